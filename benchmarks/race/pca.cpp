@@ -1,0 +1,48 @@
+#include "lowdim/pca.hpp"
+#include "race/row.hpp"
+
+namespace lowdim::bench {
+namespace {
+
+template <class Scalar>
+void pca_fit(benchmark::State& state, Scalar /*type*/, Index count) {
+  const auto X = load<Scalar>("X");
+  race(
+      state,
+      [&] {
+        PCA<Scalar> model({.n_components = count});
+        model.fit(X);
+        return model;
+      },
+      [](const PCA<Scalar>& model) { return model.explained_variance().sum(); });
+}
+
+void pca_transform(benchmark::State& state) {
+  const auto X = load("X");
+  const auto model = PCA<double>({.n_components = 50}).fit(X);
+  race(
+      state, [&] { return model.transform(X); }, [](const Eigen::MatrixXd& Z) { return Z.squaredNorm(); });
+}
+
+void pca_streaming(benchmark::State& state) {
+  const auto X = load("X");
+  const auto fit = [&] {
+    Moments<double> moments;
+    for (Index start = 0; start < X.rows(); start += 4000) moments.add(X.middleRows(start, 4000));
+    return PCA<double>({.n_components = 50}).fit(moments);
+  };
+  race(state, fit, [](const PCA<double>& model) { return model.explained_variance().sum(); });
+}
+
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 50)->Name("tall")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0F, 50)->Name("tall float")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 8)->Name("skinny")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 50)->Name("wide")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 20)->Name("square")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 1000)->Name("all components")->Apply(self_timed);
+BENCHMARK_CAPTURE(pca_fit, , 0.0, 3)->Name("tiny")->Apply(self_timed);
+BENCHMARK(pca_transform)->Name("transform")->Apply(self_timed);
+BENCHMARK(pca_streaming)->Name("streaming")->Apply(self_timed);
+
+}  // namespace
+}  // namespace lowdim::bench

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE lowdim::lowdim)
+  target_compile_definitions(example_${name} PRIVATE LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()

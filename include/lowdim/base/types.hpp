@@ -1,0 +1,46 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <concepts>
+#include <type_traits>
+
+static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "lowdim needs Eigen 3.4 or later");
+
+namespace lowdim {
+
+using Index = Eigen::Index;
+
+/// The scalars that a model can have.
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+/// The element types that input can have.
+template <class T>
+concept Numeric = std::is_arithmetic_v<T> || std::same_as<T, Eigen::half> || std::same_as<T, Eigen::bfloat16>;
+
+/// Any dense Eigen matrix, array, map, block or expression of numbers.
+template <class T>
+concept DenseInput = Numeric<typename T::Scalar> && requires(const T& input) {
+  []<class Derived>(const Eigen::DenseBase<Derived>&) {}(input);
+};
+
+template <class Scalar>
+using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+template <class Scalar>
+using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+namespace detail {
+
+constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
+
+constexpr Index round_up(Index count, Index multiple) { return ceil_div(count, multiple) * multiple; }
+
+/// A product of sizes as a double, for counts of operations that could overflow an integer.
+template <std::integral... Sizes>
+constexpr double volume(Sizes... sizes) {
+  return (static_cast<double>(sizes) * ...);
+}
+
+}  // namespace detail
+}  // namespace lowdim

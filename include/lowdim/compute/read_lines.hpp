@@ -1,0 +1,178 @@
+#pragma once
+
+// The only code that depends on the input's element type: it reads a block line by line, and converts, centres
+// and scales it on the way to a buffer.
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "lowdim/compute/cpu.hpp"
+
+namespace lowdim::detail {
+
+/// One dimension of a matrix in memory, and what reading does at each of its indices:
+/// value = (stored - shift - shift_low) * factor. A null pointer does nothing; only one axis may have a shift.
+struct Axis {
+  Index size = 0;
+  Index stride = 0;  ///< In elements.
+  const double* shift = nullptr;
+  const double* shift_low = nullptr;  ///< What rounding `shift` to a double left out.
+  const double* factor = nullptr;
+
+  [[nodiscard]] bool is_plain() const { return shift == nullptr && factor == nullptr; }
+
+  [[nodiscard]] Axis part(Index start, Index count) const {
+    const auto advanced = [start](const double* values) { return values != nullptr ? values + start : nullptr; };
+    return {count, stride, advanced(shift), advanced(shift_low), advanced(factor)};
+  }
+};
+
+/// Where lines go. With L lanes, value j of line i lands at
+/// (i / L) * group_step + (i % L) * line_step + (j / L) * vector_step + j % L.
+template <Real Scalar>
+struct LineLayout {
+  Scalar* data;
+  Index group_step;
+  Index line_step;
+  Index vector_step;
+  bool transpose_tiles;  ///< Then transpose each L x L tile, which must be contiguous.
+};
+
+template <Real Scalar>
+struct TransposeTilesKernel {
+  template <class Cpu>
+  LOWDIM_INLINE static void run(Scalar* tiles, Index count) {
+    constexpr auto lanes = static_cast<std::size_t>(Cpu::template lanes<Scalar>);
+    if constexpr (lanes > 1) {
+      // Interleaving the first half of the rows with the second, log2(lanes) times, transposes them.
+      constexpr auto rounds = static_cast<std::size_t>(std::countr_zero(lanes));
+      for (Index tile = 0; tile < count; ++tile, tiles += lanes * lanes) {
+        Simd<Cpu, Scalar> rows[lanes];
+        LOWDIM_UNROLL
+        for (std::size_t i = 0; i < lanes; ++i) std::memcpy(&rows[i], tiles + i * lanes, sizeof rows[i]);
+        LOWDIM_UNROLL
+        for (std::size_t round = 0; round < rounds; ++round) {
+          interleave(rows, std::make_index_sequence<lanes>{});
+        }
+        LOWDIM_UNROLL
+        for (std::size_t i = 0; i < lanes; ++i) std::memcpy(tiles + i * lanes, &rows[i], sizeof rows[i]);
+      }
+    }
+  }
+
+  template <class Row, std::size_t... Lane>
+  LOWDIM_INLINE static void interleave(Row* rows, std::index_sequence<Lane...> /*lanes*/) {
+    constexpr std::size_t lanes = sizeof...(Lane);
+    constexpr std::size_t half = lanes / 2;
+    Row mixed[lanes];
+    LOWDIM_UNROLL
+    for (std::size_t i = 0; i < half; ++i) {
+      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[half + i], (Lane / 2 + Lane % 2 * lanes)...);
+      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[half + i], (half + Lane / 2 + Lane % 2 * lanes)...);
+    }
+    LOWDIM_UNROLL
+    for (std::size_t i = 0; i < lanes; ++i) rows[i] = mixed[i];
+  }
+};
+
+/// The longest line that one call of `ReadLinesKernel` takes.
+inline constexpr Index longest_line = 1024;
+
+template <Numeric Element, Real Scalar>
+struct ReadLinesKernel {
+  /// Centring comes before any rounding, so an element that a float cannot hold is centred in double.
+  using Work = std::conditional_t<std::same_as<Element, float> || sizeof(Element) <= 2, Scalar, double>;
+
+  /// An axis's effect at one index. Two terms give the shift twice the digits of `Work`.
+  struct Effect {
+    Work high = 0;
+    Work low = 0;
+    Work factor = 1;
+  };
+
+  struct Effects {
+    alignas(64) Work high[longest_line];
+    alignas(64) Work low[longest_line];
+    alignas(64) Work factor[longest_line];
+  };
+
+  LOWDIM_INLINE static Effect effect_at(const Axis& axis, Index i) {
+    Effect effect;
+    if (axis.shift != nullptr) {
+      effect.high = static_cast<Work>(axis.shift[i]);
+      const double rest = axis.shift[i] - static_cast<double>(effect.high);
+      effect.low = static_cast<Work>(axis.shift_low != nullptr ? rest + axis.shift_low[i] : rest);
+    }
+    if (axis.factor != nullptr) effect.factor = static_cast<Work>(axis.factor[i]);
+    return effect;
+  }
+
+  /// Converts `count` values, the first of which is value `j` of its line.
+  template <bool ByValue, bool Whole, Index Lanes>
+  LOWDIM_INLINE static void convert(const Element* from, Index stride, Index count, const Effect& line,
+                                    const Effects& along, Index j, Scalar* to) {
+    Scalar values[Lanes];  // A local array cannot alias the input, which lets the loop become one vector.
+    for (Index i = 0; i < (Whole ? Lanes : count); ++i) {
+      Work value = (static_cast<Work>(from[Whole ? i : i * stride]) - line.high) - line.low;
+      if constexpr (ByValue) value = ((value - along.high[j + i]) - along.low[j + i]) * along.factor[j + i];
+      (Whole ? values : to)[i] = static_cast<Scalar>(value * line.factor);
+    }
+    if constexpr (Whole) std::memcpy(to, values, sizeof values);
+  }
+
+  template <bool ByValue, Index Lanes>
+  LOWDIM_INLINE static void read_line(const Element* from, Index ahead, Index size, Index stride, const Effect line,
+                                      const Effects& effects, Scalar* to, Index vector_step) {
+    Index j = 0;
+    if (stride == 1) {
+      for (; j + Lanes <= size; j += Lanes, to += vector_step) {
+        LOWDIM_PREFETCH(from + ahead + j);
+        convert<ByValue, true, Lanes>(from + j, 1, Lanes, line, effects, j, to);
+      }
+    }
+    for (; j < size; j += Lanes, to += vector_step) {
+      convert<ByValue, false, Lanes>(from + j * stride, stride, std::min(Lanes, size - j), line, effects, j, to);
+    }
+  }
+
+  template <class Cpu>
+  LOWDIM_INLINE static void run(const void* data, const Axis& across, const Axis& along, const LineLayout<Scalar>& to) {
+    constexpr Index lanes = Cpu::template lanes<Scalar>;
+    const bool by_value = !along.is_plain();
+    Effects effects;
+    for (Index j = 0; by_value && j < along.size; ++j) {
+      const Effect effect = effect_at(along, j);
+      effects.high[j] = effect.high;
+      effects.low[j] = effect.low;
+      effects.factor[j] = effect.factor;
+    }
+    // Lines are too short for the hardware to see the next one coming, so fetch about 4 kB ahead.
+    const Index lines_ahead = 1 + 4096 / (1 + along.size * Index{sizeof(Element)});
+    for (Index i = 0; i < across.size; ++i) {
+      const Element* from = static_cast<const Element*>(data) + i * across.stride;
+      const Index ahead = i + lines_ahead < across.size ? lines_ahead * across.stride : 0;
+      Scalar* group = to.data + i / lanes * to.group_step;
+      Scalar* line = group + i % lanes * to.line_step;
+      const Effect effect = effect_at(across, i);
+      if (by_value) {
+        read_line<true, lanes>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
+      } else {
+        read_line<false, lanes>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
+      }
+      if (to.transpose_tiles && ((i + 1) % lanes == 0 || i + 1 == across.size)) {
+        dispatch<TransposeTilesKernel<Scalar>>(group, ceil_div(along.size, lanes));
+      }
+    }
+  }
+};
+
+template <Real Scalar>
+using LineReader = void (*)(const void* data, const Axis& across, const Axis& along, const LineLayout<Scalar>& to);
+
+template <Numeric Element, Real Scalar>
+void read_lines(const void* data, const Axis& across, const Axis& along, const LineLayout<Scalar>& to) {
+  dispatch<ReadLinesKernel<Element, Scalar>>(data, across, along, to);
+}
+
+}  // namespace lowdim::detail

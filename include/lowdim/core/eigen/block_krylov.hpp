@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "lowdim/core/eigen/cost.hpp"
+#include "lowdim/core/eigen/eigenpairs.hpp"
+#include "lowdim/core/eigen/lanczos.hpp"
+
+namespace lowdim::detail {
+
+struct KrylovSettings {
+  Precision precision;
+  double tolerance;  ///< Takes the place of `precision.residual`, and loosens `precision.relative` in proportion.
+  /// Whether the operator is TᵀT applied as two products. Eigenvalues below the resolution can then be found too,
+  /// by locking the larger ones and starting again.
+  bool factored;
+  Index max_iterations = std::numeric_limits<Index>::max();
+  double max_cost = std::numeric_limits<double>::max();
+  std::uint64_t seed = 0;
+  FunctionRef<void(double)> tick = {};  ///< Told the share of the pairs that have converged.
+};
+
+/// The largest eigenpairs of a symmetric operator, each to a bound on its residual.
+class BlockKrylov {
+ public:
+  BlockKrylov(const SymmetricOperator& matrix, const KrylovSettings& settings)
+      : matrix_(matrix), settings_(settings), random_(settings.seed) {}
+
+  /// What `count` pairs cost on a spectrum that decays as most data's does.
+  static double expected_cost(Index order, double values_read, Index count) {
+    const Index width = block_width(count);
+    const Index iterations = 8 + 3 * count / width;
+    const Index size = std::min({order, iterations * width, capacity(count, width)});
+    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) + 3 * dense_eigensolver_cost(size);
+  }
+
+  /// Finds as many pairs as are `needed`, unless the iterations or the cost run out first.
+  Eigenpairs solve(PairsNeeded needed) {
+    Eigenpairs pairs;
+    for (Index count = needed(pairs.values); converged_ && count > pairs.values.size(); count = needed(pairs.values)) {
+      if (pairs.values.size() > 0)
+        count = std::min(matrix_.order, std::max({count, 2 * pairs.values.size(), Index{16}}));
+      converged_ = cost_ + expected_cost(matrix_.order, matrix_.values_read, count) <= settings_.max_cost;
+      if (converged_) pairs = solve_count(count);
+    }
+    return pairs;
+  }
+
+  [[nodiscard]] bool converged() const { return converged_; }
+  [[nodiscard]] Index iterations() const { return iterations_; }
+
+ private:
+  /// Narrow blocks need the fewest products, and wide ones the fewest passes over memory.
+  static Index block_width(Index count) { return count <= 4 ? 8 : count <= 96 ? 16 : 32; }
+
+  static Index capacity(Index count, Index width) { return 3 * count + 12 * std::min<Index>(width, 32) + 2 * width; }
+
+  static double iteration_cost(Index order, double values_read, Index size, Index width) {
+    return product_cost(values_read + 4 * volume(order, size + 4 * width), width);
+  }
+
+  Eigenpairs solve_count(Index count) {
+    Eigenpairs found{{}, Matrix<double>(matrix_.order, 0)};
+    while (found.values.size() < count) {
+      const Index missing = count - found.values.size();
+      Index width =
+          std::max(block_width(missing), missing / std::max<Index>(1, settings_.max_iterations - iterations_));
+      Eigenpairs more = sweep(found, missing, width);
+      // A block finds at most as many copies of one eigenvalue as it is wide, so more may be hiding.
+      while (converged_ && has_run_of_ties(more.values, width)) {
+        width = std::min(4 * width, missing);
+        more = sweep(found, missing, width);
+      }
+      const Index total = found.values.size() + more.values.size();
+      Eigenpairs joined{Vector<double>(total), Matrix<double>(matrix_.order, total)};
+      joined.values.head(found.values.size()) = found.values;
+      joined.values.tail(more.values.size()) = more.values;
+      joined.vectors.leftCols(found.values.size()) = found.vectors;
+      joined.vectors.rightCols(more.values.size()) = more.vectors;
+      found = std::move(joined);
+    }
+    return found;
+  }
+
+  /// Iterates on the operator deflated by `locked`. Returns `count` pairs, or only the resolved ones among them.
+  Eigenpairs sweep(const Eigenpairs& locked, Index count, Index width) {
+    Lanczos lanczos(matrix_, locked.vectors, width, capacity(count, width), random_);
+    double cost_at_last_check = cost_;
+    double share_converged = 0;
+    while (true) {
+      if (settings_.tick) settings_.tick(share_converged);
+      lanczos.extend();
+      ++iterations_;
+      cost_ += iteration_cost(matrix_.order, matrix_.values_read, lanczos.size(), width);
+      const bool exhausted = iterations_ >= settings_.max_iterations || cost_ > settings_.max_cost;
+      // Checking solves a dense problem, which must not outweigh the iterations.
+      const double check_cost = dense_eigensolver_cost(lanczos.size());
+      const bool due = exhausted || lanczos.is_full() || cost_ - cost_at_last_check >= check_cost;
+      if (lanczos.size() < count || !due) continue;
+      cost_at_last_check = cost_ += check_cost;
+
+      const RitzPairs ritz =
+          lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2) : count);
+      if (locked.values.size() == 0) largest_ = ritz.values.cwiseAbs().maxCoeff();
+      const Index resolved = count_resolved(ritz.values.head(count));
+      Index good = 0;
+      for (Index i = 0; i < resolved; ++i) {
+        if (ritz.residuals.col(i).norm() <= residual_bound(ritz.values(0), ritz.values(i), resolved < count)) ++good;
+      }
+      share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
+      if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved)};
+      if (exhausted) {
+        converged_ = false;
+        return {ritz.values.head(count), lanczos.vectors(ritz, count)};
+      }
+      if (lanczos.is_full()) lanczos.restart(ritz);
+    }
+  }
+
+  [[nodiscard]] Index count_resolved(const Vector<double>& values) const {
+    const bool final = !settings_.factored || values(0) <= settings_.precision.null * largest_;
+    return final ? values.size() : count_above(values, settings_.precision.resolution * values(0));
+  }
+
+  /// A vector that will be locked leaves r²/λ behind in the deflated operator, which must be below its null level.
+  [[nodiscard]] double residual_bound(double top, double value, bool to_be_locked) const {
+    const Precision& precision = settings_.precision;
+    const double noise = (settings_.factored ? precision.null : precision.rounding) * largest_;
+    double bound =
+        settings_.tolerance * std::min(std::abs(top), std::abs(value) * precision.relative / precision.residual);
+    if (to_be_locked) bound = std::min(bound, std::sqrt(noise * value) / 8);
+    return std::max(bound, noise / 64);
+  }
+
+  /// Whether `width` values in a row are equal, as far as their residuals tell, and smaller ones follow.
+  [[nodiscard]] bool has_run_of_ties(const Vector<double>& values, Index width) const {
+    for (Index i = 0; i + width < values.size(); ++i) {
+      const double tie = 10 * residual_bound(values(0), values(i), false);
+      if (values(i) - values(i + width - 1) <= tie && values(i) - values(values.size() - 1) > tie) return true;
+    }
+    return false;
+  }
+
+  SymmetricOperator matrix_;
+  KrylovSettings settings_;
+  Random random_;
+  double largest_ = 0;
+  double cost_ = 0;
+  Index iterations_ = 0;
+  bool converged_ = true;
+};
+
+}  // namespace lowdim::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+// Estimates of time, in multiply-adds of the product kernel. They only choose between routes to the same answer.
+
+#include "lowdim/base/types.hpp"
+
+namespace lowdim::detail {
+
+/// The largest symmetric matrix that is formed and decomposed whole: 3.2 GB a copy.
+inline constexpr Index largest_dense_order = 20'000;
+
+/// A matrix of `values` entries times `columns` vectors. The constant is the cost of reading and packing it.
+inline double product_cost(double values, Index columns) { return values * (volume(columns) + 20); }
+
+inline double dense_eigensolver_cost(Index n) { return volume(n, n) * (3 * volume(n) + 2000); }
+
+}  // namespace lowdim::detail

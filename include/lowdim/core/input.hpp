@@ -1,0 +1,61 @@
+#pragma once
+
+// The boundary between users' expressions and the library.
+
+#include <type_traits>
+
+#include "lowdim/base/finite.hpp"
+#include "lowdim/compute/view.hpp"
+#include "lowdim/core/call.hpp"
+
+namespace lowdim::detail {
+
+/// A view of a user's input for the length of a call: in place if it lies in memory, else evaluated once.
+template <DenseInput Data>
+class Input {
+ public:
+  explicit Input(const Data& data) : stored_(derived(data)) {}
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  [[nodiscard]] MatrixView view() const { return stored_; }
+
+  /// The input as rows for a model that expects `width` columns. A compile-time vector is one sample, or a
+  /// column of samples if the width is 1.
+  [[nodiscard]] MatrixView samples(Index width, const Call& call) const {
+    MatrixView rows = view();
+    if constexpr (Data::IsVectorAtCompileTime != 0) {
+      if ((width == 1) == (rows.cols() != 1)) rows = rows.transposed();
+    }
+    if (rows.cols() != width) {
+      call.fail<InvalidData>("the input has ", rows.cols(), " columns but the model expects ", width,
+                             "; rows are samples");
+    }
+    return rows;
+  }
+
+ private:
+  /// Users' generic code passes a MatrixBase or DenseBase, which has no data() of its own.
+  static const auto& derived(const Data& data) { return data.derived(); }
+  using Derived = std::remove_cvref_t<decltype(std::declval<const Data&>().derived())>;
+
+  std::conditional_t<InMemory<Derived>, const Derived&, typename Derived::PlainObject> stored_;
+};
+
+/// Explains a result that is not finite: throws for the first bad cell of `rows`, if it has one.
+/// `first_row` is the number of its first row in the user's data.
+inline void reject_bad_cells(const MatrixView& rows, const Call& call, Index first_row = 0) {
+  const Index height = std::max<Index>(1, 65536 / std::max<Index>(1, rows.cols()));
+  for (Index start = 0; start < rows.rows(); start += height) {
+    const Matrix<double> cells =
+        to_matrix<double>(rows.row_range({start, std::min(height, rows.rows() - start)}).transposed());
+    for (Index i = 0; i < cells.size(); ++i) {
+      if (is_finite(cells(i))) continue;
+      call.fail<InvalidData>("row ", first_row + start + i / rows.cols(), ", ", call.column(i % rows.cols()),
+                             is_nan(cells(i)) ? " is NaN; remove or fill it, or use PPCA, which treats NaN as missing"
+                                              : " is infinite; remove or replace it");
+    }
+  }
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "lowdim/base/types.hpp"
+
+namespace lowdim {
+
+/// The variances of the principal components, as far as a fit found them.
+struct Spectrum {
+  Vector<double> values = {};  ///< Largest first.
+  Index n_samples = 0;
+  Index n_features = 0;
+  double total_variance = 0;  ///< Of the data, so it includes components that `values` lacks.
+  bool complete = true;       ///< Whether `values` has every variance that can be above zero.
+  double rounding = 1e-12;    ///< Shares of the total that differ by less than this count as equal.
+
+  /// A complete spectrum from its values alone.
+  static Spectrum from_values(const Vector<double>& values) {
+    return {
+        .values = values, .n_samples = values.size() + 1, .n_features = values.size(), .total_variance = values.sum()};
+  }
+
+  /// How many of the values are above zero.
+  [[nodiscard]] Index rank() const { return (values.array() > 0).count(); }
+
+  /// The share of the total variance that `variance` is; zero if the data has none.
+  [[nodiscard]] double share(double variance) const { return total_variance > 0 ? variance / total_variance : 0; }
+};
+
+namespace detail {
+
+/// How many components a fit is to keep: `count`, or what `choose` says if it is set.
+struct Wanted {
+  Index count = 0;
+  std::function<Index(const Spectrum&)> choose = {};
+  /// How many leading values `choose` needs, at least, given those known so far. Unset means all of them.
+  std::function<Index(const Spectrum&)> values_needed = {};
+};
+
+}  // namespace detail
+}  // namespace lowdim

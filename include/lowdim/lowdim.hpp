@@ -1,0 +1,8 @@
+#pragma once
+
+// The whole library.
+
+#include "lowdim/base/version.hpp"
+#include "lowdim/moments.hpp"
+#include "lowdim/pca.hpp"
+#include "lowdim/principal_axes.hpp"

@@ -1,0 +1,289 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lowdim/core/decompose.hpp"
+#include "lowdim/core/estimator.hpp"
+#include "lowdim/core/projection.hpp"
+#include "lowdim/selection/rules.hpp"
+
+namespace lowdim {
+
+struct PCAOptions {
+  ComponentCount n_components =
+      {};                    ///< An integer or a rule. Unset keeps min(N - 1, D), or min(N, D) without centring.
+  bool center = true;        ///< Subtract each column's mean.
+  bool standardize = false;  ///< Divide each column by its standard deviation: PCA of the correlations.
+  bool whiten = false;       ///< Scale the scores to unit variance.
+  Solver solver = Solver::automatic;
+  std::optional<double> tolerance =
+      {};                           ///< The iterative route's bound on residuals, relative to the largest variance.
+  Index max_iterations = 1000;      ///< Of the iterative route; each reads the data twice.
+  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;           ///< For starting vectors and directions that have no variance.
+  int n_threads = 0;                ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};
+  std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
+};
+
+namespace detail {
+
+template <Real Scalar>
+struct PCAState {
+  static constexpr std::string_view name = "PCA";
+
+  Decomposition<Scalar> learned;
+
+  Vector<Scalar> mean = {};
+  Vector<Scalar> scale = {};
+  Vector<Scalar> variance = {};
+  Vector<Scalar> ratio = {};
+  Vector<Scalar> singular_values = {};
+  Vector<double> inverse_scale = {};      ///< Empty unless standardising.
+  Vector<double> deviation = {};          ///< Of the scores; empty unless whitening.
+  Vector<double> inverse_deviation = {};  ///< Zero for a component with no variance.
+
+  template <class Visitor, class... States>
+  static void fields(const Visitor& visit, States&... states) {
+    visit("mean", states.learned.mean...);
+    visit("scale", states.learned.scale...);
+    visit("components", states.learned.directions...);
+    visit("spectrum", states.learned.spectrum...);
+  }
+
+  [[nodiscard]] Index n_features() const { return learned.directions.rows(); }
+  [[nodiscard]] Index n_components() const { return learned.directions.cols(); }
+
+  void derive(const PCAOptions& options, const Call& call) {
+    const Spectrum& spectrum = learned.spectrum;
+    const Index known = std::min(n_components(), spectrum.values.size());
+    Vector<double> variances = Vector<double>::Zero(n_components());
+    variances.head(known) = spectrum.values.head(known);
+    mean = learned.mean.template cast<Scalar>();
+    scale = options.standardize ? Vector<Scalar>(learned.scale.template cast<Scalar>())
+                                : Vector<Scalar>::Ones(n_features());
+    variance = variances.cast<Scalar>();
+    ratio = variances.unaryExpr([&](double value) { return static_cast<Scalar>(spectrum.share(value)); });
+    singular_values = (variances.cwiseSqrt() * std::sqrt(volume(spectrum.n_samples - 1))).template cast<Scalar>();
+    inverse_scale = learned.scale.cwiseInverse();
+    if (options.whiten) {
+      deviation = variances.cwiseSqrt();
+      inverse_deviation = deviation.unaryExpr([](double value) { return value > 0 ? 1 / value : 0; });
+    }
+    if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance)) {
+      call.fail<InvalidData>(
+          "a mean or a variance is outside the range of float; rescale the data or use a double model");
+    }
+  }
+
+  [[nodiscard]] MatrixView standardized(const MatrixView& rows) const {
+    return rows.shifted(learned.mean.data()).scaled(data_or_null(inverse_scale));
+  }
+
+  /// z = Wᵀ(x - μ), with any scaling and whitening.
+  void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
+    apply_map(scores, standardized(rows), learned.directions, data_or_null(inverse_deviation), nullptr, call);
+  }
+
+  /// x = Wz + μ, undoing any scaling and whitening.
+  void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
+    apply_map(rows, scores.scaled(data_or_null(deviation)), learned.directions.transpose(), data_or_null(learned.scale),
+              learned.mean.data(), {call.owner, call.method});
+  }
+
+  /// The mean of ‖x - decode(encode(x))‖².
+  [[nodiscard]] double reconstruction_error(const MatrixView& rows, const Call& call) const {
+    if (rows.rows() == 0) call.fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
+    // Whitening drops the components that have no variance.
+    const Index used = deviation.size() > 0 ? count_above(deviation, 0) : n_components();
+    const MatrixView directions = MatrixView(learned.directions).col_range({0, used});
+    const Index height = std::max<Index>(2048, (Index{1} << 20) / n_components());
+    double sum = 0;
+    for_each_slab(MatrixSource(rows), rows.rows(), 1, height, {}, [&](const MatrixView& slab) {
+      const Matrix<Scalar> scores = product<Scalar>(standardized(slab), directions);
+      sum += squared_residuals<Scalar>(slab.shifted(learned.mean.data()), scores,
+                                       directions.transposed().scaled(data_or_null(learned.scale)))
+                 .sum();
+    });
+    if (!is_finite(sum)) reject_input(rows, call);
+    return sum / volume(rows.rows());
+  }
+};
+
+}  // namespace detail
+
+/// Principal component analysis: the orthonormal directions along which the rows vary most.
+template <Real Scalar = double>
+class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
+  using State = detail::PCAState<Scalar>;
+
+ public:
+  PCA() : PCA(PCAOptions{}) {}
+  explicit PCA(PCAOptions options) : PCA::Estimator(std::move(options)) {}
+
+  /// Fits the rows of X, which are samples.
+  template <DenseInput Data>
+  PCA& fit(const Data& X) {
+    const detail::Input<Data> input(X);
+    return fit(detail::MatrixSource(input.view()));
+  }
+
+  /// Fits the rows that `moments` has seen.
+  template <Real Any>
+  PCA& fit(const Moments<Any>& moments) {
+    return fit_with("fit", moments.scatter(), {});
+  }
+
+  /// For adapters: fits rows that are read from elsewhere.
+  PCA& fit(const detail::RowSource& source) { return fit_with("fit", source, {}); }
+
+  template <DenseInput Data>
+  Matrix<Scalar> fit_transform(const Data& X) {
+    const detail::Input<Data> input(X);
+    Matrix<Scalar> scores;
+    fit_with("fit_transform", detail::MatrixSource(input.view()), [&](const State& fitted) {
+      scores = detail::allocate<Scalar>(X.rows(), fitted.n_components());
+      fitted.encode(detail::into(scores), input.view(), this->call("fit_transform"));
+    });
+    return scores;
+  }
+
+  /// The scores of the rows of X: N x L.
+  template <DenseInput Data>
+  [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
+    Matrix<Scalar> scores;
+    map_into<true>("transform", X, scores);
+    return scores;
+  }
+
+  /// The rows that the scores Z stand for, in the data's units: N x D.
+  template <DenseInput Data>
+  [[nodiscard]] Matrix<Scalar> inverse_transform(const Data& Z) const {
+    Matrix<Scalar> rows;
+    map_into<false>("inverse_transform", Z, rows);
+    return rows;
+  }
+
+  /// `transform` into a matrix, map or block. An owning matrix is resized if its shape is wrong.
+  template <DenseInput Data, detail::OutputOf<Scalar> Out>
+  void transform_into(const Data& X, Out&& out) const {
+    map_into<true>("transform_into", X, out);
+  }
+
+  /// `inverse_transform` into a matrix, map or block. An owning matrix is resized if its shape is wrong.
+  template <DenseInput Data, detail::OutputOf<Scalar> Out>
+  void inverse_transform_into(const Data& Z, Out&& out) const {
+    map_into<false>("inverse_transform_into", Z, out);
+  }
+
+  /// The mean squared distance of a row from its reconstruction, in the data's units.
+  template <DenseInput Data>
+  [[nodiscard]] Scalar reconstruction_error(const Data& X) const {
+    const detail::Call call = this->call("reconstruction_error");
+    const State& fitted = this->state(call.method);
+    const detail::ThreadScope threads(this->options().n_threads);
+    return static_cast<Scalar>(
+        fitted.reconstruction_error(detail::Input<Data>(X).samples(fitted.n_features(), call), call));
+  }
+
+  /// The directions, as the orthonormal columns of a D x L matrix.
+  [[nodiscard]] const Matrix<Scalar>& components() const { return this->state("components").learned.directions; }
+  /// What is subtracted from each column.
+  [[nodiscard]] const Vector<Scalar>& mean() const { return this->state("mean").mean; }
+  /// What each column is divided by.
+  [[nodiscard]] const Vector<Scalar>& scale() const { return this->state("scale").scale; }
+  /// Each component's variance, with the divisor N - 1.
+  [[nodiscard]] const Vector<Scalar>& explained_variance() const { return this->state("explained_variance").variance; }
+  /// Each component's share of the data's total variance.
+  [[nodiscard]] const Vector<Scalar>& explained_variance_ratio() const {
+    return this->state("explained_variance_ratio").ratio;
+  }
+  /// Of the centred and scaled data.
+  [[nodiscard]] const Vector<Scalar>& singular_values() const { return this->state("singular_values").singular_values; }
+  /// All the variances that the fit found, which may be more than it kept.
+  [[nodiscard]] const Spectrum& spectrum() const { return this->state("spectrum").learned.spectrum; }
+
+  /// The same model with only its leading components: so many, or as many as a rule chooses.
+  [[nodiscard]] PCA truncated(const ComponentCount& n_components) const {
+    const detail::Call call = this->call("truncated");
+    const auto& learned = this->state(call.method).learned;
+    const detail::Wanted wanted = n_components.wanted(call);
+    const Index count =
+        wanted.choose ? wanted.choose(learned.spectrum) : n_components.count().value_or(this->n_components());
+    if (count < 1 || count > this->n_components()) {
+      call.fail<InvalidOption>("asked for ", count, " components but the model has ", this->n_components(),
+                               "; fit more, or keep fewer");
+    }
+    PCAOptions options = this->options();
+    options.n_components = count;
+    State state{{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum}};
+    state.derive(options, call);
+    Report report = this->report();
+    std::erase_if(report.notes,
+                  [&](const Note& note) { return note.kind != Note::Kind::constant_column && note.index >= count; });
+    PCA model(std::move(options));
+    model.commit(std::move(state), std::move(report));
+    return model;
+  }
+
+  /// The same model in another scalar, such as one fitted in double to be served in float.
+  template <Real Other>
+  [[nodiscard]] PCA<Other> cast() const {
+    PCA<Other> model(this->options());
+    detail::ModelAccess::convert(*this, model);
+    return model;
+  }
+
+  /// The variance table, the route taken and any notes.
+  friend std::ostream& operator<<(std::ostream& out, const PCA& model) {
+    if (!model.is_fitted()) return out << "PCA, not fitted\n";
+    constexpr Index most_rows = 30;
+    const PCAOptions& options = model.options();
+    const Scree table = scree(model.spectrum());
+    const Index count = model.n_components();
+    out << detail::concat(
+        "PCA of ", model.spectrum().n_samples, " samples x ", model.n_features(), " features",
+        options.center ? "" : ", not centred", options.standardize ? ", standardised" : "",
+        options.whiten ? ", whitened" : "", "\ncomponents: ", count, ", with ",
+        detail::with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
+        "% of the variance\n");
+    detail::print_scree(out, table, std::min(count, most_rows));
+    if (count > most_rows) out << detail::concat("... and ", count - most_rows, " more\n");
+    return out << model.report();
+  }
+
+ private:
+  /// `use` sees the new state before the model takes it, so the model is unchanged if that throws too.
+  template <class Source>
+  PCA& fit_with(std::string_view method, const Source& source, detail::FunctionRef<void(const State&)> use) {
+    const PCAOptions& options = this->options();
+    detail::FitContext context(this->call(method), options);
+    State state{detail::decompose<Scalar>(source, {options.center, options.standardize},
+                                          options.n_components.wanted(context), context)};
+    state.derive(options, context);
+    if (use) use(state);
+    context.tick("done", 1);
+    this->commit(std::move(state), std::move(context.report));
+    return *this;
+  }
+
+  template <bool Encode, class Data, class Out>
+  void map_into(std::string_view method, const Data& data, Out& out) const {
+    const detail::Call call = this->call(method);
+    const State& fitted = this->state(method);
+    const detail::ThreadScope threads(this->options().n_threads);
+    const detail::Input<Data> input(data);
+    const detail::MatrixView from = input.samples(Encode ? fitted.n_features() : fitted.n_components(), call);
+    detail::write_into<Scalar>(out, from.rows(), Encode ? fitted.n_components() : fitted.n_features(), from, call,
+                               [&](const detail::Target<Scalar>& to) {
+                                 Encode ? fitted.encode(to, from, call) : fitted.decode(to, from, call);
+                               });
+  }
+};
+
+}  // namespace lowdim

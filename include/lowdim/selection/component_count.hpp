@@ -1,0 +1,52 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <optional>
+
+#include "lowdim/selection/selection.hpp"
+
+namespace lowdim {
+
+/// The type of `n_components`: unset, an integer, or a rule.
+///
+/// A rule sees the complete spectrum, unless it has `Index values_needed(const Spectrum& known) const`, which says
+/// how many leading values it needs at least (0 for all). A fit may then stop early.
+class ComponentCount {
+ public:
+  ComponentCount() = default;
+
+  template <std::integral Integer>
+  requires(!std::same_as<Integer, bool>) ComponentCount(Integer count) : count_(static_cast<Index>(count)) {}
+
+  template <std::floating_point Share>
+  ComponentCount(Share) = delete;  // For a share of the variance, write lowdim::VarianceFraction{0.95}.
+
+  template <Rule Chooser>
+  ComponentCount(Chooser rule)
+      : choose_([rule](const Spectrum& spectrum) { return select(spectrum, rule).n_components; }) {
+    if constexpr (requires { rule.values_needed(Spectrum{}); }) {
+      values_needed_ = [rule](const Spectrum& known) { return rule.values_needed(known); };
+    }
+  }
+
+  /// The integer, if it is one.
+  [[nodiscard]] std::optional<Index> count() const { return count_; }
+
+  [[nodiscard]] bool is_rule() const { return static_cast<bool>(choose_); }
+
+  /// For estimators: the same request in the core's terms, where unset is a count of zero.
+  [[nodiscard]] detail::Wanted wanted(const detail::Call& call) const {
+    if (count_ && *count_ < 1)
+      call.fail<InvalidOption>("n_components is ", *count_, "; it must be at least 1, or unset");
+    const bool stops_early = values_needed_ && values_needed_(Spectrum{.complete = false}) > 0;
+    return {count_.value_or(0), choose_, stops_early ? values_needed_ : nullptr};
+  }
+
+ private:
+  std::optional<Index> count_;
+  std::function<Index(const Spectrum&)> choose_;
+  std::function<Index(const Spectrum&)> values_needed_;
+};
+
+}  // namespace lowdim

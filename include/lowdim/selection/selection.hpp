@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <ostream>
+#include <string>
+#include <utility>
+
+#include "lowdim/base/finite.hpp"
+#include "lowdim/base/table.hpp"
+#include "lowdim/core/call.hpp"
+#include "lowdim/core/spectrum.hpp"
+
+namespace lowdim {
+
+/// A choice of dimension, with the evidence for it.
+struct Selection {
+  Index n_components = 0;
+  Vector<double> curve = {};   ///< `curve(i)` is the criterion for i + 1 components.
+  std::string criterion = {};  ///< What the curve measures.
+};
+
+/// A callable that takes a `Spectrum` and returns a `Selection` or a count.
+template <class T>
+concept Rule = std::invocable<const T&, const Spectrum&> &&
+    (std::same_as<std::invoke_result_t<const T&, const Spectrum&>, Selection> ||
+     std::integral<std::invoke_result_t<const T&, const Spectrum&>>);
+
+namespace detail {
+
+inline void check_spectrum(const Spectrum& spectrum, const Call& call) {
+  const Vector<double>& values = spectrum.values;
+  if (values.size() == 0) call.fail<InvalidData>("the spectrum has no values");
+  for (Index i = 0; i < values.size(); ++i) {
+    if (!is_finite(values(i)) || values(i) < 0 || (i > 0 && values(i) > values(i - 1))) {
+      call.fail<InvalidData>("value ", i, " of the spectrum is ", values(i),
+                             "; variances must be finite, not negative, and largest first");
+    }
+  }
+  if (!is_finite(spectrum.total_variance) || spectrum.total_variance < 0.99 * values.sum()) {
+    call.fail<InvalidData>("total_variance is ", spectrum.total_variance, " but the values add up to ", values.sum(),
+                           "; set it, or use Spectrum::from_values");
+  }
+}
+
+/// The values that a rule looks at: the first `most`, or all of them if that is zero. Throws if some are not known.
+inline Vector<double> leading_values(const Spectrum& spectrum, Index most, const Call& call) {
+  if (most < 0) call.fail<InvalidOption>("max_components is ", most, "; give a positive count, or 0 for all");
+  const Index known = spectrum.values.size();
+  if (!spectrum.complete && (most == 0 || most > known)) {
+    call.fail<InvalidOption>("the spectrum is partial: it has only the first ", known,
+                             " values; give the rule as n_components, or fit with n_components unset");
+  }
+  return spectrum.values.head(most == 0 ? known : std::min(most, known));
+}
+
+/// The selection at the first largest value of a curve; one component if the curve is empty.
+inline Selection select_peak(Vector<double> curve, std::string criterion) {
+  const Index peak = std::max_element(curve.data(), curve.data() + curve.size()) - curve.data();
+  return {peak + 1, std::move(curve), std::move(criterion)};
+}
+
+}  // namespace detail
+
+/// Applies a rule to a spectrum.
+template <Rule Chooser>
+Selection select(const Spectrum& spectrum, const Chooser& rule) {
+  detail::check_spectrum(spectrum, {"", "select"});
+  if constexpr (std::integral<decltype(rule(spectrum))>) {
+    return {.n_components = static_cast<Index>(rule(spectrum))};
+  } else {
+    return rule(spectrum);
+  }
+}
+
+inline std::ostream& operator<<(std::ostream& out, const Selection& selection) {
+  out << "n_components: " << std::to_string(selection.n_components) << '\n';
+  if (selection.curve.size() == 0) return out;
+  detail::Table table({"components", selection.criterion});
+  for (Index i = 0; i < selection.curve.size(); ++i) {
+    table.add({std::to_string(i + 1), detail::concat(selection.curve(i)),
+               i + 1 == selection.n_components ? "<- chosen" : ""});
+  }
+  return out << table;
+}
+
+}  // namespace lowdim

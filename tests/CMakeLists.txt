@@ -1,0 +1,43 @@
+find_package(Catch2 REQUIRED) # Version 2 or 3.
+
+# The oracles, and the library's heavy templates, are compiled here once for all the tests.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(test_support PUBLIC lowdim::lowdim)
+target_compile_definitions(test_support PUBLIC LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Each folder with *_test.cpp files is one program.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder})
+    target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+  target_sources(test_${folder} PRIVATE ${source})
+endforeach()
+target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+# The product tests again on Eigen's product, which other compilers and EIGEN_USE_BLAS builds take.
+add_executable(test_eigen_product compute/product_test.cpp)
+target_include_directories(test_eigen_product PRIVATE .)
+target_compile_definitions(test_eigen_product PRIVATE LOWDIM_EIGEN_PRODUCT)
+target_link_libraries(test_eigen_product PRIVATE lowdim::lowdim Catch2::Catch2WithMain)
+add_test(NAME eigen_product COMMAND test_eigen_product)
+
+add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CMAKE_CURRENT_BINARY_DIR}/packaging
+                                ${CMAKE_CXX_COMPILER} $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Each header must compile by itself.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
+add_library(headers_alone OBJECT EXCLUDE_FROM_ALL)
+set_target_properties(headers_alone PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(headers_alone PRIVATE lowdim::lowdim)
+target_compile_options(headers_alone PRIVATE -O0 -Werror)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+endforeach()

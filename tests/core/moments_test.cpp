@@ -1,0 +1,74 @@
+#include "lowdim/moments.hpp"
+#include "support/accuracy.hpp"
+#include "support/notes.hpp"
+
+namespace lowdim::test {
+namespace {
+
+TEMPLATE_TEST_CASE("Moments give the model of one fit, however the rows are split", "", float, double) {
+  MatrixXd raw = normal(700, 6, 1) * vector_of({5, 3, 2, 1, 0.5, 0}).asDiagonal();
+  raw.array() += by_scalar<TestType>(1.7e9, 2e4);
+  const Matrix<TestType> X = raw.cast<TestType>();
+  const bool standardize = GENERATE(false, true);
+  for (const Index batch : {1, 2, 7, 95, 96, 300, 700}) {
+    CAPTURE(batch, standardize);
+    std::array<Moments<TestType>, 2> halves;
+    for (Index start = 0; start < X.rows(); start += batch) {
+      halves[start < 250 ? 0 : 1].add(X.middleRows(start, std::min(batch, X.rows() - start)));
+    }
+    halves[0].merge(halves[1]);
+    CHECK(halves[0].n_samples() == 700);
+    const MatrixXd T = centred(X.template cast<double>());
+    CHECK(relative_distance(halves[0].covariance(), times(T.transpose(), T) / 699) <= by_scalar<TestType>(1e-13, 1e-7));
+    PCA<TestType> pca({.standardize = standardize});
+    check_accuracy(pca.fit(halves[0]), X);
+    CHECK(noted(pca.report(), Note::Kind::constant_column) == Indices{5});
+    CHECK(noted(pca.report(), Note::Kind::unresolved).empty());
+    CHECK(relative_distance(pca.mean(), PCA<TestType>().fit(X).mean()) <= 1e-15);
+  }
+}
+
+TEST_CASE("Moments fit without centring") {
+  const MatrixXd X = normal(50, 4, 2).array() + 3;
+  check_accuracy(PCA<double>({.center = false}).fit(Moments<double>().add(X)), X);
+}
+
+TEMPLATE_TEST_CASE("Moments count past 2^31 rows", "", float, double) {
+  const Matrix<TestType> X = (normal(40, 3, 3) * vector_of({3, 2, 1}).asDiagonal()).cast<TestType>();
+  Moments<TestType> moments;
+  for (const auto& row : X.rowwise()) moments.add(row);
+  for (int doubling = 0; doubling < 26; ++doubling) moments.merge(moments);
+  CHECK(moments.n_samples() == Index{40} << 26);
+  const auto once = PCA<TestType>().fit(X);
+  const auto repeated = PCA<TestType>().fit(moments);
+  CHECK(distance(repeated.components(), once.components()) <= by_scalar<TestType>(1e-12, 1e-5));
+  CHECK(relative_distance(repeated.explained_variance(), once.explained_variance() * 0.975) <=
+        by_scalar<TestType>(1e-9, 1e-6));
+}
+
+TEST_CASE("Moments report the components that they cannot resolve") {
+  const VectorXd singular = geometric(7, 1e-6);
+  const auto pca = PCA<double>().fit(Moments<double>().add(with_singular_values(200, 7, singular, 4)));
+  CHECK(distance(pca.singular_values().cwiseQuotient(singular).head(5), VectorXd::Ones(5)) <= 5e-7);
+  CHECK(noted(pca.report(), Note::Kind::unresolved) == Indices{5});
+}
+
+TEST_CASE("A refused batch leaves moments as they were") {
+  Moments<double> moments;
+  check_error<InvalidData>([&] { return PCA<double>().fit(moments); }, {"0 rows"});
+  moments.add(normal(5, 3, 5));
+  const MatrixXd before = moments.covariance();
+  MatrixXd bad = normal(200, 3, 6);
+  bad(150, 2) = std::numeric_limits<double>::quiet_NaN();
+  check_error<InvalidData>([&] { return moments.add(bad); }, {"Moments::add", "row 150", "column 2"});
+  check_error<InvalidData>([&] { return moments.add(normal(2, 4, 7)); }, {"4", "3"});
+  check_error<InvalidData>([&] { return moments.merge(Moments<double>().add(normal(2, 4, 7))); }, {"4", "3"});
+  check_error<InvalidData>([&] { return moments.add(MatrixXd::Constant(1, 3, 1e200)); }, {"overflow"});
+  check_error<InvalidOption>([&] { return PCA<double>({.solver = Solver::gram}).fit(moments); }, {"gram"});
+  moments.add(MatrixXd(0, 3)).merge({});
+  CHECK(moments.n_samples() == 5);
+  CHECK(distance(moments.covariance(), before) == 0);
+}
+
+}  // namespace
+}  // namespace lowdim::test

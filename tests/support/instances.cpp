@@ -1,0 +1,2 @@
+#define LOWDIM_INSTANCE template
+#include "support/instances.hpp"
