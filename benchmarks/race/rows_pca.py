@@ -32,12 +32,36 @@ APPROXIMATE = within(1e-3)  # For float, and for peers that do not iterate to co
 
 ROWS = [
     Row("tall", "Fashion 60000 x 784, k = 50", lambda: {"X": fashion()}, fits(50, "covariance_eigh"), EXACT),
-    Row("tall float", "the same in float", lambda: {"X": fashion().astype(np.float32)}, fits(50, "covariance_eigh"), APPROXIMATE),
+    Row(
+        "tall float",
+        "the same in float",
+        lambda: {"X": fashion().astype(np.float32)},
+        fits(50, "covariance_eigh"),
+        APPROXIMATE,
+    ),
     Row("skinny", "2,000,000 x 32, k = 8", lambda: {"X": synthetic(2_000_000, 32)}, fits(8, "covariance_eigh"), EXACT),
-    Row("wide", "400 x 100,000, k = 50", lambda: {"X": synthetic(400, 100_000)}, fits(50, "randomized", "arpack"), APPROXIMATE),
-    Row("square", "5000 x 5000, k = 20", lambda: {"X": synthetic(5000, 5000)}, fits(20, "randomized", "arpack"), APPROXIMATE),
+    Row(
+        "wide",
+        "400 x 100,000, k = 50",
+        lambda: {"X": synthetic(400, 100_000)},
+        fits(50, "randomized", "arpack"),
+        APPROXIMATE,
+    ),
+    Row(
+        "square",
+        "5000 x 5000, k = 20",
+        lambda: {"X": synthetic(5000, 5000)},
+        fits(20, "randomized", "arpack"),
+        APPROXIMATE,
+    ),
     Row("all components", "4000 x 1000", lambda: {"X": synthetic(4000, 1000)}, fits(1000, "covariance_eigh"), EXACT),
     Row("tiny", "30 x 3", lambda: {"X": synthetic(30, 3)}, fits(3, "covariance_eigh", "full"), EXACT),
     Row("transform", "the tall model on its data", lambda: {"X": fashion()}, {"scikit-learn": transform}, EXACT),
-    Row("streaming", "Fashion in batches of 4000, k = 50", lambda: {"X": fashion()}, {"scikit-learn IncrementalPCA": streaming}, within(1e-2)),
+    Row(
+        "streaming",
+        "Fashion in batches of 4000, k = 50",
+        lambda: {"X": fashion()},
+        {"scikit-learn IncrementalPCA": streaming},
+        within(1e-2),
+    ),
 ]

@@ -20,11 +20,11 @@
 #ifdef __GNUC__
 #define LOWDIM_INLINE [[gnu::always_inline]] inline
 #define LOWDIM_UNROLL _Pragma("GCC unroll 16")
-#define LOWDIM_PREFETCH(address) __builtin_prefetch(address)
+#define LOWDIM_PREFETCH(address, locality) __builtin_prefetch(address, 0, locality)
 #else
 #define LOWDIM_INLINE inline
 #define LOWDIM_UNROLL
-#define LOWDIM_PREFETCH(address)
+#define LOWDIM_PREFETCH(address, locality)
 #endif
 
 namespace lowdim::detail {
@@ -48,22 +48,6 @@ using Baseline = Registers<16, 4, 4>;
 using Baseline = Registers<16, 3, 4>;
 #endif
 
-template <Real Scalar, Index Lanes>
-struct SimdOf {
-#ifdef __GNUC__
-  using Type [[gnu::vector_size(Lanes * sizeof(Scalar))]] = Scalar;
-#endif
-};
-
-template <Real Scalar>
-struct SimdOf<Scalar, 1> {
-  using Type = Scalar;
-};
-
-/// One register of scalars, with arithmetic lane by lane. Load and store it with memcpy.
-template <class Cpu, Real Scalar>
-using Simd = typename SimdOf<Scalar, Cpu::template lanes<Scalar>>::Type;
-
 enum class InstructionSet { baseline, avx2, avx512 };
 
 inline InstructionSet best_instruction_set() {
@@ -86,24 +70,30 @@ inline InstructionSet& active_instruction_set() {
 
 #ifdef LOWDIM_X86_DISPATCH
 template <class Kernel, class... Args>
-[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma"), gnu::noinline]] auto run_avx512(const Args&... args) {
+[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma"), gnu::noinline]] auto run_on(Avx512 /*cpu*/,
+                                                                                          const Args&... args) {
   return Kernel::template run<Avx512>(args...);
 }
 
 template <class Kernel, class... Args>
-[[gnu::target("avx2,fma"), gnu::noinline]] auto run_avx2(const Args&... args) {
+[[gnu::target("avx2,fma"), gnu::noinline]] auto run_on(Avx2 /*cpu*/, const Args&... args) {
   return Kernel::template run<Avx2>(args...);
 }
 #endif
 
 template <class Kernel, class... Args>
+auto run_on(Baseline /*cpu*/, const Args&... args) {
+  return Kernel::template run<Baseline>(args...);
+}
+
+template <class Kernel, class... Args>
 auto dispatch(const Args&... args) {
 #ifdef LOWDIM_X86_DISPATCH
   const InstructionSet active = active_instruction_set();
-  if (active == InstructionSet::avx512) return run_avx512<Kernel>(args...);
-  if (active == InstructionSet::avx2) return run_avx2<Kernel>(args...);
+  if (active == InstructionSet::avx512) return run_on<Kernel>(Avx512{}, args...);
+  if (active == InstructionSet::avx2) return run_on<Kernel>(Avx2{}, args...);
 #endif
-  return Kernel::template run<Baseline>(args...);
+  return run_on<Kernel>(Baseline{}, args...);
 }
 
 /// The active set's `Registers`, for code outside kernels.

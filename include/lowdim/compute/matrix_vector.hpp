@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "lowdim/compute/cpu.hpp"
+#include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -26,10 +26,10 @@ template <Real Scalar, bool Dots, bool Sum>
 struct ColumnSweepKernel {
   template <class Cpu, Index Columns>
   LOWDIM_INLINE static void sweep(const ColumnSweep<Scalar>& job, Index first) {
-    using Lanes = Simd<Cpu, Scalar>;
+    using Register = Simd<Cpu, Scalar>;
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     const Scalar* a = job.matrix + first * job.col_stride;
-    Lanes dots[Columns] = {};
+    Register dots[Columns] = {};
     Scalar weights[Columns] = {};
     if constexpr (Sum) std::memcpy(weights, job.weights + first, sizeof weights);
     const Index whole = job.rows / lanes * lanes;
@@ -40,7 +40,7 @@ struct ColumnSweepKernel {
       LOWDIM_UNROLL
       for (Index j = 0; j < Columns; ++j) {
         Scalar parts[lanes];
-        const Lanes dot = dots[j];
+        const Register dot = dots[j];
         std::memcpy(parts, &dot, sizeof parts);
         for (const Scalar part : parts) rest[j] += part;
         job.dots[first + j] += rest[j];
@@ -54,16 +54,16 @@ struct ColumnSweepKernel {
                                  Value* dots) {
     Value x{};
     Value sum{};
-    if constexpr (Dots) std::memcpy(&x, job.x + i, sizeof x);
-    if constexpr (Sum) std::memcpy(&sum, job.sum + i, sizeof sum);
+    if constexpr (Dots) load_lanes(x, job.x + i);
+    if constexpr (Sum) load_lanes(sum, job.sum + i);
     LOWDIM_UNROLL
     for (Index j = 0; j < Columns; ++j) {
       Value column;
-      std::memcpy(&column, a + j * job.col_stride + i, sizeof column);
+      load_lanes(column, a + j * job.col_stride + i);
       if constexpr (Dots) dots[j] += column * x;
       if constexpr (Sum) sum += column * weights[j];
     }
-    if constexpr (Sum) std::memcpy(job.sum + i, &sum, sizeof sum);
+    if constexpr (Sum) store_lanes(job.sum + i, sum);
   }
 
   template <class Cpu>

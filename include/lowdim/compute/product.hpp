@@ -146,7 +146,8 @@ class Product {
   /// For each panel of B, a few tiles' worth of A at a time stays in the second-level cache while B streams by.
   void multiply_block(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
                       const TileShape& tile) const {
-    const Index height = 8 * tile.rows;
+    // A narrow B is cheap to stream again, and a lower A leaves room for the next one to be fetched.
+    const Index height = (cols.size <= 32 && !same_ ? 4 : 8) * tile.rows;
     const bool shared = same_ && rows.start == cols.start;
     const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth));
     const Index step_depth = std::min(round_up(ceil_div(depths.size, steps), tile.lanes), panel_depth);
@@ -154,17 +155,21 @@ class Product {
     auto* buffer =
         thread_scratch<Scalar>(b_size + (shared ? 0 : panel_size(step_depth, std::min(height, rows.size), tile)));
     for (Index step = 0; step < steps; ++step) {
-      Range slice = nth_range(step, step_depth, depths.size);
-      slice.start += depths.start;
+      const Range slice = nth_part(step, step_depth, depths);
       const Panel<Scalar> b = pack(b_.block(slice, cols), buffer, tile);
       for (Index i = 0; i < rows.size; i += height) {
-        const Range strip{rows.start + i, std::min(height, rows.size - i)};
+        const Range strip = nth_part(i / height, height, rows);
+        // Only next to a narrow B is the time to read A worth hiding.
+        const bool same_slice = !shared && strip.end() < rows.end();
+        const MatrixView upcoming = a_.block(same_slice ? slice : nth_part(step + 1, step_depth, depths),
+                                             shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows));
         const Panel<Scalar> a =
             shared ? b.columns({i, strip.size}, tile.lanes) : pack(a_.block(slice, strip), buffer + b_size, tile);
         const Range reach{cols.start, options_.lower ? std::min(cols.size, strip.end() - cols.start) : cols.size};
         multiply_panels<Scalar, Out>({a, b.columns({0, reach.size}, tile.lanes), c.block(strip, reach),
                                       static_cast<Out>(options_.alpha), accumulate || step > 0,
-                                      options_.lower ? cols.start - strip.start : -cols.size});
+                                      options_.lower ? cols.start - strip.start : -cols.size,
+                                      cols.size <= 128 ? upcoming.prefetcher() : Prefetcher{}});
         if (is_final && step + 1 == steps) finish(strip, reach);
       }
     }

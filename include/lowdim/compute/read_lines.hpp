@@ -4,10 +4,9 @@
 // and scales it on the way to a buffer.
 
 #include <bit>
-#include <cstring>
 #include <utility>
 
-#include "lowdim/compute/cpu.hpp"
+#include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -50,13 +49,13 @@ struct TransposeTilesKernel {
       for (Index tile = 0; tile < count; ++tile, tiles += lanes * lanes) {
         Simd<Cpu, Scalar> rows[lanes];
         LOWDIM_UNROLL
-        for (std::size_t i = 0; i < lanes; ++i) std::memcpy(&rows[i], tiles + i * lanes, sizeof rows[i]);
+        for (std::size_t i = 0; i < lanes; ++i) load_lanes(rows[i], tiles + i * lanes);
         LOWDIM_UNROLL
         for (std::size_t round = 0; round < rounds; ++round) {
           interleave(rows, std::make_index_sequence<lanes>{});
         }
         LOWDIM_UNROLL
-        for (std::size_t i = 0; i < lanes; ++i) std::memcpy(tiles + i * lanes, &rows[i], sizeof rows[i]);
+        for (std::size_t i = 0; i < lanes; ++i) store_lanes(tiles + i * lanes, rows[i]);
       }
     }
   }
@@ -108,31 +107,44 @@ struct ReadLinesKernel {
     return effect;
   }
 
-  /// Converts `count` values, the first of which is value `j` of its line.
-  template <bool ByValue, bool Whole, Index Lanes>
-  LOWDIM_INLINE static void convert(const Element* from, Index stride, Index count, const Effect& line,
-                                    const Effects& along, Index j, Scalar* to) {
-    Scalar values[Lanes];  // A local array cannot alias the input, which lets the loop become one vector.
-    for (Index i = 0; i < (Whole ? Lanes : count); ++i) {
-      Work value = (static_cast<Work>(from[Whole ? i : i * stride]) - line.high) - line.low;
-      if constexpr (ByValue) value = ((value - along.high[j + i]) - along.low[j + i]) * along.factor[j + i];
-      (Whole ? values : to)[i] = static_cast<Scalar>(value * line.factor);
+  /// Converts a register's worth of values, or one. The first is value `j` of its line.
+  template <bool ByValue, Index Count>
+  LOWDIM_INLINE static void convert(const Element* from, const Effect& line, const Effects& along, Index j,
+                                    Scalar* to) {
+    Lanes<Work, Count> value;
+    load_converted<Work, Count>(value, from);
+    value = (value - line.high) - line.low;
+    if constexpr (ByValue) {
+      Lanes<Work, Count> high;
+      Lanes<Work, Count> low;
+      Lanes<Work, Count> factor;
+      load_lanes(high, along.high + j);
+      load_lanes(low, along.low + j);
+      load_lanes(factor, along.factor + j);
+      value = ((value - high) - low) * factor;
     }
-    if constexpr (Whole) std::memcpy(to, values, sizeof values);
+    value *= line.factor;
+    Lanes<Scalar, Count> result;
+    convert_lanes<Scalar, Work, Count>(result, value);
+    store_lanes(to, result);
   }
 
-  template <bool ByValue, Index Lanes>
+  template <class Cpu, bool ByValue>
   LOWDIM_INLINE static void read_line(const Element* from, Index ahead, Index size, Index stride, const Effect line,
                                       const Effects& effects, Scalar* to, Index vector_step) {
+    constexpr Index lanes = Cpu::template lanes<Scalar>;
+    constexpr Index piece = Cpu::template lanes<Work>;
     Index j = 0;
     if (stride == 1) {
-      for (; j + Lanes <= size; j += Lanes, to += vector_step) {
-        LOWDIM_PREFETCH(from + ahead + j);
-        convert<ByValue, true, Lanes>(from + j, 1, Lanes, line, effects, j, to);
+      for (; j + lanes <= size; j += lanes, to += vector_step) {
+        LOWDIM_PREFETCH(from + ahead + j, 3);
+        LOWDIM_UNROLL
+        for (Index i = 0; i < lanes; i += piece) convert<ByValue, piece>(from + j + i, line, effects, j + i, to + i);
       }
     }
-    for (; j < size; j += Lanes, to += vector_step) {
-      convert<ByValue, false, Lanes>(from + j * stride, stride, std::min(Lanes, size - j), line, effects, j, to);
+    for (; j < size; j += lanes, to += vector_step) {
+      for (Index i = 0; i < std::min(lanes, size - j); ++i)
+        convert<ByValue, 1>(from + (j + i) * stride, line, effects, j + i, to + i);
     }
   }
 
@@ -156,12 +168,12 @@ struct ReadLinesKernel {
       Scalar* line = group + i % lanes * to.line_step;
       const Effect effect = effect_at(across, i);
       if (by_value) {
-        read_line<true, lanes>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
+        read_line<Cpu, true>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
       } else {
-        read_line<false, lanes>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
+        read_line<Cpu, false>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
       }
       if (to.transpose_tiles && ((i + 1) % lanes == 0 || i + 1 == across.size)) {
-        dispatch<TransposeTilesKernel<Scalar>>(group, ceil_div(along.size, lanes));
+        run_on<TransposeTilesKernel<Scalar>>(Cpu{}, group, ceil_div(along.size, lanes));
       }
     }
   }

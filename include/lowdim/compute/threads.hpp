@@ -87,6 +87,12 @@ inline Range nth_range(Index number, Index length, Index total) {
   return {start, std::min(length, total - start)};
 }
 
+/// The same for any run of indices.
+inline Range nth_part(Index number, Index length, Range whole) {
+  const Range part = nth_range(number, length, whole.size);
+  return {whole.start + part.start, part.size};
+}
+
 /// Cuts 0 .. total - 1 into runs of `length` and visits them in parallel; `work` is that of all together.
 inline void parallel_ranges(Index total, Index length, double work, FunctionRef<void(Range)> visit) {
   parallel_for(ceil_div(total, length), threads_for(work), [&](Index i) { visit(nth_range(i, length, total)); });

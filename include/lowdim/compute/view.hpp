@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "lowdim/compute/prefetcher.hpp"
 #include "lowdim/compute/read_lines.hpp"
 #include "lowdim/compute/threads.hpp"
 
@@ -99,6 +100,15 @@ class MatrixView {
     } else {
       type_->as_double(data_, cols_, rows_, to);
     }
+  }
+
+  /// The view's memory, if it lies in contiguous lines.
+  [[nodiscard]] Prefetcher prefetcher() const {
+    const bool by_column = rows_.stride == 1 && (cols_.stride != 1 || cols() == 1);
+    const Axis& along = by_column ? rows_ : cols_;
+    const Axis& across = by_column ? cols_ : rows_;
+    if (along.stride != 1) return {};
+    return {address(0, 0), along.size * type_->bytes, across.stride * type_->bytes, across.size};
   }
 
   /// Whether the spans of memory that the two views lie in have a byte in common.

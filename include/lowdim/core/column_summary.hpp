@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <limits>
 
 #include "lowdim/compute/memory.hpp"
@@ -32,13 +31,13 @@ struct ColumnSumsKernel {
   /// Adds the sums of a panel's columns and of their squares, in whole strips.
   template <class Cpu>
   LOWDIM_INLINE static void run(const Panel<double>& panel, double* sums, double* squares) {
-    using Lanes = Simd<Cpu, double>;
+    using Register = Simd<Cpu, double>;
     constexpr Index lanes = Cpu::template lanes<double>;
     constexpr Index chains = 4;  // Independent sums hide the latency of an addition.
     for (Index j = 0; j < panel.width; j += lanes) {
       const double* strip = panel.data + j / lanes * panel.strip_step;
-      Lanes sum[chains] = {};
-      Lanes square[chains] = {};
+      Register sum[chains] = {};
+      Register square[chains] = {};
       Index k = 0;
       for (; k + chains <= panel.depth; k += chains) {
         LOWDIM_UNROLL
@@ -50,20 +49,20 @@ struct ColumnSumsKernel {
     }
   }
 
-  template <class Lanes>
-  LOWDIM_INLINE static void add(const double* from, Lanes& sum, Lanes& square) {
-    Lanes value;
-    std::memcpy(&value, from, sizeof value);
+  template <class Register>
+  LOWDIM_INLINE static void add(const double* from, Register& sum, Register& square) {
+    Register value;
+    load_lanes(value, from);
     sum += value;
     square += value * value;
   }
 
-  template <class Lanes>
-  LOWDIM_INLINE static void add_total(const Lanes* chains, double* to) {
-    Lanes total;
-    std::memcpy(&total, to, sizeof total);
+  template <class Register>
+  LOWDIM_INLINE static void add_total(const Register* chains, double* to) {
+    Register total;
+    load_lanes(total, to);
     total += (chains[0] + chains[1]) + (chains[2] + chains[3]);
-    std::memcpy(to, &total, sizeof total);
+    store_lanes(to, total);
   }
 };
 

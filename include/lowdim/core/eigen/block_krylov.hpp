@@ -121,9 +121,11 @@ class BlockKrylov {
     }
   }
 
+  /// The noise in Tᵀ(Tv) is about ε‖T‖‖Tv‖, so deflation lowers it only by a square root.
   [[nodiscard]] Index count_resolved(const Vector<double>& values) const {
-    const bool final = !settings_.factored || values(0) <= settings_.precision.null * largest_;
-    return final ? values.size() : count_above(values, settings_.precision.resolution * values(0));
+    const double top = values(0);
+    if (!settings_.factored || top <= settings_.precision.null * largest_) return values.size();
+    return count_above(values, std::min(settings_.precision.resolution * std::sqrt(largest_ * top), top / 100));
   }
 
   /// A vector that will be locked leaves r²/λ behind in the deflated operator, which must be below its null level.

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-#include "lowdim/compute/cpu.hpp"
+#include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -41,8 +41,8 @@ struct PoleSumKernel {
                                 Value& slope) {
     Value pole;
     Value weight;
-    std::memcpy(&pole, poles, sizeof pole);
-    std::memcpy(&weight, weights, sizeof weight);
+    load_lanes(pole, poles);
+    load_lanes(weight, weights);
     const Value inverse = 1 / ((pole - origin) - offset);
     value += weight * inverse;
     slope += weight * inverse * inverse;

@@ -1,0 +1,86 @@
+#pragma once
+
+// Registers for kernels, on GCC's and Clang's vector extensions. With one lane they are plain numbers, so the same
+// code handles the end of a loop. They go by reference, because their calling convention depends on the target.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "lowdim/compute/cpu.hpp"
+
+namespace lowdim::detail {
+
+template <class Element, Index Count>
+struct LanesOf {
+#ifdef __GNUC__
+  using Type [[gnu::vector_size(Count * sizeof(Element))]] = Element;
+#endif
+};
+
+template <class Element>
+struct LanesOf<Element, 1> {
+  using Type = Element;
+};
+
+/// `Count` numbers with arithmetic lane by lane.
+template <class Element, Index Count>
+using Lanes = typename LanesOf<Element, Count>::Type;
+
+/// One whole register.
+template <class Cpu, Real Scalar>
+using Simd = Lanes<Scalar, Cpu::template lanes<Scalar>>;
+
+/// Loads and stores go through this, since memcpy makes GCC pass registers through the stack.
+template <class Value>
+struct
+#ifdef __GNUC__
+    [[gnu::packed, gnu::may_alias]]
+#endif
+    Unaligned {
+  Value value;
+};
+
+template <class Value, class Element>
+LOWDIM_INLINE void load_lanes(Value& value, const Element* from) {
+  value = reinterpret_cast<const Unaligned<Value>*>(from)->value;
+}
+
+template <class Value, class Element>
+LOWDIM_INLINE void store_lanes(Element* to, const Value& value) {
+  reinterpret_cast<Unaligned<Value>*>(to)->value = value;
+}
+
+/// GCC has vector code only for a conversion that at most doubles the width, so short integers go in steps.
+template <class To, class From, Index Count>
+LOWDIM_INLINE void convert_lanes(Lanes<To, Count>& to, const Lanes<From, Count>& from) {
+  if constexpr (Count == 1) {
+    to = static_cast<To>(from);
+  } else if constexpr (sizeof(From) < 4 && std::floating_point<To>) {
+    using Wider = std::conditional_t<sizeof(From) == 1, std::int16_t, std::int32_t>;
+    Lanes<Wider, Count> wider;
+    convert_lanes<Wider, From, Count>(wider, from);
+    convert_lanes<To, Wider, Count>(to, wider);
+  } else {
+#ifdef __GNUC__
+    to = __builtin_convertvector(from, Lanes<To, Count>);
+#endif
+  }
+}
+
+/// Loads `Count` elements of any type as `To`.
+template <Real To, Index Count, Numeric Element>
+LOWDIM_INLINE void load_converted(Lanes<To, Count>& to, const Element* from) {
+  if constexpr (Count == 1) {
+    to = static_cast<To>(*from);
+  } else if constexpr (Real<Element> || (std::integral<Element> && !std::same_as<Element, bool>)) {
+    Lanes<Element, Count> stored;
+    load_lanes(stored, from);
+    convert_lanes<To, Element, Count>(to, stored);
+  } else {
+    To values[Count];
+    for (Index i = 0; i < Count; ++i) values[i] = static_cast<To>(from[i]);
+    load_lanes(to, values);
+  }
+}
+
+}  // namespace lowdim::detail
