@@ -5,6 +5,7 @@
 #include <ostream>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "lowdim/base/finite.hpp"
 #include "lowdim/base/table.hpp"
@@ -16,8 +17,11 @@ namespace lowdim {
 /// A choice of dimension, with the evidence for it.
 struct Selection {
   Index n_components = 0;
-  Vector<double> curve = {};   ///< `curve(i)` is the criterion for i + 1 components.
-  std::string criterion = {};  ///< What the curve measures.
+  Vector<double> curve = {};            ///< `curve(i)` is the criterion for `first` + i components.
+  std::string criterion = {};           ///< What the curve measures.
+  Vector<double> standard_errors = {};  ///< One for each point of the curve, or empty.
+  Index first = 1;  ///< The count that `curve(0)` is for: 1, or 0 where a model without components is judged too.
+  Vector<double> threshold = {};  ///< What each point of the curve has to exceed, or empty.
 };
 
 /// A callable that takes a `Spectrum` and returns a `Selection` or a count.
@@ -76,10 +80,17 @@ Selection select(const Spectrum& spectrum, const Chooser& rule) {
 inline std::ostream& operator<<(std::ostream& out, const Selection& selection) {
   out << "n_components: " << std::to_string(selection.n_components) << '\n';
   if (selection.curve.size() == 0) return out;
-  detail::Table table({"components", selection.criterion});
+  std::vector<std::string> header{"components", selection.criterion};
+  if (selection.standard_errors.size() > 0) header.emplace_back("standard error");
+  if (selection.threshold.size() > 0) header.emplace_back("threshold");
+  detail::Table table(std::move(header));
   for (Index i = 0; i < selection.curve.size(); ++i) {
-    table.add({std::to_string(i + 1), detail::concat(selection.curve(i)),
-               i + 1 == selection.n_components ? "<- chosen" : ""});
+    std::vector<std::string> row{std::to_string(selection.first + i)};
+    for (const Vector<double>* column : {&selection.curve, &selection.standard_errors, &selection.threshold}) {
+      if (i < column->size()) row.push_back(detail::concat((*column)(i)));
+    }
+    if (selection.first + i == selection.n_components) row.emplace_back("<- chosen");
+    table.add(std::move(row));
   }
   return out << table;
 }
