@@ -14,12 +14,12 @@ namespace {
 void compare_routes(benchmark::State& state, const Eigen::MatrixXd& X, Index count) {
   constexpr std::array solvers{Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative};
   Eigen::Array4d best = Eigen::Array4d::Constant(std::numeric_limits<double>::max());
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < 6; ++round) {
     for (Index i = 0; i < best.size(); ++i) {
-      if (round > 0 && best(i) > 3 * best.minCoeff()) continue;
+      if (round > 1 && best(i) > 3 * best.minCoeff()) continue;
       PCA<double> model({.n_components = count, .solver = solvers.at(static_cast<std::size_t>(i))});
       const auto fit = [&] { model.fit(X); };
-      best(i) = std::min(best(i), round == 0 ? seconds_of(fit) : best_seconds(fit, 0.1));
+      best(i) = std::min(best(i), round < 2 ? seconds_of(fit) : best_seconds(fit, 0.1));
       if (i == 0) state.SetLabel(detail::concat(model.report().solver));
     }
   }

@@ -1,5 +1,5 @@
 #pragma once
 
-// Moments<Scalar>: fit a model to rows that arrive in batches.
+// Moments and PairedMoments: fit a model to rows that arrive in batches.
 
 #include "lowdim/core/moments.hpp"  // IWYU pragma: export

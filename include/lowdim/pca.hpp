@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "lowdim/core/batches.hpp"
 #include "lowdim/core/decompose.hpp"
 #include "lowdim/core/estimator.hpp"
 #include "lowdim/core/projection.hpp"
@@ -69,7 +70,7 @@ struct PCAState {
                                 : Vector<Scalar>::Ones(n_features());
     variance = variances.cast<Scalar>();
     ratio = variances.unaryExpr([&](double value) { return static_cast<Scalar>(spectrum.share(value)); });
-    singular_values = (variances.cwiseSqrt() * std::sqrt(volume(spectrum.n_samples - 1))).template cast<Scalar>();
+    singular_values = (variances.cwiseSqrt() * std::sqrt(spectrum.sample_size() - 1)).template cast<Scalar>();
     inverse_scale = learned.scale.cwiseInverse();
     if (options.whiten) {
       deviation = variances.cwiseSqrt();
@@ -133,13 +134,19 @@ class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
     return fit(detail::MatrixSource(input.view()));
   }
 
+  template <DenseInput Data>
+  PCA& fit(const Data& X, const Weights& weights) {
+    const detail::Input<Data> input(X);
+    return fit(detail::MatrixSource(input.view(), weights, this->call("fit")));
+  }
+
   /// Fits the rows that `moments` has seen.
   template <Real Any>
   PCA& fit(const Moments<Any>& moments) {
     return fit_with("fit", moments.scatter(), {});
   }
 
-  /// For adapters: fits rows that are read from elsewhere.
+  /// Fits `Batches`, or any other rows that can be read again.
   PCA& fit(const detail::RowSource& source) { return fit_with("fit", source, {}); }
 
   template <DenseInput Data>

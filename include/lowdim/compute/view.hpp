@@ -18,6 +18,9 @@ concept InMemory = DenseInput<T> &&((int{T::Flags} & Eigen::DirectAccessBit) != 
   matrix.data();
 };
 
+/// A vector's elements, or null for an empty one: the form that views take shifts and factors in.
+inline const double* data_or_null(const Vector<double>& values) { return values.size() > 0 ? values.data() : nullptr; }
+
 /// What is left of an element type once it is erased.
 struct ElementType {
   Index bytes;
@@ -76,6 +79,13 @@ class MatrixView {
   [[nodiscard]] MatrixView scaled(const double* factor) const {
     MatrixView view = *this;
     view.cols_.factor = factor;
+    return view;
+  }
+
+  /// Reads row i times roots[i], the square root of its weight. The view keeps the pointer; null means no weights.
+  [[nodiscard]] MatrixView weighted(const double* roots) const {
+    MatrixView view = *this;
+    view.rows_.factor = roots;
     return view;
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <limits>
 
 #include "lowdim/compute/memory.hpp"
@@ -11,11 +13,38 @@ namespace lowdim::detail {
 
 /// Each column's mean and spread.
 struct ColumnSummary {
-  Index count = 0;      ///< Rows.
+  Index count = 0;      ///< Rows, without those of weight zero.
   Vector<double> mean;  ///< mean + mean_low has more digits than a double, for data far from the origin.
   Vector<double> mean_low;
-  Vector<double> squares;  ///< Σ (x - mean)²: exactly zero for a constant column.
+  Vector<double> squares;  ///< Σ w (x - mean)²: exactly zero for a constant column.
   Index vanishing = -1;    ///< A column that varies by too little to square, if there is one.
+  double weight = 0;       ///< W = Σ w.
+  double own_weight = 0;   ///< Σ w min(w, 1).
+
+  /// The N of statistics: Σ w for counts, and Kish's (Σ w)² / Σ w² for weights of at most 1.
+  [[nodiscard]] double sample_size() const { return weight * (weight / own_weight); }
+
+  /// What makes a variance unbiased: N - 1 without weights.
+  [[nodiscard]] double divisor() const { return weight - own_weight / weight; }
+
+  /// Counts a row whose weight is `root` squared.
+  void count_row(double root) {
+    const double square = root * root;
+    count += root > 0 ? 1 : 0;
+    weight += square;
+    own_weight += square * std::min(square, 1.0);
+  }
+
+  void check_enough_rows(const Call& call) const {
+    if (count < 2) {
+      call.fail<InvalidData>("the data has ", count, count == 1 ? " row" : " rows",
+                             " with a weight above zero; a fit needs at least 2");
+    }
+    if (weight < 1e-30 || divisor() <= 1e-9 * weight) {
+      call.fail<InvalidData>("the weights add up to ", weight,
+                             ", nearly all on one row or too little to use; rescale or even them out");
+    }
+  }
 
   /// Adds `step` to the mean of column j, keeping what rounding drops.
   void move_mean(Index j, double step) {
@@ -25,12 +54,27 @@ struct ColumnSummary {
     mean_low(j) = step - taken;
     mean(j) = moved;
   }
+
+  /// Finishes a summary whose `squares`, like the given `sums`, were taken about a point that `mean` holds.
+  void centre_sums(const Vector<double>& sums) {
+    constexpr double epsilon = std::numeric_limits<double>::epsilon();
+    constexpr double smallest_square = std::numeric_limits<double>::min() / epsilon;
+    for (Index j = 0; j < sums.size() && count > 0; ++j) {
+      const double step = sums(j) / weight;
+      if (step != 0 && squares(j) < smallest_square) vanishing = j;
+      const double noise = std::max(4 * epsilon * squares(j), smallest_square);
+      squares(j) -= step * sums(j);
+      if (squares(j) <= noise) squares(j) = 0;
+      move_mean(j, step);
+    }
+  }
 };
 
 struct ColumnSumsKernel {
-  /// Adds the sums of a panel's columns and of their squares, in whole strips.
+  /// Adds the sums of a panel's columns and of their squares, in whole strips. Weighted rows are already times
+  /// their `roots` once.
   template <class Cpu>
-  LOWDIM_INLINE static void run(const Panel<double>& panel, double* sums, double* squares) {
+  LOWDIM_INLINE static void run(const Panel<double>& panel, const double* roots, double* sums, double* squares) {
     using Register = Simd<Cpu, double>;
     constexpr Index lanes = Cpu::template lanes<double>;
     constexpr Index chains = 4;  // Independent sums hide the latency of an addition.
@@ -41,19 +85,20 @@ struct ColumnSumsKernel {
       Index k = 0;
       for (; k + chains <= panel.depth; k += chains) {
         LOWDIM_UNROLL
-        for (Index c = 0; c < chains; ++c) add(strip + (k + c) * lanes, sum[c], square[c]);
+        for (Index c = 0; c < chains; ++c)
+          add(strip + (k + c) * lanes, roots != nullptr ? roots[k + c] : 1, sum[c], square[c]);
       }
-      for (; k < panel.depth; ++k) add(strip + k * lanes, sum[0], square[0]);
+      for (; k < panel.depth; ++k) add(strip + k * lanes, roots != nullptr ? roots[k] : 1, sum[0], square[0]);
       add_total(sum, sums + j);
       add_total(square, squares + j);
     }
   }
 
   template <class Register>
-  LOWDIM_INLINE static void add(const double* from, Register& sum, Register& square) {
+  LOWDIM_INLINE static void add(const double* from, double root, Register& sum, Register& square) {
     Register value;
     load_lanes(value, from);
-    sum += value;
+    sum += value * root;
     square += value * value;
   }
 
@@ -87,7 +132,8 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
     std::fill_n(totals, 2 * padded, 0.0);
     for (Index start = share.start; start < share.end(); start += height) {
       const MatrixView block = rows.block({start, std::min(height, share.end() - start)}, cols);
-      dispatch<ColumnSumsKernel>(pack(block, totals + 2 * padded, tile), totals, totals + padded);
+      dispatch<ColumnSumsKernel>(pack(block, totals + 2 * padded, tile), block.row_axis().factor, totals,
+                                 totals + padded);
     }
     for (Index j = 0; j < cols.size; ++j) {
       (part == 0 ? sums(cols.start + j) : part_sums(cols.start + j, 2 * part - 2)) += totals[j];
@@ -104,7 +150,7 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
 [[noreturn]] inline void reject_source(const RowSource& source, const Call& call) {
   Index seen = 0;
   source.for_each_batch([&](const MatrixView& batch) {
-    reject_bad_cells(batch, call, seen);
+    reject_bad_cells(batch.weighted(nullptr), call, seen);
     seen += batch.rows();
   });
   call.fail<InvalidData>(
@@ -113,8 +159,8 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
 
 /// One pass over the data, which also proves every cell finite.
 ///
-/// Sums are taken about the first row. That lies among the data, so an offset cancels nothing and a constant
-/// column sums to exactly zero.
+/// Sums are taken about the first row, or with weights the heaviest of the first batch. That lies among the data, so an
+/// offset cancels nothing and a constant column sums to exactly zero.
 inline ColumnSummary summarize_columns(const RowSource& source, const Call& call) {
   const Index cols = source.cols();
   ColumnSummary summary{0, Vector<double>::Zero(cols), Vector<double>::Zero(cols), Vector<double>::Zero(cols)};
@@ -127,34 +173,34 @@ inline ColumnSummary summarize_columns(const RowSource& source, const Call& call
     if (votes > 1) summary.mean /= votes;
     has_origin = true;
   };
-  double count = 0;
   source.for_each_batch([&](const MatrixView& batch) {
-    if (batch.rows() == 0 || cols == 0) return;
+    const double* roots = batch.row_axis().factor;
+    if (roots != nullptr) {
+      for (Index i = 0; i < batch.rows(); ++i) summary.count_row(roots[i]);
+    } else {
+      summary.count += batch.rows();
+      summary.weight += volume(batch.rows());
+      summary.own_weight += volume(batch.rows());
+    }
+    if (batch.rows() == 0 || summary.count == 0 || cols == 0) return;
     if (!has_origin) {
-      copy_to(batch.row_range({0, 1}).transposed(), summary.mean.data(), cols);
+      const Index origin = roots != nullptr ? std::max_element(roots, roots + batch.rows()) - roots : 0;
+      copy_to(batch.weighted(nullptr).row_range({origin, 1}).transposed(), summary.mean.data(), cols);
       agree_on_origin(1);
     }
     add_column_sums(batch.shifted(summary.mean.data()), sums, summary.squares);
-    count += volume(batch.rows());
   });
   if (!has_origin) agree_on_origin(0);
-  source.combine({&count, 1});
+  std::array totals{volume(summary.count), summary.weight, summary.own_weight};
+  source.combine(totals);
+  summary.count = static_cast<Index>(totals[0]);
+  summary.weight = totals[1];
+  summary.own_weight = totals[2];
   source.combine_matrix(sums);
   source.combine_matrix(summary.squares);
   if (!all_finite(summary.squares)) reject_source(source, call);
 
-  constexpr double epsilon = std::numeric_limits<double>::epsilon();
-  constexpr double smallest_square = std::numeric_limits<double>::min() / epsilon;
-  summary.count = static_cast<Index>(count);
-  for (Index j = 0; j < cols && count > 0; ++j) {
-    const double step = sums(j) / count;
-    double& squares = summary.squares(j);
-    if (step != 0 && squares < smallest_square) summary.vanishing = j;
-    const double noise = std::max(4 * epsilon * squares, smallest_square);
-    squares -= step * sums(j);
-    if (squares <= noise) squares = 0;
-    summary.move_mean(j, step);
-  }
+  summary.centre_sums(sums);
   return summary;
 }
 

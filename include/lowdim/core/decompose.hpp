@@ -46,7 +46,8 @@ class ComponentRequest {
                     data_.mean.size(),
                     data_.total_variance,
                     size == data_.most_variances,
-                    std::max(1e-12, 5 * precision_.rounding)};
+                    std::max(1e-12, 5 * precision_.rounding),
+                    data_.sample_size};
     // Values that were found in different passes can be out of order by their rounding.
     for (Index i = 0; i < std::min(size, data_.most_rank) && eigenvalues(i) > precision_.null * eigenvalues(0); ++i) {
       const double variance = eigenvalues(i) * data_.unit;
@@ -80,18 +81,13 @@ class ComponentRequest {
 /// Fills the first `rank` directions from eigenvectors U of the Gram matrix: W = TᵀUΛ^(-1/2). Dividing by a small
 /// eigenvalue magnifies rounding along the earlier directions, so returns how many are orthonormal as they stand.
 template <Real Scalar>
-Index directions_from_gram(Matrix<Scalar>& directions, const MatrixView& t_transposed, const Eigenpairs& pairs,
+Index directions_from_gram(Matrix<Scalar>& directions, const TallMatrix<Scalar>& t_transposed, const Eigenpairs& pairs,
                            Index rank, const FitContext& context) {
   if (rank == 0) return 0;
   const Vector<double> factor = pairs.values.head(rank).cwiseSqrt().cwiseInverse();
   const MatrixView scaled = MatrixView(pairs.vectors).col_range({0, rank}).scaled(factor.data());
   const auto tick = [&](double fraction) { context.tick("directions", fraction); };
-  Index done = 0;
-  for_each_slab(MatrixSource(t_transposed), directions.rows(), product_cost(volume(scaled.rows()), rank),
-                directions.rows(), tick, [&](const MatrixView& slab) {
-                  multiply<Scalar>(into(directions).block({done, slab.rows()}, {0, rank}), slab, scaled);
-                  done += slab.rows();
-                });
+  t_transposed.project(into(directions.leftCols(rank)), scaled, tick);
   Matrix<double> overlaps(rank, rank);
   cross_product<Scalar>(into(overlaps), directions.leftCols(rank));
   constexpr double tolerance = sizeof(Scalar) == 8 ? 1e-13 : 5e-7;
@@ -105,8 +101,8 @@ Index directions_from_gram(Matrix<Scalar>& directions, const MatrixView& t_trans
 
 /// Builds the result from a route's eigenpairs. `gram_side` is Tᵀ if they are the Gram matrix's, else null.
 template <Real Scalar>
-Decomposition<Scalar> assemble(const Eigenpairs& pairs, const MatrixView* gram_side, const ComponentRequest& request,
-                               Standardization& data, FitContext& context) {
+Decomposition<Scalar> assemble(const Eigenpairs& pairs, const TallMatrix<Scalar>* gram_side,
+                               const ComponentRequest& request, Standardization& data, FitContext& context) {
   Spectrum spectrum = request.spectrum(pairs.values);
   const Index cols = spectrum.n_features;
   const Index count = request.choose(spectrum);
@@ -142,6 +138,15 @@ Decomposition<Scalar> assemble(const Eigenpairs& pairs, const MatrixView* gram_s
   return {std::move(data.mean), std::move(data.scale), std::move(directions), std::move(spectrum)};
 }
 
+/// From the standardised data, or on the Gram side its transpose, to the result.
+template <Real Scalar>
+Decomposition<Scalar> decompose_tall(const TallMatrix<Scalar>& t, bool gram_side, Standardization& data,
+                                     const Wanted& wanted, FitContext& context) {
+  const ComponentRequest request(wanted, data, precision_of<Scalar>, context);
+  const Eigenpairs pairs = solve_by_route<Scalar>({t, request, context}, gram_side, request.needs_all());
+  return assemble<Scalar>(pairs, gram_side ? &t : nullptr, request, data, context);
+}
+
 /// The leading principal directions of the rows of `source`. A `wanted.count` of zero means all that can have variance.
 template <Real Scalar>
 Decomposition<Scalar> decompose(const RowSource& source, Preprocessing steps, const Wanted& wanted,
@@ -149,15 +154,13 @@ Decomposition<Scalar> decompose(const RowSource& source, Preprocessing steps, co
   if (const MatrixView* whole = source.whole()) context.check_shape(whole->rows(), whole->cols());
   context.tick("means", 0);
   Standardization data = standardization_for<Scalar>(summarize_columns(source, context), steps, context);
-  const ComponentRequest request(wanted, data, precision_of<Scalar>, context);
   const StandardizedSource t(source, data);
-  if (!takes_gram_side(t, data.count, context)) {
-    const Eigenpairs pairs = solve_by_route<Scalar>({t, data.count, request, context}, false, request.needs_all());
-    return assemble<Scalar>(pairs, nullptr, request, data, context);
+  const Index rows = t.whole() != nullptr ? t.whole()->rows() : data.count;
+  if (!takes_gram_side(rows, t.cols(), t.whole() != nullptr, context)) {
+    return decompose_tall<Scalar>(DenseTallMatrix<Scalar>(t, rows), false, data, wanted, context);
   }
   const MatrixSource transposed(t.whole()->transposed());
-  const Eigenpairs pairs = solve_by_route<Scalar>({transposed, t.cols(), request, context}, true, request.needs_all());
-  return assemble<Scalar>(pairs, transposed.whole(), request, data, context);
+  return decompose_tall<Scalar>(DenseTallMatrix<Scalar>(transposed, t.cols()), true, data, wanted, context);
 }
 
 /// The same from moments. There is no second pass, so components below 1e-4 of the largest in standard deviation
@@ -177,7 +180,7 @@ Decomposition<Scalar> decompose(const Scatter& scatter, Preprocessing steps, con
   const Vector<double>& mean = scatter.columns().mean;
   for (Index j = 0; j < lower.cols(); ++j) {
     const Index below = lower.rows() - j;
-    if (!steps.center) lower.col(j).tail(below) += volume(data.count) * mean(j) * mean.tail(below);
+    if (!steps.center) lower.col(j).tail(below) += scatter.columns().weight * mean(j) * mean.tail(below);
     lower.col(j).tail(below).array() *= data.factor.tail(below).array();
     lower.col(j).tail(below) *= data.factor(j);
   }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "lowdim/compute/view.hpp"
+#include "lowdim/core/weights.hpp"
 
 namespace lowdim::detail {
 
@@ -40,11 +41,16 @@ class MatrixSource final : public RowSource {
  public:
   explicit MatrixSource(const MatrixView& matrix) : matrix_(matrix) {}
 
+  /// With weights, which its batches carry as the factors of their rows.
+  MatrixSource(const MatrixView& matrix, const Weights& weights, const Call& call)
+      : roots_(weights.roots(matrix.rows(), call)), matrix_(matrix.weighted(roots_.data())) {}
+
   [[nodiscard]] Index cols() const override { return matrix_.cols(); }
   void for_each_batch(Visitor visit) const override { visit(matrix_); }
   [[nodiscard]] const MatrixView* whole() const override { return &matrix_; }
 
  private:
+  Vector<double> roots_;
   MatrixView matrix_;
 };
 
@@ -59,7 +65,7 @@ inline void for_each_slab(const RowSource& source, Index count, double work_per_
     const Index slabs = ceil_div(batch.rows(), height);
     for (Index slab = 0; slab < slabs; ++slab) {
       const Range rows = nth_range(slab, ceil_div(batch.rows(), slabs), batch.rows());
-      if (tick) tick(volume(done) / volume(count));
+      if (tick) tick(std::min(1.0, volume(done) / volume(count)));
       visit(batch.row_range(rows));
       done += rows.size;
     }

@@ -14,6 +14,10 @@ struct Spectrum {
   double total_variance = 0;  ///< Of the data, so it includes components that `values` lacks.
   bool complete = true;       ///< Whether `values` has every variance that can be above zero.
   double rounding = 1e-12;    ///< Shares of the total that differ by less than this count as equal.
+  double weighted_size = 0;   ///< What the rows are worth, if they have weights.
+
+  /// The N of statistics: the count of rows, or with weights Σ w for counts and (Σ w)² / Σ w² for weights of at most 1.
+  [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::volume(n_samples); }
 
   /// A complete spectrum from its values alone.
   static Spectrum from_values(const Vector<double>& values) {

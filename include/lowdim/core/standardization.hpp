@@ -15,9 +15,6 @@ struct Preprocessing {
   bool standardize = false;
 };
 
-/// A vector's elements, or null for an empty one: the form that views take shifts and factors in.
-inline const double* data_or_null(const Vector<double>& values) { return values.size() > 0 ? values.data() : nullptr; }
-
 /// Turns raw rows into the matrix T that the routes work on: centred, standardised if asked, zero in constant
 /// columns, and scaled by a power of two so that its sum of squares is about 1 and no product can overflow.
 struct Standardization {
@@ -30,6 +27,7 @@ struct Standardization {
   double total_variance = 0;
   Index most_variances = 0;  ///< The rank that the shape allows.
   Index most_rank = 0;       ///< The same, without the constant columns.
+  double sample_size = 0;
 
   [[nodiscard]] MatrixView apply(const MatrixView& rows) const {
     return rows.shifted(mean.data(), mean_low.data()).scaled(factor.data());
@@ -61,16 +59,17 @@ inline void note_constant_columns(const Vector<double>& squares, FitContext& con
 template <Real Scalar>
 Standardization standardization_for(ColumnSummary summary, Preprocessing steps, FitContext& context) {
   const Index cols = summary.mean.size();
+  summary.check_enough_rows(context);
   context.check_shape(summary.count, cols);
-  const double rows = volume(summary.count);
+  const double divisor = summary.divisor();
   Vector<double>& squares = summary.squares;
   for (Index j = 0; j < cols; ++j) {
     // Values that differ only in their last bit, such as 0.3 and 0.1 + 0.2, are one value.
     const double last_bit = std::numeric_limits<double>::epsilon() * summary.mean(j);
-    if (squares(j) <= rows * last_bit * last_bit) squares(j) = 0;
+    if (squares(j) <= summary.weight * last_bit * last_bit) squares(j) = 0;
   }
   if (!steps.center) {
-    squares += rows * summary.mean.cwiseAbs2();
+    squares += summary.weight * summary.mean.cwiseAbs2();
     summary.mean.setZero();
     summary.mean_low.setZero();
   }
@@ -84,17 +83,18 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
   Standardization result{summary.count, std::move(summary.mean), std::move(summary.mean_low), {}, std::move(squares)};
   Vector<double>& factor = result.factor;  // Holds the squares until the last loop.
   result.most_variances = std::min(summary.count - (steps.center ? 1 : 0), cols);
+  result.sample_size = summary.sample_size();
   result.most_rank = std::min(result.most_variances, varying);
-  result.total_variance = steps.standardize ? volume(varying) : (factor / (rows - 1)).sum();
+  result.total_variance = steps.standardize ? volume(varying) : (factor / divisor).sum();
   if (varying > 0)
     check_range<Scalar>(result.total_variance, context, [] { return std::string("the total variance"); });
-  const double power = unit_scale(std::sqrt(result.total_variance) * std::sqrt(rows - 1));
-  result.unit = 1 / power / (rows - 1) / power;
+  const double power = unit_scale(std::sqrt(result.total_variance) * std::sqrt(divisor));
+  result.unit = 1 / power / divisor / power;
   if (steps.standardize) result.scale.setOnes(cols);
   for (Index j = 0; j < cols; ++j) {
     if (factor(j) == 0) continue;
     if (steps.standardize) {
-      result.scale(j) = std::sqrt(factor(j) / (rows - 1));
+      result.scale(j) = std::sqrt(factor(j) / divisor);
       for (const double value : {result.scale(j), result.scale(j) / power}) {
         check_range<Scalar>(value, context, [&] { return "the spread of " + context.column(j); });
       }

@@ -19,7 +19,8 @@ struct KrylovSettings {
   /// by locking the larger ones and starting again.
   bool factored;
   Index max_iterations = std::numeric_limits<Index>::max();
-  double max_cost = std::numeric_limits<double>::max();
+  /// An attempt stops once it expects to need more than this, or has spent half as much again.
+  double max_cost = 1e300;
   std::uint64_t seed = 0;
   FunctionRef<void(double)> tick = {};  ///< Told the share of the pairs that have converged.
 };
@@ -33,9 +34,10 @@ class BlockKrylov {
   /// What `count` pairs cost on a spectrum that decays as most data's does.
   static double expected_cost(Index order, double values_read, Index count) {
     const Index width = block_width(count);
-    const Index iterations = 8 + 3 * count / width;
+    const Index iterations = 6 + 3 * count / width;
     const Index size = std::min({order, iterations * width, capacity(count, width)});
-    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) + 3 * dense_eigensolver_cost(size);
+    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) +
+           1.5 * dense_eigensolver_cost(size);
   }
 
   /// Finds as many pairs as are `needed`, unless the iterations or the cost run out first.
@@ -95,8 +97,9 @@ class BlockKrylov {
       if (settings_.tick) settings_.tick(share_converged);
       lanczos.extend();
       ++iterations_;
-      cost_ += iteration_cost(matrix_.order, matrix_.values_read, lanczos.size(), width);
-      const bool exhausted = iterations_ >= settings_.max_iterations || cost_ > settings_.max_cost;
+      const double step_cost = iteration_cost(matrix_.order, matrix_.values_read, lanczos.size(), width);
+      cost_ += step_cost;
+      const bool exhausted = iterations_ >= settings_.max_iterations || cost_ > 1.5 * settings_.max_cost;
       // Checking solves a dense problem, which must not outweigh the iterations.
       const double check_cost = dense_eigensolver_cost(lanczos.size());
       const bool due = exhausted || lanczos.is_full() || cost_ - cost_at_last_check >= check_cost;
@@ -108,17 +111,31 @@ class BlockKrylov {
       if (locked.values.size() == 0) largest_ = ritz.values.cwiseAbs().maxCoeff();
       const Index resolved = count_resolved(ritz.values.head(count));
       Index good = 0;
+      double excess = 1;
       for (Index i = 0; i < resolved; ++i) {
-        if (ritz.residuals.col(i).norm() <= residual_bound(ritz.values(0), ritz.values(i), resolved < count)) ++good;
+        const double residual = ritz.residuals.col(i).norm();
+        const double bound = residual_bound(ritz.values(0), ritz.values(i), resolved < count);
+        good += residual <= bound ? 1 : 0;
+        if (bound > 0) excess = std::max(excess, residual / bound);
       }
       share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
       if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved)};
-      if (exhausted) {
+      if (exhausted || iterations_left(ritz.values, resolved, width, excess) * step_cost > settings_.max_cost) {
         converged_ = false;
         return {ritz.values.head(count), lanczos.vectors(ritz, count)};
       }
       if (lanczos.is_full()) lanczos.restart(ritz);
     }
+  }
+
+  /// About how many more iterations shrink a residual by `excess`. Each gains the growth of a Chebyshev polynomial
+  /// over the gap between the last wanted value and the one a block further on.
+  static double iterations_left(const Vector<double>& values, Index count, Index width, double excess) {
+    if (count + 2 * width > values.size()) return 0;
+    const double beyond = values(count + width - 1);
+    const double gap = values(count - 1) - beyond;
+    const double rest = beyond - values(values.size() - 1);
+    return gap > 1e-9 * rest && rest > 0 ? std::log(excess) / std::acosh(1 + 2 * gap / rest) : 0;
   }
 
   /// The noise in Tᵀ(Tv) is about ε‖T‖‖Tv‖, so deflation lowers it only by a square root.

@@ -12,6 +12,9 @@ inline constexpr Index largest_dense_order = 20'000;
 /// A matrix of `values` entries times `columns` vectors. The constant is the cost of reading and packing it.
 inline double product_cost(double values, Index columns) { return values * (volume(columns) + 20); }
 
+/// Allocating, clearing and mirroring an n x n matrix.
+inline double square_matrix_cost(Index n) { return 300 * volume(n, n); }
+
 inline double dense_eigensolver_cost(Index n) { return volume(n, n) * (3 * volume(n) + 2000); }
 
 }  // namespace lowdim::detail

@@ -16,7 +16,7 @@ struct SymmetricOperator {
 
 /// The best approximations to eigenpairs that a basis holds.
 struct RitzPairs {
-  Vector<double> values;
+  Vector<double> values;       ///< All of them; the other fields cover the leading ones.
   Matrix<double> coordinates;  ///< In the basis.
   Matrix<double> residuals;    ///< A v - λ v, in the block that follows the basis.
 };
@@ -61,7 +61,7 @@ class Lanczos {
 
   [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
     const SymmetricEigensolver<double> solver(h_.topLeftCorner(size_, size_));
-    RitzPairs ritz{solver.values().head(count), solver.vectors(count), {}};
+    RitzPairs ritz{solver.values(), solver.vectors(count), {}};
     ritz.residuals = product<double>(h_.block(size_, size_ - last_, next_, last_), ritz.coordinates.bottomRows(last_));
     return ritz;
   }
@@ -72,7 +72,7 @@ class Lanczos {
 
   /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
   void restart(const RitzPairs& ritz) {
-    const Index kept = ritz.values.size();
+    const Index kept = ritz.coordinates.cols();
     basis_.middleCols(locked_, kept) = vectors(ritz, kept);
     for (Index j = 0; j < next_; ++j) basis_.col(locked_ + kept + j) = basis_.col(locked_ + size_ + j);
     h_.setZero();

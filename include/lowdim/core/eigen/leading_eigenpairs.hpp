@@ -9,7 +9,7 @@
 namespace lowdim::detail {
 
 /// The share of a direct method's cost that an iterative attempt may spend before it gives way.
-inline constexpr double attempt_budget = 0.6;
+inline constexpr double attempt_budget = 0.8;
 
 /// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
 /// `settings` ran out before convergence.

@@ -10,26 +10,30 @@
 namespace lowdim::detail {
 
 /// Whether to work on XXᵀ, the Gram side, and not on XᵀX.
-inline bool takes_gram_side(const RowSource& data, Index rows, const FitContext& context) {
+inline bool takes_gram_side(Index rows, Index cols, bool can_transpose, const FitContext& context) {
   const Solver solver = context.solver;
   if (solver == Solver::em)
     context.fail<InvalidOption>("solver em is not available here; use automatic, covariance, gram, iterative or svd");
-  if (data.whole() == nullptr) {
-    if (solver != Solver::gram && solver != Solver::svd) return false;
+  if (!can_transpose) {
+    if (solver != Solver::gram) return false;
     context.fail<InvalidOption>("solver ", solver,
                                 " needs the data as one matrix; use automatic, covariance or iterative");
   }
-  return solver == Solver::gram || (solver != Solver::covariance && rows < data.cols());
+  return solver == Solver::gram || (solver != Solver::covariance && rows < cols);
 }
 
 /// Runs the route that the context asks for, or the cheapest, and reports which.
 /// `needs_all` says that the caller cannot use a partial spectrum.
 template <Real Scalar>
-Eigenpairs solve_by_route(const Problem& problem, bool gram_side, bool needs_all) {
+Eigenpairs solve_by_route(const Problem<Scalar>& problem, bool gram_side, bool needs_all) {
   FitContext& context = problem.context;
-  const Index n = problem.order();
+  const Index n = problem.t.cols();
   const bool automatic = context.solver == Solver::automatic;
   const bool fits = n <= largest_dense_order;
+  if (context.solver == Solver::svd && problem.t.whole() == nullptr) {
+    context.fail<InvalidOption>(
+        "solver svd needs the data as one dense matrix; use automatic, covariance or iterative");
+  }
   if (context.solver == Solver::iterative && needs_all) {
     context.fail<InvalidOption>(
         "the rule for n_components needs every variance, and solver iterative finds only the "
@@ -51,7 +55,7 @@ Eigenpairs solve_by_route(const Problem& problem, bool gram_side, bool needs_all
   }
   if (context.solver == Solver::svd) {
     context.report.solver = Solver::svd;
-    return svd_route<double>(problem);
+    return svd_route<double>(*problem.t.whole(), context);
   }
   context.report.solver = gram_side ? Solver::gram : Solver::covariance;
   return cross_product_route<Scalar>(problem, gram_side ? "Gram matrix" : "covariance");

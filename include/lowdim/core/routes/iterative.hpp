@@ -9,25 +9,20 @@
 
 namespace lowdim::detail {
 
-inline double iterative_route_cost(const Problem& problem) {
-  return BlockKrylov::expected_cost(problem.order(), 2 * problem.values(), problem.needed({}));
+template <Real Scalar>
+double iterative_route_cost(const Problem<Scalar>& problem) {
+  return BlockKrylov::expected_cost(problem.t.cols(), 2 * problem.t.values_read(), problem.needed({}));
 }
 
 /// With a `budget` this is an attempt, which returns nothing if it does not converge within it.
 template <Real Scalar>
-std::optional<Eigenpairs> iterative_route(const Problem& problem, std::optional<double> budget) {
+std::optional<Eigenpairs> iterative_route(const Problem<Scalar>& problem, std::optional<double> budget) {
   constexpr Precision precision = precision_of<Scalar>;
   FitContext& context = problem.context;
   double share_converged = 0;
   const auto record = [&](double share) { share_converged = share; };
   const auto tick = [&](double /*share of one pass*/) { context.tick("iteration", share_converged); };
-  const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
-    image.setZero();
-    for_each_projection<Scalar>(problem, block, tick, [&](const MatrixView& slab, const MatrixView& scores) {
-      multiply<Scalar>(into(image), slab.transposed(), scores, {.accumulate = true});
-    });
-    problem.t.combine_matrix(image);
-  };
+  const auto apply = [&](const MatrixView& block, Matrix<double>& image) { problem.t.apply(block, image, tick); };
   KrylovSettings settings{.precision = precision,
                           .tolerance = context.tolerance.value_or(precision.residual),
                           .factored = true,
@@ -35,7 +30,7 @@ std::optional<Eigenpairs> iterative_route(const Problem& problem, std::optional<
                           .seed = context.seed,
                           .tick = record};
   settings.max_cost = budget.value_or(settings.max_cost);
-  BlockKrylov krylov({problem.order(), 2 * problem.values(), apply}, settings);
+  BlockKrylov krylov({problem.t.cols(), 2 * problem.t.values_read(), apply}, settings);
   Eigenpairs pairs = krylov.solve(problem.needed);
   if (!krylov.converged()) {
     if (budget) return std::nullopt;

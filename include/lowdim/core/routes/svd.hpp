@@ -10,14 +10,13 @@
 
 namespace lowdim::detail {
 
-/// T must be whole.
 template <Real Scalar>
-Eigenpairs svd_route(const Problem& problem) {
-  const Index n = problem.order();
-  const Index height = std::min(problem.rows, std::max<Index>(4 * n, 512));
+Eigenpairs svd_route(const MatrixView& t, const FitContext& context) {
+  const Index n = t.cols();
+  const Index height = std::min(t.rows(), std::max<Index>(4 * n, 512));
   Matrix<Scalar> r = Matrix<Scalar>::Zero(n, n);
-  const auto tick = [&](double fraction) { problem.context.tick("svd", fraction); };
-  for_each_slab(problem.t, problem.rows, 1, height, tick, [&](const MatrixView& slab) {
+  const auto tick = [&](double fraction) { context.tick("svd", fraction); };
+  for_each_slab(MatrixSource(t), t.rows(), 1, height, tick, [&](const MatrixView& slab) {
     Matrix<Scalar> stacked(n + slab.rows(), n);
     stacked.topRows(n) = r;
     copy_to(slab, &stacked(n, 0), stacked.rows());
