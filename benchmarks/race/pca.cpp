@@ -1,3 +1,6 @@
+#include <Eigen/SparseCore>
+#include <vector>
+
 #include "lowdim/pca.hpp"
 #include "race/row.hpp"
 
@@ -24,6 +27,19 @@ void pca_transform(benchmark::State& state) {
       state, [&] { return model.transform(X); }, [](const Eigen::MatrixXd& Z) { return Z.squaredNorm(); });
 }
 
+void pca_sparse(benchmark::State& state) {
+  const auto listed = load("entries");
+  std::vector<Eigen::Triplet<double>> entries;
+  entries.reserve(static_cast<std::size_t>(listed.rows()));
+  for (const auto& entry : listed.rowwise())
+    entries.emplace_back(static_cast<int>(entry(0)), static_cast<int>(entry(1)), entry(2));
+  Eigen::SparseMatrix<double, Eigen::RowMajor> X(100'000, 10'000);
+  X.setFromTriplets(entries.begin(), entries.end());
+  race(
+      state, [&] { return PCA<double>({.n_components = 30}).fit(X); },
+      [](const PCA<double>& model) { return model.explained_variance().sum(); });
+}
+
 void pca_streaming(benchmark::State& state) {
   const auto X = load("X");
   const auto fit = [&] {
@@ -41,6 +57,7 @@ BENCHMARK_CAPTURE(pca_fit, , 0.0, 50)->Name("wide")->Apply(self_timed);
 BENCHMARK_CAPTURE(pca_fit, , 0.0, 20)->Name("square")->Apply(self_timed);
 BENCHMARK_CAPTURE(pca_fit, , 0.0, 1000)->Name("all components")->Apply(self_timed);
 BENCHMARK_CAPTURE(pca_fit, , 0.0, 3)->Name("tiny")->Apply(self_timed);
+BENCHMARK(pca_sparse)->Name("sparse")->Apply(self_timed);
 BENCHMARK(pca_transform)->Name("transform")->Apply(self_timed);
 BENCHMARK(pca_streaming)->Name("streaming")->Apply(self_timed);
 

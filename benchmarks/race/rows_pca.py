@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from row import Arrays, Peer, Result, Row, best_of, fashion, synthetic, within
+from scipy import sparse
 from sklearn.decomposition import PCA, IncrementalPCA
 
 
@@ -27,10 +28,23 @@ def streaming(arrays: Arrays, _: Path) -> Result:
     return best_of(lambda: IncrementalPCA(50, batch_size=4000).fit(arrays["X"]), total)
 
 
+def sparse_entries() -> Arrays:
+    """Uniform values in uniformly random places: a flat spectrum, the hard case for iteration."""
+    X = sparse.random_array((100_000, 10_000), density=0.005, rng=0)
+    return {"entries": np.column_stack([X.row, X.col, X.data])}
+
+
+def sparse_fit(arrays: Arrays, _: Path) -> Result:
+    rows, cols, values = arrays["entries"].T
+    X = sparse.csr_array((values, (rows.astype(np.int32), cols.astype(np.int32))), shape=(100_000, 10_000))
+    return best_of(lambda: PCA(30, svd_solver="arpack", random_state=0).fit(X), total)
+
+
 EXACT = within(1e-8)
 APPROXIMATE = within(1e-3)  # For float, and for peers that do not iterate to convergence.
 
 ROWS = [
+    Row("sparse", "100000 x 10000, 5M entries, k = 30", sparse_entries, {"scikit-learn arpack": sparse_fit}, EXACT),
     Row("tall", "Fashion 60000 x 784, k = 50", lambda: {"X": fashion()}, fits(50, "covariance_eigh"), EXACT),
     Row(
         "tall float",

@@ -11,6 +11,7 @@
 #include "lowdim/core/decompose.hpp"
 #include "lowdim/core/estimator.hpp"
 #include "lowdim/core/projection.hpp"
+#include "lowdim/core/sparse/decompose.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -91,6 +92,13 @@ struct PCAState {
     apply_map(scores, standardized(rows), learned.directions, data_or_null(inverse_deviation), nullptr, call);
   }
 
+  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
+    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), n_components());
+    apply_map(into(scores), rows.centred(learned.mean.data(), nullptr, data_or_null(inverse_scale), false),
+              learned.directions, data_or_null(inverse_deviation), nullptr, call);
+    return scores;
+  }
+
   /// x = Wz + μ, undoing any scaling and whitening.
   void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
     apply_map(rows, scores.scaled(data_or_null(deviation)), learned.directions.transpose(), data_or_null(learned.scale),
@@ -140,6 +148,13 @@ class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
     return fit(detail::MatrixSource(input.view(), weights, this->call("fit")));
   }
 
+  /// Sparse data is centred and scaled without being made dense.
+  template <SparseInput Data>
+  PCA& fit(const Data& X, const std::optional<Weights>& weights = {}) {
+    const detail::SparseMatrixSource<Data> source(X, 0, weights ? &*weights : nullptr, this->call("fit"));
+    return fit_with<detail::SparseSource>("fit", source, {});
+  }
+
   /// Fits the rows that `moments` has seen.
   template <Real Any>
   PCA& fit(const Moments<Any>& moments) {
@@ -158,6 +173,24 @@ class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
       fitted.encode(detail::into(scores), input.view(), this->call("fit_transform"));
     });
     return scores;
+  }
+
+  template <SparseInput Data>
+  Matrix<Scalar> fit_transform(const Data& X) {
+    const detail::Call call = this->call("fit_transform");
+    const detail::SparseMatrixSource<Data> source(X, 0, nullptr, call);
+    Matrix<Scalar> scores;
+    fit_with<detail::SparseSource>(call.method, source,
+                                   [&](const State& fitted) { scores = fitted.encode(source, call); });
+    return scores;
+  }
+
+  template <SparseInput Data>
+  [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
+    const detail::Call call = this->call("transform");
+    const State& fitted = this->state(call.method);
+    const detail::ThreadScope threads(this->options().n_threads);
+    return fitted.encode(detail::SparseMatrixSource<Data>(X, fitted.n_features(), nullptr, call), call);
   }
 
   /// The scores of the rows of X: N x L.

@@ -14,12 +14,12 @@ namespace lowdim::detail {
 
 /// First touching small pages can cost more than computing what goes in them, so on Linux this asks for huge
 /// ones behind memory that was just allocated.
-template <Real Scalar>
-void prefer_huge_pages([[maybe_unused]] Scalar* data, [[maybe_unused]] Index size) {
+template <Numeric Element>
+void prefer_huge_pages([[maybe_unused]] Element* data, [[maybe_unused]] Index size) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{1} << 21;
   void* start = data;
-  std::size_t bytes = static_cast<std::size_t>(size) * sizeof(Scalar);
+  std::size_t bytes = static_cast<std::size_t>(size) * sizeof(Element);
   if (std::align(huge_page, huge_page, start, bytes)) madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
 #endif
 }
@@ -32,17 +32,21 @@ Matrix<Scalar> allocate(Index rows, Index cols) {
   return matrix;
 }
 
+/// The first address on a cache line at or after `data`, which must have 64 bytes to spare.
+template <Real Scalar>
+Scalar* cache_aligned(Scalar* data) {
+  void* start = data;
+  std::size_t bytes = 64;
+  return static_cast<Scalar*>(std::align(64, 0, start, bytes));
+}
+
 /// The calling thread's buffer for packed panels, aligned to a cache line. It grows to a few megabytes at most
 /// and is kept, so repeated calls do not allocate. Asking again invalidates what it returned before.
 template <Real Scalar>
 Scalar* thread_scratch(Index count) {
-  constexpr std::size_t cache_line = 64;
   thread_local Vector<Scalar> buffer;
-  const Index padded = count + Index{cache_line / sizeof(Scalar)};
-  if (buffer.size() < padded) buffer = Vector<Scalar>::Zero(padded);
-  void* start = buffer.data();
-  std::size_t bytes = static_cast<std::size_t>(padded) * sizeof(Scalar);
-  return static_cast<Scalar*>(std::align(cache_line, 0, start, bytes));
+  if (buffer.size() < count + 16) buffer = Vector<Scalar>::Zero(count + 16);
+  return cache_aligned(buffer.data());
 }
 
 }  // namespace lowdim::detail

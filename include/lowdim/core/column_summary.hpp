@@ -146,6 +146,11 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
   }
 }
 
+[[noreturn]] inline void reject_overflow(const Call& call) {
+  call.fail<InvalidData>(
+      "the data's sum of squares is not finite; values must differ by less than about 1e150, so rescale them");
+}
+
 /// Explains sums that are not finite: a bad cell, or else overflow.
 [[noreturn]] inline void reject_source(const RowSource& source, const Call& call) {
   Index seen = 0;
@@ -153,8 +158,7 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
     reject_bad_cells(batch.weighted(nullptr), call, seen);
     seen += batch.rows();
   });
-  call.fail<InvalidData>(
-      "the data's sum of squares is not finite; values must differ by less than about 1e150, so rescale them");
+  reject_overflow(call);
 }
 
 /// One pass over the data, which also proves every cell finite.
@@ -186,10 +190,13 @@ inline ColumnSummary summarize_columns(const RowSource& source, const Call& call
     if (!has_origin) {
       const Index origin = roots != nullptr ? std::max_element(roots, roots + batch.rows()) - roots : 0;
       copy_to(batch.weighted(nullptr).row_range({origin, 1}).transposed(), summary.mean.data(), cols);
+      if (!all_finite(summary.mean)) reject_bad_cells(batch.weighted(nullptr), call);
       agree_on_origin(1);
     }
     add_column_sums(batch.shifted(summary.mean.data()), sums, summary.squares);
   });
+  // Checked before the sums are shared, so that the process with the bad cell is the one to name it.
+  if (!all_finite(summary.squares)) reject_source(source, call);
   if (!has_origin) agree_on_origin(0);
   std::array totals{volume(summary.count), summary.weight, summary.own_weight};
   source.combine(totals);
@@ -198,7 +205,7 @@ inline ColumnSummary summarize_columns(const RowSource& source, const Call& call
   summary.own_weight = totals[2];
   source.combine_matrix(sums);
   source.combine_matrix(summary.squares);
-  if (!all_finite(summary.squares)) reject_source(source, call);
+  if (!all_finite(summary.squares)) reject_overflow(call);
 
   summary.centre_sums(sums);
   return summary;

@@ -10,6 +10,18 @@
 
 namespace lowdim::detail {
 
+inline void check_width(Index cols, Index expected, const Call& call) {
+  if (cols != expected) {
+    call.fail<InvalidData>("the input has ", cols, " columns but the model expects ", expected, "; rows are samples");
+  }
+}
+
+[[noreturn]] inline void reject_cell(Index row, Index col, double value, const Call& call) {
+  call.fail<InvalidData>("row ", row, ", ", call.column(col),
+                         is_nan(value) ? " is NaN; remove or fill it, or use PPCA, which treats NaN as missing"
+                                       : " is infinite; remove or replace it");
+}
+
 /// A view of a user's input for the length of a call: in place if it lies in memory, else evaluated once.
 template <DenseInput Data>
 class Input {
@@ -27,10 +39,7 @@ class Input {
     if constexpr (Data::IsVectorAtCompileTime != 0) {
       if ((width == 1) == (rows.cols() != 1)) rows = rows.transposed();
     }
-    if (rows.cols() != width) {
-      call.fail<InvalidData>("the input has ", rows.cols(), " columns but the model expects ", width,
-                             "; rows are samples");
-    }
+    check_width(rows.cols(), width, call);
     return rows;
   }
 
@@ -50,10 +59,7 @@ inline void reject_bad_cells(const MatrixView& rows, const Call& call, Index fir
     const Matrix<double> cells =
         to_matrix<double>(rows.row_range({start, std::min(height, rows.rows() - start)}).transposed());
     for (Index i = 0; i < cells.size(); ++i) {
-      if (is_finite(cells(i))) continue;
-      call.fail<InvalidData>("row ", first_row + start + i / rows.cols(), ", ", call.column(i % rows.cols()),
-                             is_nan(cells(i)) ? " is NaN; remove or fill it, or use PPCA, which treats NaN as missing"
-                                              : " is infinite; remove or replace it");
+      if (!is_finite(cells(i))) reject_cell(first_row + start + i / rows.cols(), i % rows.cols(), cells(i), call);
     }
   }
 }

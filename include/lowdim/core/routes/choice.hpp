@@ -16,8 +16,7 @@ inline bool takes_gram_side(Index rows, Index cols, bool can_transpose, const Fi
     context.fail<InvalidOption>("solver em is not available here; use automatic, covariance, gram, iterative or svd");
   if (!can_transpose) {
     if (solver != Solver::gram) return false;
-    context.fail<InvalidOption>("solver ", solver,
-                                " needs the data as one matrix; use automatic, covariance or iterative");
+    context.fail<InvalidOption>("solver gram needs the data as one matrix; use automatic, covariance or iterative");
   }
   return solver == Solver::gram || (solver != Solver::covariance && rows < cols);
 }

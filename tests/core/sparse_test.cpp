@@ -1,0 +1,73 @@
+#include <Eigen/SparseCore>
+
+#include "support/accuracy.hpp"
+#include "support/instruction_sets.hpp"
+#include "support/notes.hpp"
+
+namespace lowdim::test {
+namespace {
+
+/// Mostly zeros, with a column of each awkward kind: full and far from zero, nearly full, constant, empty and repeated.
+MatrixXd mostly_zeros(Index rows, Index cols, double offset) {
+  MatrixXd X = (normal(rows, cols, 1).array() > 1).select(normal(rows, cols, 2), 0);
+  X.col(1) = normal(rows, 1, 3).array() + offset;
+  X.col(2).tail(rows - 2).array() += 3;
+  X.col(3).setConstant(0.3);
+  X.col(4).setZero();
+  X.col(5) = X.col(0);
+  return X;
+}
+
+TEMPLATE_TEST_CASE("Sparse input gives the dense fit", "", float, double) {
+  const auto shape = GENERATE(std::array<Index, 2>{300, 24}, std::array<Index, 2>{24, 300});
+  const bool standardize = GENERATE(false, true);
+  const Matrix<TestType> X =
+      mostly_zeros(shape[0], shape[1], by_scalar<TestType>(1.7e9, 2e4)).template cast<TestType>();
+  const Eigen::SparseMatrix<TestType> by_column = X.sparseView();
+  const Eigen::SparseMatrix<TestType, Eigen::RowMajor, long> by_row = by_column;
+  const Indices constant = noted(PCA<TestType>().fit(X).report(), Note::Kind::constant_column);
+  for_each_instruction_set([&] {
+    for (const Solver solver : {Solver::covariance, Solver::gram, Solver::iterative}) {
+      for (const Index count : {1, 5, 24}) {
+        CAPTURE(shape[0], standardize, solver, count);
+        PCA<TestType> pca({.n_components = count, .standardize = standardize, .solver = solver});
+        check_accuracy(pca.fit(by_row), X);
+        const Matrix<TestType> Z = pca.fit_transform(by_column);
+        check_accuracy(pca, X);
+        CHECK(noted(pca.report(), Note::Kind::constant_column) == constant);
+        const double tolerance = by_scalar<TestType>(1e-13, 1e-5);
+        CHECK(relative_distance(Z, pca.transform(X)) <= tolerance);
+        CHECK(relative_distance(pca.transform(by_row.topRows(9)), Z.topRows(9)) <= tolerance);
+        CHECK(relative_distance(pca.transform(Eigen::SparseVector<TestType>(by_row.row(7).transpose())), Z.row(7)) <=
+              tolerance);
+      }
+    }
+  });
+}
+
+TEST_CASE("Large sparse input, on threads and with weights") {
+  const MatrixXd X = mostly_zeros(20000, 60, 1e6) * geometric(60, 1e-5).asDiagonal();
+  const Eigen::SparseMatrix<double> sparse = X.sparseView();
+  const Weights weights{normal(20000, 1, 4).cwiseMax(0)};
+  const auto dense = PCA<double>().fit(X, weights);
+  for (const Solver solver : {Solver::covariance, Solver::iterative}) {
+    const auto pca = PCA<double>({.n_components = 57, .solver = solver, .n_threads = 3}).fit(sparse * 1.0, weights);
+    CHECK(distance(pca.explained_variance().cwiseQuotient(dense.explained_variance().head(57)), VectorXd::Ones(57)) <=
+          1e-6);
+    CHECK(relative_distance(pca.transform(sparse), pca.transform(X)) <= 1e-13);
+  }
+}
+
+TEST_CASE("Sparse input is never made dense") {
+  Eigen::SparseMatrix<double> X(400'000, 300'000);
+  for (int i = 0; i < 40; ++i) X.insert(9000 * i, 7000 * i) = std::pow(0.8, i);
+  const auto pca = PCA<double>({.n_components = 2, .center = false}).fit(X);
+  CHECK(distance(pca.singular_values(), vector_of({1, 0.8})) <= 1e-9);
+  check_error<InvalidData>([&] { return pca.transform(Eigen::SparseMatrix<double>(3, 5)); }, {"5", "300000"});
+  check_error<InvalidOption>([&] { return PCA<double>({.solver = Solver::svd}).fit(X); }, {"svd", "dense"});
+  X.insert(17, 4) = std::numeric_limits<double>::infinity();
+  check_error<InvalidData>([&] { return PCA<double>().fit(X); }, {"row 17", "column 4"});
+}
+
+}  // namespace
+}  // namespace lowdim::test
