@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "lowdim/core/batches.hpp"
-#include "lowdim/core/decompose.hpp"
-#include "lowdim/core/estimator.hpp"
-#include "lowdim/core/projection.hpp"
 #include "lowdim/core/sparse/decompose.hpp"
+#include "lowdim/monitoring/monitored_estimator.hpp"
+#include "lowdim/pca/error_curve.hpp"
+#include "lowdim/pca/state.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -33,107 +33,15 @@ struct PCAOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
-namespace detail {
-
-template <Real Scalar>
-struct PCAState {
-  static constexpr std::string_view name = "PCA";
-
-  Decomposition<Scalar> learned;
-
-  Vector<Scalar> mean = {};
-  Vector<Scalar> scale = {};
-  Vector<Scalar> variance = {};
-  Vector<Scalar> ratio = {};
-  Vector<Scalar> singular_values = {};
-  Vector<double> inverse_scale = {};      ///< Empty unless standardising.
-  Vector<double> deviation = {};          ///< Of the scores; empty unless whitening.
-  Vector<double> inverse_deviation = {};  ///< Zero for a component with no variance.
-
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
-    visit("mean", states.learned.mean...);
-    visit("scale", states.learned.scale...);
-    visit("components", states.learned.directions...);
-    visit("spectrum", states.learned.spectrum...);
-  }
-
-  [[nodiscard]] Index n_features() const { return learned.directions.rows(); }
-  [[nodiscard]] Index n_components() const { return learned.directions.cols(); }
-
-  void derive(const PCAOptions& options, const Call& call) {
-    const Spectrum& spectrum = learned.spectrum;
-    const Index known = std::min(n_components(), spectrum.values.size());
-    Vector<double> variances = Vector<double>::Zero(n_components());
-    variances.head(known) = spectrum.values.head(known);
-    mean = learned.mean.template cast<Scalar>();
-    scale = options.standardize ? Vector<Scalar>(learned.scale.template cast<Scalar>())
-                                : Vector<Scalar>::Ones(n_features());
-    variance = variances.cast<Scalar>();
-    ratio = variances.unaryExpr([&](double value) { return static_cast<Scalar>(spectrum.share(value)); });
-    singular_values = (variances.cwiseSqrt() * std::sqrt(spectrum.sample_size() - 1)).template cast<Scalar>();
-    inverse_scale = learned.scale.cwiseInverse();
-    if (options.whiten) {
-      deviation = variances.cwiseSqrt();
-      inverse_deviation = deviation.unaryExpr([](double value) { return value > 0 ? 1 / value : 0; });
-    }
-    if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance)) {
-      call.fail<InvalidData>(
-          "a mean or a variance is outside the range of float; rescale the data or use a double model");
-    }
-  }
-
-  [[nodiscard]] MatrixView standardized(const MatrixView& rows) const {
-    return rows.shifted(learned.mean.data()).scaled(data_or_null(inverse_scale));
-  }
-
-  /// z = Wᵀ(x - μ), with any scaling and whitening.
-  void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
-    apply_map(scores, standardized(rows), learned.directions, data_or_null(inverse_deviation), nullptr, call);
-  }
-
-  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
-    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), n_components());
-    apply_map(into(scores), rows.centred(learned.mean.data(), nullptr, data_or_null(inverse_scale), false),
-              learned.directions, data_or_null(inverse_deviation), nullptr, call);
-    return scores;
-  }
-
-  /// x = Wz + μ, undoing any scaling and whitening.
-  void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
-    apply_map(rows, scores.scaled(data_or_null(deviation)), learned.directions.transpose(), data_or_null(learned.scale),
-              learned.mean.data(), {call.owner, call.method});
-  }
-
-  /// The mean of ‖x - decode(encode(x))‖².
-  [[nodiscard]] double reconstruction_error(const MatrixView& rows, const Call& call) const {
-    if (rows.rows() == 0) call.fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
-    // Whitening drops the components that have no variance.
-    const Index used = deviation.size() > 0 ? count_above(deviation, 0) : n_components();
-    const MatrixView directions = MatrixView(learned.directions).col_range({0, used});
-    const Index height = std::max<Index>(2048, (Index{1} << 20) / n_components());
-    double sum = 0;
-    for_each_slab(MatrixSource(rows), rows.rows(), 1, height, {}, [&](const MatrixView& slab) {
-      const Matrix<Scalar> scores = product<Scalar>(standardized(slab), directions);
-      sum += squared_residuals<Scalar>(slab.shifted(learned.mean.data()), scores,
-                                       directions.transposed().scaled(data_or_null(learned.scale)))
-                 .sum();
-    });
-    if (!is_finite(sum)) reject_input(rows, call);
-    return sum / volume(rows.rows());
-  }
-};
-
-}  // namespace detail
-
 /// Principal component analysis: the orthonormal directions along which the rows vary most.
+/// Its base has the monitoring set: `hotelling_t2`, `q_residual`, their contributions and their limits.
 template <Real Scalar = double>
-class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
+class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCAState<Scalar>> {
   using State = detail::PCAState<Scalar>;
 
  public:
   PCA() : PCA(PCAOptions{}) {}
-  explicit PCA(PCAOptions options) : PCA::Estimator(std::move(options)) {}
+  explicit PCA(PCAOptions options) : PCA::MonitoredEstimator(std::move(options)) {}
 
   /// Fits the rows of X, which are samples.
   template <DenseInput Data>
@@ -231,6 +139,20 @@ class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
         fitted.reconstruction_error(detail::Input<Data>(X).samples(fitted.n_features(), call), call));
   }
 
+  /// The same for every count at once: entry l is the error with the first l components, from 0 to L.
+  template <DenseInput Data>
+  [[nodiscard]] Vector<Scalar> reconstruction_errors(const Data& X) const {
+    const detail::Call call = this->call("reconstruction_errors");
+    const State& fitted = this->state(call.method);
+    const detail::ThreadScope threads(this->options().n_threads);
+    return detail::error_curve(fitted, detail::Input<Data>(X).samples(fitted.n_features(), call), call);
+  }
+
+  /// The correlation of each feature with each component's scores, over the training rows: D x L.
+  [[nodiscard]] Matrix<Scalar> feature_correlations() const {
+    return this->state("feature_correlations").feature_correlations();
+  }
+
   /// The directions, as the orthonormal columns of a D x L matrix.
   [[nodiscard]] const Matrix<Scalar>& components() const { return this->state("components").learned.directions; }
   /// What is subtracted from each column.
@@ -261,7 +183,8 @@ class PCA : public detail::Estimator<PCAOptions, detail::PCAState<Scalar>> {
     }
     PCAOptions options = this->options();
     options.n_components = count;
-    State state{{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum}};
+    State state{{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
+                 learned.column_variances, learned.later_shares}};
     state.derive(options, call);
     Report report = this->report();
     std::erase_if(report.notes,

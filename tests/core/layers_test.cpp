@@ -13,9 +13,9 @@ constexpr int estimator_layer = 4;
 /// The layer of a path below include/lowdim, counted from the bottom.
 int layer_of(const std::string& path) {
   static const std::map<std::string, int> layers{
-      {"base", 0},   {"compute", 1}, {"core", 2},   {"selection", 3},  {"gaussian", 3},
-      {"kernel", 3}, {"paired", 3},  {"neural", 3}, {"monitoring", 3}, {"validation", 5},
-      {"plot", 6},   {"io", 6},      {"io.hpp", 6}, {"mpi.hpp", 6},    {"lowdim.hpp", 7}};
+      {"base", 0},   {"compute", 1}, {"core", 2},       {"selection", 3}, {"gaussian", 3},  {"kernel", 3},
+      {"paired", 3}, {"neural", 3},  {"monitoring", 3}, {"pca", 3},       {"plot.hpp", 6},  {"validation", 5},
+      {"plot", 6},   {"io", 6},      {"io.hpp", 6},     {"mpi.hpp", 6},   {"lowdim.hpp", 7}};
   const std::string head = path.substr(0, path.find('/'));
   return head == path && !layers.contains(head) ? estimator_layer : layers.at(head);
 }

@@ -16,10 +16,13 @@ namespace lowdim::detail {
 
 template <Real Scalar>
 struct Decomposition {
-  Vector<double> mean;        ///< Zero without centring.
-  Vector<double> scale;       ///< Empty unless standardised.
-  Matrix<Scalar> directions;  ///< D x L, orthonormal, with the sign rule applied.
-  Spectrum spectrum;          ///< With the divisor N - 1.
+  Vector<double> mean;                   ///< Zero without centring.
+  Vector<double> scale;                  ///< Empty unless standardised.
+  Matrix<Scalar> directions;             ///< D x L, orthonormal, with the sign rule applied.
+  Spectrum spectrum;                     ///< With the divisor N - 1.
+  Vector<double> column_variances = {};  ///< After any standardising.
+  /// Estimated power sums of the shares that a partial spectrum lacks; empty if it is complete.
+  Vector<double> later_shares = {};
 };
 
 /// Translates between what an estimator wants, in terms of variances, and the eigenvalues that routes see.
@@ -135,7 +138,14 @@ Decomposition<Scalar> assemble(const Eigenpairs& pairs, const TallMatrix<Scalar>
     context.note(Note::Kind::lost_rank, rank,
                  concat("the data has rank ", rank, ", so later components have no variance"));
   }
-  return {std::move(data.mean), std::move(data.scale), std::move(directions), std::move(spectrum)};
+  Vector<double> later_shares;
+  if (!spectrum.complete) later_shares = pairs.later * powers_of(spectrum.share(data.unit));
+  return {std::move(data.mean),
+          std::move(data.scale),
+          std::move(directions),
+          std::move(spectrum),
+          std::move(data.column_variances),
+          std::move(later_shares)};
 }
 
 /// From the standardised data, or on the Gram side its transpose, to the result.

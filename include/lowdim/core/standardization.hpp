@@ -25,8 +25,9 @@ struct Standardization {
   Vector<double> factor;  ///< T = (X - mean) diag(factor).
   double unit = 1;        ///< Turns an eigenvalue of TᵀT into a variance.
   double total_variance = 0;
-  Index most_variances = 0;  ///< The rank that the shape allows.
-  Index most_rank = 0;       ///< The same, without the constant columns.
+  Index most_variances = 0;              ///< The rank that the shape allows.
+  Index most_rank = 0;                   ///< The same, without the constant columns.
+  Vector<double> column_variances = {};  ///< After any standardising.
   double sample_size = 0;
 
   [[nodiscard]] MatrixView apply(const MatrixView& rows) const {
@@ -85,7 +86,9 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
   result.most_variances = std::min(summary.count - (steps.center ? 1 : 0), cols);
   result.sample_size = summary.sample_size();
   result.most_rank = std::min(result.most_variances, varying);
-  result.total_variance = steps.standardize ? volume(varying) : (factor / divisor).sum();
+  result.column_variances = factor / divisor;
+  if (steps.standardize) result.column_variances = (factor.array() != 0).cast<double>();
+  result.total_variance = result.column_variances.sum();
   if (varying > 0)
     check_range<Scalar>(result.total_variance, context, [] { return std::string("the total variance"); });
   const double power = unit_scale(std::sqrt(result.total_variance) * std::sqrt(divisor));

@@ -72,14 +72,18 @@ inline double t2_limit(double alpha, Index components, double samples, const Cal
 inline double q_limit(double alpha, const ResidualSpread& spread, Index components, double samples, const Call& call) {
   check_alpha(alpha, call);
   if (spread.mean <= 0) return 0;
+  // The training residuals have only n degrees of freedom. A new residual also holds the error of each fitted
+  // direction, which adds L variances of θ₁ / n.
+  const double count = volume(components);
+  const double n = std::max(1.0, samples - 1 - count);
+  const double growth = 1 + count / n;
+  const double mean = spread.mean * growth * growth * (1 + 1 / samples);
   // Estimates may break θ₂² / θ₁ ≤ θ₃ ≤ θ₂^(3/2), which every spectrum obeys.
-  const double second = std::clamp(spread.second, 1e-12, 1.0);
-  const double third = std::max(second * second, std::min(spread.third, second * std::sqrt(second)));
-  const double scale = third / second;
+  const double own_second = std::clamp(spread.second, 1e-12, 1.0);
+  const double own_third = std::max(own_second * own_second, std::min(spread.third, std::pow(own_second, 1.5)));
+  const double second = (own_second + count / (n * n)) / (growth * growth);
+  const double scale = (own_third + count / (n * n * n)) / (growth * growth * growth) / second;
   const double degrees = second / (scale * scale);
-  // As in regression, the training residuals lack L degrees of freedom, and a new one holds the fit's error too.
-  const double lost = (samples - 1) / std::max(1.0, samples - 1 - volume(components));
-  const double mean = spread.mean * lost * lost * (1 + 1 / samples);
   return mean * std::max(0.0, 1 + scale * (chi_square_upper_quantile(alpha, degrees) - degrees));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "lowdim/core/eigen/cost.hpp"
@@ -78,7 +79,7 @@ class BlockKrylov {
         more = sweep(found, missing, width);
       }
       const Index total = found.values.size() + more.values.size();
-      Eigenpairs joined{Vector<double>(total), Matrix<double>(matrix_.order, total)};
+      Eigenpairs joined{Vector<double>(total), Matrix<double>(matrix_.order, total), more.later};
       joined.values.head(found.values.size()) = found.values;
       joined.values.tail(more.values.size()) = more.values;
       joined.vectors.leftCols(found.values.size()) = found.vectors;
@@ -93,6 +94,7 @@ class BlockKrylov {
     Lanczos lanczos(matrix_, locked.vectors, width, capacity(count, width), random_);
     double cost_at_last_check = cost_;
     double share_converged = 0;
+    std::optional<PowerSums> later;
     while (true) {
       if (settings_.tick) settings_.tick(share_converged);
       lanczos.extend();
@@ -107,7 +109,8 @@ class BlockKrylov {
       cost_at_last_check = cost_ += check_cost;
 
       const RitzPairs ritz =
-          lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2) : count);
+          lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2)
+                                               : std::min(lanczos.size(), count + 8));
       if (locked.values.size() == 0) largest_ = ritz.values.cwiseAbs().maxCoeff();
       const Index resolved = count_resolved(ritz.values.head(count));
       Index good = 0;
@@ -119,10 +122,11 @@ class BlockKrylov {
         if (bound > 0) excess = std::max(excess, residual / bound);
       }
       share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
-      if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved)};
+      if (!later && (good == resolved || exhausted || lanczos.is_full())) later = lanczos.later_sums(ritz, count);
+      if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved), *later};
       if (exhausted || iterations_left(ritz.values, resolved, width, excess) * step_cost > settings_.max_cost) {
         converged_ = false;
-        return {ritz.values.head(count), lanczos.vectors(ritz, count)};
+        return {ritz.values.head(count), lanczos.vectors(ritz, count), later.value_or(PowerSums::Zero())};
       }
       if (lanczos.is_full()) lanczos.restart(ritz);
     }

@@ -5,10 +5,16 @@
 
 namespace lowdim::detail {
 
+/// Σ λ, Σ λ² and Σ λ³ over some eigenvalues.
+using PowerSums = Eigen::Array3d;
+
+inline PowerSums powers_of(double value) { return {value, value * value, value * value * value}; }
+
 /// Leading eigenvalues, largest first, and eigenvectors for the first so many of them.
 struct Eigenpairs {
   Vector<double> values;
   Matrix<double> vectors;
+  PowerSums later = PowerSums::Zero();  ///< An estimate for the eigenvalues that `values` lacks.
 };
 
 /// What arithmetic in one scalar can tell apart. All but `relative` are shares of the largest eigenvalue.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lowdim/core/eigen/eigenpairs.hpp"
 #include "lowdim/core/eigen/orthonormalize.hpp"
 #include "lowdim/core/eigen/symmetric_eigensolver.hpp"
 
@@ -33,6 +34,7 @@ class Lanczos {
         room_(matrix.order - locked_),
         capacity_(std::min(capacity, room_)),
         next_(std::min(width, room_)),
+        first_(next_),
         basis_(allocate<double>(matrix.order, locked_ + capacity_ + next_)),
         h_(Matrix<double>::Zero(capacity_ + next_, capacity_ + next_)) {
     basis_.leftCols(locked_) = locked;
@@ -70,6 +72,29 @@ class Lanczos {
     return product<double>(basis_.middleCols(locked_, size_), ritz.coordinates.leftCols(count));
   }
 
+  /// Estimates the power sums of all eigenvalues after the first `count`, with no further application of A. The
+  /// first block G is random, so tr Aᵖ is about tr GᵀAᵖG scaled up to the whole space, and until a restart H holds
+  /// that exactly. Ritz values that take no more of G than one eigenvalue would are counted as they are.
+  [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
+    const double stretch = volume(room_) / volume(first_);
+    PowerSums sums = PowerSums::Zero();
+    Index known = count;
+    for (; known < ritz.coordinates.cols(); ++known) {
+      if (stretch * ritz.coordinates.col(known).head(first_).squaredNorm() > 3) break;
+      sums += powers_of(ritz.values(known));
+    }
+    const MatrixView leading = MatrixView(ritz.coordinates).col_range({0, known});
+    Matrix<double> start = Matrix<double>::Identity(size_, first_);
+    multiply<double>(into(start), leading, leading.row_range({0, first_}).transposed(),
+                     {.alpha = -1, .accumulate = true});
+    Matrix<double> h = h_.topLeftCorner(size_, size_);
+    mirror_lower(h);
+    const Matrix<double> once = product<double>(h, start);
+    const Matrix<double> twice = product<double>(h, once);
+    return sums +
+           stretch * PowerSums(start.cwiseProduct(once).sum(), once.squaredNorm(), once.cwiseProduct(twice).sum());
+  }
+
   /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
   void restart(const RitzPairs& ritz) {
     const Index kept = ritz.coordinates.cols();
@@ -90,6 +115,7 @@ class Lanczos {
   Index size_ = 0;
   Index last_ = 0;
   Index next_;
+  Index first_;           ///< The width of the random first block.
   Matrix<double> basis_;  ///< The locked vectors, then Q, then N.
   Matrix<double> h_;      ///< The lower triangle of H, with B below it.
   Matrix<double> image_;
