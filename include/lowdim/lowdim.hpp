@@ -6,3 +6,4 @@
 #include "lowdim/moments.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/principal_axes.hpp"
+#include "lowdim/validation/compare_rules.hpp"

@@ -47,6 +47,15 @@ inline void check_spectrum(const Spectrum& spectrum, const Call& call) {
   }
 }
 
+/// For rules that use N and D as well as the values.
+inline void check_shape(const Spectrum& spectrum, const Call& call) {
+  if (spectrum.sample_size() <= 1 || spectrum.n_features < spectrum.values.size()) {
+    call.fail<InvalidData>("the spectrum has ", spectrum.values.size(), " values, but a sample size of ",
+                           spectrum.sample_size(), " and ", spectrum.n_features,
+                           " features; set n_samples and n_features to the data's");
+  }
+}
+
 /// The values that a rule looks at: the first `most`, or all of them if that is zero. Throws if some are not known.
 inline Vector<double> leading_values(const Spectrum& spectrum, Index most, const Call& call) {
   if (most < 0) call.fail<InvalidOption>("max_components is ", most, "; give a positive count, or 0 for all");
