@@ -28,9 +28,11 @@ inline std::ostream& operator<<(std::ostream& out, Solver solver) {
 /// Something about a fit that is worth knowing but is no error.
 struct Note {
   enum class Kind {
-    constant_column,  ///< `index` is the column.
-    lost_rank,        ///< `index` is the rank, and so the first component with no variance.
-    unresolved,       ///< `index` is the first component that is too small to be known accurately.
+    constant_column,     ///< `index` is the column.
+    lost_rank,           ///< `index` is the rank, and so the first component with no variance.
+    unresolved,          ///< `index` is the first component that is too small to be known accurately.
+    constant_y_column,   ///< `index` is the column of Y.
+    forced_correlation,  ///< `index` is how many canonical correlations the views' ranks alone make 1.
   };
 
   Kind kind = Kind::constant_column;
@@ -55,7 +57,8 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   // Constant columns can be many; they must not crowd out the other notes.
   std::size_t constant_columns = 0;
   for (const Note& note : report.notes) {
-    if (note.kind == Note::Kind::constant_column && ++constant_columns > most_notes) continue;
+    const bool is_constant = note.kind == Note::Kind::constant_column || note.kind == Note::Kind::constant_y_column;
+    if (is_constant && ++constant_columns > most_notes) continue;
     out << "note: " << note.text << '\n';
   }
   if (constant_columns > most_notes) out << "note: report().notes has more constant columns\n";
