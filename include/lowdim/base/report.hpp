@@ -28,11 +28,12 @@ inline std::ostream& operator<<(std::ostream& out, Solver solver) {
 /// Something about a fit that is worth knowing but is no error.
 struct Note {
   enum class Kind {
-    constant_column,     ///< `index` is the column.
-    lost_rank,           ///< `index` is the rank, and so the first component with no variance.
-    unresolved,          ///< `index` is the first component that is too small to be known accurately.
-    constant_y_column,   ///< `index` is the column of Y.
-    forced_correlation,  ///< `index` is how many canonical correlations the views' ranks alone make 1.
+    constant_column,       ///< `index` is the column.
+    lost_rank,             ///< `index` is the rank, and so the first component with no variance.
+    unresolved,            ///< `index` is the first component that is too small to be known accurately.
+    constant_y_column,     ///< `index` is the column of Y.
+    forced_correlation,    ///< `index` is how many canonical correlations the views' ranks alone make 1.
+    negative_eigenvalues,  ///< A kernel matrix has some, and only its positive part is used.
   };
 
   Kind kind = Kind::constant_column;
