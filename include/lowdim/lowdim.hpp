@@ -3,6 +3,7 @@
 // The whole library.
 
 #include "lowdim/base/version.hpp"
+#include "lowdim/kernel_pca.hpp"
 #include "lowdim/moments.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/principal_axes.hpp"
