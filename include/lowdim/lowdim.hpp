@@ -3,8 +3,10 @@
 // The whole library.
 
 #include "lowdim/base/version.hpp"
+#include "lowdim/cca.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "lowdim/moments.hpp"
 #include "lowdim/pca.hpp"
+#include "lowdim/pls.hpp"
 #include "lowdim/principal_axes.hpp"
 #include "lowdim/validation/compare_rules.hpp"
