@@ -7,6 +7,7 @@
 #include "lowdim/kernel_pca.hpp"
 #include "lowdim/moments.hpp"
 #include "lowdim/pca.hpp"
+#include "lowdim/plot.hpp"
 #include "lowdim/pls.hpp"
 #include "lowdim/principal_axes.hpp"
 #include "lowdim/validation/compare_rules.hpp"

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <ostream>
+#include <string>
+#include <utility>
+
+#include "lowdim/core/call.hpp"
+
+namespace lowdim::plot {
+
+/// A finished SVG document, which refers to nothing outside itself.
+class Picture {
+ public:
+  explicit Picture(std::string svg) : svg_(std::move(svg)) {}
+
+  [[nodiscard]] const std::string& svg() const { return svg_; }
+
+  void save(const std::filesystem::path& path) const {
+    std::ofstream file(path, std::ios::binary);
+    file << svg_;
+    file.close();
+    if (!file)
+      detail::Call{"plot", "save"}.fail<FileError>("cannot write ", path,
+                                                   "; check that its folder exists and is writable");
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Picture& picture) { return out << picture.svg_; }
+
+ private:
+  std::string svg_;
+};
+
+}  // namespace lowdim::plot

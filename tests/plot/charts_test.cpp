@@ -1,0 +1,203 @@
+#include <filesystem>
+#include <fstream>
+#include <locale>
+#include <set>
+
+#include "lowdim/pca.hpp"
+#include "lowdim/plot.hpp"
+#include "plot/reading.hpp"
+#include "support/instances.hpp"
+#include "support/oracles.hpp"
+
+namespace lowdim::test {
+namespace {
+
+const std::string blue = "#0072b2";
+const std::string red = "#d55e00";
+
+TEST_CASE("Points lie where the ticks say, in their class's colour") {
+  const MatrixXd Z{{9, 0, 0}, {9, 4, 30}, {9, -1, 10}};
+  const Drawing drawing(plot::scores(Z, {.labels = std::vector<std::string>{"a", "b", "a"}, .x = 1, .y = 2}).svg());
+  const auto first = drawing.with("stroke", blue)[0].starts();
+  REQUIRE(first.size() == 2);
+  CHECK(distance(first[1], drawing.place(-1, 10)) <= 0.2);
+  CHECK(distance(drawing.with("stroke", red)[0].starts()[0], drawing.place(4, 30)) <= 0.2);
+  for (const char* text : {"a", "b", "component 2", "component 3"}) CHECK(drawing.says(text));
+}
+
+TEST_CASE("Labels are classes or bands of an amount") {
+  const MatrixXd Z = normal(100, 2, 1);
+  std::vector<int> classes;
+  std::vector<std::string> names;
+  for (int i = 0; i < 100; ++i) {
+    classes.push_back(1'000'000 + i % 28);
+    names.push_back(std::to_string(i));
+  }
+  const Drawing by_class(plot::scores(Z, {.labels = classes}).svg());
+  CHECK(by_class.says("1000027"));
+  std::set<std::string> looks;
+  for (const Element& path : by_class.tagged("path")) {
+    if (!path.attributes.contains("stroke-linecap") || path.starts().size() > 1) continue;
+    const std::string& data = path.attributes.at("d");
+    looks.insert(path.attributes.at("stroke") + path.attributes.at("stroke-linecap") +
+                 data.substr(data.find_first_of("hm")));
+  }
+  CHECK(looks.size() == 28);
+  const Drawing by_amount(plot::scores(Z, {.labels = VectorXd::LinSpaced(100, 0.5, 100)}).svg());
+  CHECK((by_amount.says("0 to 10") && by_amount.says("90 to 100") && !by_amount.says("100 to 110")));
+  CHECK(Drawing(plot::scores(Z, {.labels = names}).svg()).says("73 others"));
+}
+
+TEST_CASE("Pictures of many points stay small and keep their outliers") {
+  MatrixXd Z = normal(100'000, 2, 1);
+  const Eigen::VectorXi labels =
+      Eigen::VectorXi::NullaryExpr(100'000, [](Index i) { return static_cast<int>(i % 10); });
+  CHECK(plot::scores(Z.array().sin(), {.labels = labels}).svg().size() < 200'000);
+  CHECK(plot::loadings(Z).svg().size() < 60'000);
+  Z.row(777) << 6, 6;
+  const std::string svg = plot::scores(Z).svg();
+  CHECK(svg.size() < 100'000);
+  const Drawing drawing(svg);
+  const Eigen::Vector2d outlier = drawing.place(6, 6);
+  double nearest = 1e9;
+  for (const Element& path : drawing.with("stroke", blue)) {
+    for (const auto& place : path.starts()) nearest = std::min(nearest, distance(place, outlier));
+  }
+  CHECK(nearest <= 1);
+}
+
+TEST_CASE("Names stay text") {
+  const std::string name = "<b a=\"1\">&'é\x01\xff\xed\xa0\x80";
+  const std::string shown = "&lt;b a=&quot;1&quot;&gt;&amp;&#39;é&#xfffd;&#xfffd;&#xfffd;&#xfffd;&#xfffd;";
+  const MatrixXd X = normal(3, 2, 1);
+  const PCA<double> pca = PCA<double>({.feature_names = {name, "b"}}).fit(X);
+  for (const std::string& svg :
+       {plot::loadings(pca).svg(), plot::biplot(pca, X).svg(), plot::scree(pca).title(name).svg(),
+        plot::Figure().x_label(name).svg(), plot::Figure().y_label(name).svg(), plot::Figure().line(X, name).svg(),
+        plot::scores(X, {.labels = std::vector(3, name)}).svg(), plot::selection({1, vector_of({1}), name}).svg(),
+        plot::images(X, {.width = 2, .captions = {name}}).svg()}) {
+    CHECK(Drawing(svg).says(shown));
+  }
+}
+
+TEST_CASE("The scree plot has a bar for each variance, the cumulative share and the choice") {
+  const Drawing drawing(plot::scree(Spectrum::from_values(vector_of({6, 3, 1})), {.chosen = 2}).svg());
+  CHECK(drawing.with("fill", blue)[0].starts().size() == 3);
+  CHECK(drawing.says("chosen: 2"));
+  double sixty = 0;
+  for (const Element& label : drawing.tagged("text")) sixty = label.text == "60%" ? label.number("y") - 4 : sixty;
+  CHECK(std::abs(drawing.with("stroke", red)[0].starts()[0](1) - sixty) <= 0.1);
+  CHECK(Drawing(plot::scree(PCA<float>({.n_components = 3}).fit(normal(20, 5, 1))).svg()).says("chosen: 3"));
+}
+
+TEST_CASE("A selection has error bars of one standard error, from its first count") {
+  const Drawing drawing(plot::selection({1, vector_of({4, 1, 2}), "loss", vector_of({0.5, 1, 0.25}), 0}).svg());
+  const auto bars = drawing.with("stroke", blue)[2].starts();
+  CHECK(distance(bars[0], drawing.place(0, 3.5)) <= 0.2);
+  CHECK(distance(bars[2], drawing.place(2, 1.75)) <= 0.2);
+  CHECK(drawing.says("loss"));
+}
+
+TEST_CASE("Biplot arrows keep their angles") {
+  const MatrixXd arrows{{3, 4}, {0.1, 0}, {-1, 1}};
+  const Drawing drawing(
+      plot::scores(normal(50, 2, 1) * vector_of({5, 1}).asDiagonal(), {.arrows = arrows, .max_arrows = 2}).svg());
+  CHECK((drawing.says("column 0") && drawing.says("column 2") && !drawing.says("column 1")));
+  const auto longest = drawing.with("stroke", "#222222")[0].starts();
+  CHECK(std::abs((longest[0] - longest[1])(1) / (longest[1] - longest[0])(0) - 4.0 / 3) <= 0.01);
+}
+
+TEST_CASE("Contours follow the function") {
+  const MatrixXd corners{{-2, -2}, {2, 2}};
+  const auto radius = [](const MatrixXd& places) { return VectorXd(places.rowwise().norm()); };
+  const Drawing drawing(plot::contours(radius, corners, {.levels = 4}).svg());
+  const auto lines = drawing.with("stroke-width", "1.7");
+  REQUIRE(lines.size() == 6);            // 3, 2 and 1, then their keys.
+  CHECK(lines[0].starts().size() == 4);  // The largest circle shows only in the corners.
+  CHECK(lines[1].starts().size() == 1);
+  const Eigen::Vector2d centre = drawing.place(0, 0);
+  const double two = drawing.place(2, 0)(0) - centre(0);
+  std::istringstream data(lines[1].attributes.at("d").substr(1));
+  int count = 0;
+  for (Eigen::Vector2d place; data >> place(0) >> place(1); ++count)
+    CHECK(std::abs((place - centre).norm() - two) <= 0.3);
+  CHECK(count > 100);
+}
+
+TEST_CASE("At a saddle, the centre of the cell decides which corners are joined") {
+  const MatrixXd nodes{{0, 0}, {1, 0}, {0, 1}, {1, 1}};
+  const VectorXd values = vector_of({1, 0, 0, 1});
+  for (const double level : {0.25, 0.75}) {
+    detail::Layer layer;
+    detail::LevelLines(nodes, values.data(), 2, level).trace_into(layer);
+    REQUIRE(layer.points.size() == 4);
+    CHECK(std::abs(layer.points[0].x - layer.points[1].x) == 0.25);
+    CHECK(std::abs(layer.points[2].y - layer.points[3].y) == 0.25);
+  }
+}
+
+TEST_CASE("Any range of values gets distinct ticks") {
+  for (const auto& [offset, unit] : {std::pair{0.0, 1.0},
+                                     {1.7e9, 1.0},
+                                     {0, 1e-200},
+                                     {0, 1e299},
+                                     {1, 1e-12},
+                                     {1, 1e-16},
+                                     {0, 1e-320},
+                                     {5, 0},
+                                     {0, 0},
+                                     {-1e-3, 1e-7}}) {
+    CAPTURE(offset, unit);
+    const MatrixXd Z = normal(40, 2, 1).array() * unit + offset;
+    for (const bool log : {false, true}) {
+      const Drawing drawing(plot::scores(Z, {.labels = Z.col(0), .arrows = Z.topRows(2)}).log_y(log).svg());
+      std::set<std::string> labels;
+      for (const Element& label : drawing.with("text-anchor", "end")) CHECK(labels.insert(label.text).second);
+      CHECK(labels.size() >= 2);
+    }
+    const auto first = [](const MatrixXd& places) { return places; };
+    CHECK(Drawing(plot::contours(first, Z, {.resolution = 5}).svg()).says("column 0"));
+  }
+  CHECK(Drawing(plot::scree(Spectrum::from_values(vector_of({100, 1e-3, 0}))).log_y().svg()).says("0.01"));
+  CHECK(Drawing(plot::scree(Spectrum::from_values(vector_of({0}))).svg()).says("variance"));
+  CHECK(Drawing(plot::selection({}).svg()).says("chosen: 0"));
+  CHECK(Drawing(plot::scores(MatrixXd(0, 2)).svg()).says("component 1"));
+}
+
+TEST_CASE("A picture is the same in a file, in a stream and under any locale") {
+  struct Commas : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    std::string do_grouping() const override { return "\1"; }
+  };
+  const plot::Figure figure = plot::scores(normal(10, 2, 1) / 7);
+  const std::string expected = figure.svg();
+  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new Commas));
+  std::ostringstream stream;
+  stream << figure;
+  figure.save("figure_test.svg");
+  std::locale::global(before);
+  CHECK(stream.str() == expected);
+  std::string saved;
+  std::getline(std::ifstream("figure_test.svg"), saved, '\0');
+  std::filesystem::remove("figure_test.svg");
+  CHECK(saved == expected);
+  check_error<FileError>([&] { figure.save("no such folder/a.svg"); }, {"no such folder"});
+}
+
+TEST_CASE("Plots refuse what they cannot draw") {
+  MatrixXd Z = normal(5, 2, 1);
+  check_error<InvalidOption>([&] { return plot::scores(Z.col(0)); }, {"plot::scores", "have 1"});
+  check_error<InvalidData>([&] { return plot::scores(Z, {.labels = vector_of({1, 2})}); }, {"2 labels for 5"});
+  check_error<InvalidOption>([&] { return plot::loadings(Z, {.feature_names = {"a"}}); }, {"1 names for 5"});
+  check_error<InvalidData>([&] { return plot::Figure().curve(Z); }, {"5 x 2"});
+  check_error<InvalidData>([&] { return plot::Figure().points(Z.transpose()); }, {"5 columns"});
+  check_error<InvalidData>([&] { return plot::Figure().segments(Z, Z.topRows(2)); }, {"2 ends"});
+  check_error<InvalidOption>([&] { return plot::Figure().size(0, 100); }, {"0 x 100"});
+  check_error<InvalidData>([&] { return plot::contours([&](const MatrixXd&) { return Z; }, Z); }, {"6400"});
+  check_error<NotFitted>([&] { return plot::scree(PCA<double>()); });
+  Z(3, 1) = std::numeric_limits<double>::quiet_NaN();
+  check_error<InvalidData>([&] { return plot::scores(Z); }, {"row 3, column 1"});
+}
+
+}  // namespace
+}  // namespace lowdim::test
