@@ -34,6 +34,7 @@ struct Note {
     constant_y_column,     ///< `index` is the column of Y.
     forced_correlation,    ///< `index` is how many canonical correlations the views' ranks alone make 1.
     negative_eigenvalues,  ///< A kernel matrix has some, and only its positive part is used.
+    heywood_case,          ///< A noise variance is at its bound; `index` is the first column that has it.
   };
 
   Kind kind = Kind::constant_column;
