@@ -3,11 +3,14 @@
 // The whole library.
 
 #include "lowdim/base/version.hpp"
+#include "lowdim/bayesian_pca.hpp"
 #include "lowdim/cca.hpp"
+#include "lowdim/factor_analysis.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "lowdim/moments.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/plot.hpp"
 #include "lowdim/pls.hpp"
+#include "lowdim/ppca.hpp"
 #include "lowdim/principal_axes.hpp"
 #include "lowdim/validation/compare_rules.hpp"

@@ -1,0 +1,113 @@
+#pragma once
+
+// The posterior of z given the observed entries o of a row: its precision is Φ⁻¹ + Σ_o wwᵀ/ψ, where w is a row of W,
+// and its mean is the covariance times Σ_o w (x - μ)/ψ.
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "lowdim/gaussian/linear_gaussian.hpp"
+#include "lowdim/gaussian/observations.hpp"
+
+namespace lowdim::detail {
+
+/// The posteriors of a few rows.
+struct Posteriors {
+  Matrix<double> means;
+  Matrix<double> covariances;       ///< A table; it has one row if they all share one.
+  Vector<double> log_determinants;  ///< Of the precisions, one for each row of that table.
+};
+
+/// From each row's sums over its observed entries: `precisions`, a table that lacks only the prior's, and `linear`.
+inline Posteriors solve_posteriors(Matrix<double> precisions, const Matrix<double>& prior,
+                                   const Matrix<double>& linear) {
+  for (Index t = 0; t < prior.cols(); ++t) {
+    if (prior(0, t) != 0) precisions.col(t).array() += prior(0, t);
+  }
+  Vector<double> log_determinants = invert_each(precisions, linear.cols());
+  return {times_each(precisions, linear), std::move(precisions), std::move(log_determinants)};
+}
+
+/// What a model needs to condition on a row, computed once.
+struct Conditioner {
+  Matrix<double> prior;  ///< Φ⁻¹, as a table.
+  double prior_log_determinant = 0;
+  Matrix<double> weighted;  ///< Ψ⁻¹W
+  /// For complete rows. Its `means` are Ψ⁻¹WG, which takes x - μ to the posterior mean.
+  Posteriors complete;
+
+  Conditioner() = default;
+
+  /// Without the prior, the posterior mean is the weighted least-squares estimate of z.
+  explicit Conditioner(const LinearGaussian& model, bool with_prior = true)
+      : prior(as_table(model.factor_covariance())), weighted(scale_rows(model.loadings, model.noise.cwiseInverse())) {
+    if (model.correlations.size() > 0) prior_log_determinant = invert_each(prior, model.n_factors())(0);
+    if (!with_prior) prior.setZero();
+    complete = solve_posteriors(as_table(inner(model.loadings, weighted)), prior, weighted);
+  }
+};
+
+/// Rows that were conditioned together: all of them complete, or all with holes.
+struct RowGroup {
+  const std::vector<Index>& rows;
+  const RowBlock& block;  ///< Less the mean.
+  const Posteriors& posteriors;
+  const Matrix<double>& outer_products;  ///< The table of wwᵀ/ψ, if the rows have holes.
+};
+
+/// Visits every row once, from any thread.
+inline void for_each_posterior(const LinearGaussian& model, const Conditioner& conditioner, const Observations& data,
+                               FunctionRef<void(const RowGroup&)> visit) {
+  const Observations centred = data.adjusted(model.mean.data(), nullptr, nullptr);
+  const Index order = model.n_factors();
+  const Matrix<double> none;
+  Matrix<double> outer_products;
+  std::mutex building;
+  const auto condition = [&](const std::vector<Index>& rows, const RowBlock& block) {
+    if (block.complete) {
+      const Posteriors& shared = conditioner.complete;
+      return visit({rows,
+                    block,
+                    {product<double>(block.values, shared.means), shared.covariances, shared.log_determinants},
+                    none});
+    }
+    if (const std::lock_guard lock(building); outer_products.rows() == 0) {
+      outer_products.setZero(model.n_features(), triangle(order));
+      add_outer_products(outer_products, scale_rows(model.loadings, model.noise.cwiseSqrt().cwiseInverse()));
+    }
+    visit({rows, block,
+           solve_posteriors(product<double>(block.mask, outer_products), conditioner.prior,
+                            product<double>(block.values, conditioner.weighted)),
+           outer_products});
+  };
+  const Index height = data.block_height(triangle(order));
+  const Index blocks = ceil_div(data.rows(), height);
+  const Index parts = threads_for(volume(data.rows(), data.cols()) * (4 * work_per_value + volume(order)));
+  parallel_for(parts, parts, [&](Index part) {
+    RowBlock block;
+    for (Index number = part; number < blocks; number += parts) {
+      const Range rows = nth_range(number, height, data.rows());
+      centred.read(rows, block);
+      if (block.complete) {
+        condition(indices_of(rows), block);
+        continue;
+      }
+      const Vector<double> is_complete = block.mask.rowwise().minCoeff();
+      for (const bool complete : {true, false}) {
+        std::vector<Index> chosen;
+        for (Index i = 0; i < rows.size; ++i) {
+          if ((is_complete(i) > 0) == complete) chosen.push_back(i);
+        }
+        if (chosen.empty()) continue;
+        const bool all = std::ssize(chosen) == rows.size;
+        RowBlock some;
+        if (!all) some = {gather_rows(block.values, chosen), gather_rows(block.mask, chosen), complete};
+        for (Index& row : chosen) row += rows.start;
+        condition(chosen, all ? block : some);
+      }
+    }
+  });
+}
+
+}  // namespace lowdim::detail

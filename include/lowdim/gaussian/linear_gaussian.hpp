@@ -1,0 +1,105 @@
+#pragma once
+
+// The model that six estimators share: x = Wz + μ + ε, with z ~ N(0, Φ) and ε ~ N(0, Ψ) for a diagonal Ψ.
+
+#include <cstdint>
+#include <vector>
+
+#include "lowdim/base/random.hpp"
+#include "lowdim/core/eigen/cost.hpp"
+#include "lowdim/core/eigen/signs.hpp"
+#include "lowdim/core/eigen/symmetric_eigensolver.hpp"
+#include "lowdim/core/projection.hpp"
+#include "lowdim/gaussian/symmetric_table.hpp"
+
+namespace lowdim::detail {
+
+inline constexpr double log_two_pi = 1.8378770664093454836;
+
+struct LinearGaussian {
+  Vector<double> mean = {};          ///< μ
+  Matrix<double> loadings = {};      ///< W, D x L.
+  Vector<double> noise = {};         ///< The diagonal of Ψ.
+  Matrix<double> correlations = {};  ///< Φ; empty stands for the identity.
+
+  [[nodiscard]] Index n_features() const { return loadings.rows(); }
+  [[nodiscard]] Index n_factors() const { return loadings.cols(); }
+
+  [[nodiscard]] Matrix<double> factor_covariance() const {
+    return correlations.size() > 0 ? correlations : Matrix<double>::Identity(n_factors(), n_factors());
+  }
+
+  /// The model of some columns alone.
+  [[nodiscard]] LinearGaussian marginal(Range columns) const {
+    return {mean.segment(columns.start, columns.size), loadings.middleRows(columns.start, columns.size),
+            noise.segment(columns.start, columns.size), correlations};
+  }
+
+  /// WCWᵀ + Ψ: the covariance of x if that of z is C.
+  [[nodiscard]] Matrix<double> covariance(const Matrix<double>& of_factors, const Call& call) const {
+    if (n_features() > 2 * largest_dense_order) {
+      call.fail<InvalidData>("the result would be ", n_features(), " x ", n_features(),
+                             "; work with the loadings and the noise variance instead");
+    }
+    Matrix<double> result = allocate<double>(n_features(), n_features());
+    multiply<double>(into(result), product<double>(loadings, of_factors), loadings.transpose(), {.lower = true});
+    mirror_lower(result);
+    result.diagonal() += noise;
+    return result;
+  }
+
+  /// Wz + μ for each row z, which may leave out the last factors.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> decode(const MatrixView& factors, const Call& call) const {
+    Matrix<Scalar> rows = allocate<Scalar>(factors.rows(), n_features());
+    apply_map(into(rows), factors, loadings.leftCols(factors.cols()).transpose(), nullptr, mean.data(),
+              {call.owner, call.method});
+    return rows;
+  }
+
+  /// Draws x given each row z of `factors`.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> sample_given(const MatrixView& factors, std::uint64_t seed, const Call& call) const {
+    Matrix<Scalar> rows = decode<Scalar>(factors, call);
+    const Vector<double> deviation = noise.cwiseSqrt();
+    // Each row has a stream of its own, so the result depends neither on the threads nor on the rows that follow.
+    constexpr Index height = 64;
+    parallel_ranges(rows.rows(), height, 200 * volume(rows.size()), [&](Range band) {
+      std::vector<Random> streams;
+      for (Index i = band.start; i < band.end(); ++i) streams.push_back(stream(seed, 2 * i));
+      for (Index j = 0; j < rows.cols(); ++j) {
+        Scalar* cell = &rows(band.start, j);
+        for (Random& random : streams) *cell++ += static_cast<Scalar>(deviation(j) * random.normal());
+      }
+    });
+    return rows;
+  }
+
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
+    if (count < 0) call.fail<InvalidOption>("the count of samples is ", count, "; it cannot be negative");
+    Matrix<double> factors(n_factors(), count);
+    for (Index i = 0; i < count; ++i) factors.col(i) = stream(seed, 2 * i + 1).normal(n_factors(), 1);
+    if (correlations.size() > 0) factors = product<double>(cholesky(correlations), factors);
+    return sample_given<Scalar>(factors.transpose(), seed, call);
+  }
+
+  /// Rotates a run of uncorrelated factors, which changes no density, until their part of WᵀΨ⁻¹W is diagonal and
+  /// falling. The sign rule is applied to the rows `signed_by`.
+  void align(Range factors, Range signed_by) {
+    if (factors.size == 0) return;
+    auto columns = loadings.middleCols(factors.start, factors.size);
+    const Matrix<double> whitened = scale_rows(columns, noise.cwiseSqrt().cwiseInverse());
+    columns = product<double>(columns, SymmetricEigensolver<double>(inner(whitened, whitened)).vectors());
+    for (Index k = 0; k < factors.size; ++k) {
+      if (points_backwards(columns.col(k).segment(signed_by.start, signed_by.size))) columns.col(k) *= -1;
+    }
+  }
+
+ private:
+  static Random stream(std::uint64_t seed, Index number) {
+    return Random(Random(Random(seed).bits() + static_cast<std::uint64_t>(number)).bits());
+  }
+};
+
+}  // namespace lowdim::detail

@@ -1,0 +1,137 @@
+#pragma once
+
+// Fitting probabilistic and Bayesian PCA: by the closed form where there is one, else by EM.
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "lowdim/gaussian/relevance.hpp"
+#include "lowdim/gaussian/spherical.hpp"
+
+namespace lowdim::detail {
+
+template <Real Scalar>
+Decomposition<Scalar> decompose(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  if (input.scatter != nullptr) return decompose<Scalar>(*input.scatter, {}, wanted, context);
+  return decompose<Scalar>(*input.x, {}, wanted, context);
+}
+
+/// Whether EM is asked for or needed. Holes refuse every other solver.
+inline bool takes_em(const TrainingInput& input, const FitContext& context) {
+  if (context.solver == Solver::em) return true;
+  if (!input.has_holes(context)) return false;
+  if (context.solver != Solver::automatic) {
+    context.fail<InvalidOption>("solver ", context.solver,
+                                " needs every value to be finite; for missing values use automatic or em");
+  }
+  return true;
+}
+
+/// The count of factors that was asked for, which must leave some variance to the noise.
+inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
+  const Index rank = spectrum.rank();
+  if (wanted.count >= rank && rank > 1) {
+    call.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has rank ", rank,
+                             ", which would leave no noise; the largest usable value is ", rank - 1);
+  }
+  if (rank < 2) {
+    call.fail<InvalidOption>("the data has rank ", rank,
+                             ", so no n_components leaves any noise and the largest usable value is 0; use PCA");
+  }
+  if (wanted.count > 0) return wanted.count;
+  const Index count = wanted.choose ? wanted.choose(spectrum) : rank;
+  if (count < 1) call.fail<InvalidOption>("the rule for n_components chose ", count, "; a fit needs at least 1");
+  return std::min(count, rank - 1);
+}
+
+/// The closed form for the set's covariance.
+inline Parameters spherical_start(const TrainingSet& data, Index count) {
+  const Eigenpairs pairs = data.covariance().leading(Vector<double>::Ones(data.width()), count);
+  const double noise = std::max((data.variances().sum() - pairs.values.sum()) / volume(data.width() - count), 1e-10);
+  const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
+  LinearGaussian model = fit.along(pairs.vectors, {});
+  return Parameters::centred(model.loadings, std::move(model.noise));
+}
+
+inline LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data, FitContext& context) {
+  LinearGaussian model = parameters.model();
+  model.align({0, model.n_factors()}, {0, data.width()});
+  if (model.noise(0) <= 2 * Constraints{}.least_noise) {
+    context.note(Note::Kind::heywood_case, 0,
+                 "the factors fit the observed values exactly, so the noise variance is at its bound and the "
+                 "likelihood means little");
+  }
+  return data.in_data_units(model);
+}
+
+inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  const TrainingSet data(input, {}, context);
+  const bool holes = data.incomplete_rows() != nullptr;
+  const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
+  Index count = count_below_rank(spectrum, wanted, context);
+  // Holes are filled exactly by far fewer factors than the rank.
+  if (holes && wanted.count == 0 && !wanted.choose)
+    count = std::max<Index>(1, bayesian_spherical(spectrum, count).n_factors());
+  Parameters start = holes ? spherical_start(data, count)
+                           : Parameters::centred(Random(context.seed).normal(data.width(), count),
+                                                 Vector<double>::Constant(data.width(), 1e-6));
+  const Constraints constraints{.ties = data.views()};
+  return finish_spherical(Em(data, constraints, context).finish(std::move(start)).parameters, data, context);
+}
+
+template <Real Scalar>
+LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  if (takes_em(input, context)) return ppca_by_em(input, wanted, context);
+  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, context); }};
+  if (wanted.count > 0 || wanted.values_needed) {
+    // One more value shows the rank. All are needed if the total less the known ones would be lost in rounding.
+    request.values_needed = [&](const Spectrum& known) {
+      const Index count = wanted.count > 0 ? wanted.count : wanted.values_needed(known);
+      const bool cancels =
+          !known.complete && count < known.rank() &&
+          discarded_variance(known, count) < 10 * precision_of<Scalar>.resolution * known.total_variance;
+      return cancels ? known.n_features : std::min(count, known.n_features) + 1;
+    };
+  }
+  Decomposition<Scalar> found = decompose<Scalar>(input, request, context);
+  return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));
+}
+
+/// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
+/// again for as long as none dies.
+inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
+  const TrainingSet data(input, {}, context);
+  const Spectrum spectrum = data.spectrum(data.width());
+  most = std::min({most, spectrum.rank(), data.width() - 1});
+  const Constraints constraints{.ties = data.views()};
+  const Relevance relevance(data, constraints, context);
+  const Index shown = bayesian_spherical(spectrum, most).n_factors();
+  for (Index count = std::min(most, shown + shown / 4 + 3);; count = std::min(most, 2 * count)) {
+    // A few steps without the prior let each factor find its direction before it is judged.
+    Parameters start = Em(data, constraints, context).run(spherical_start(data, count), {1e-3, 6}).parameters;
+    Parameters kept = relevance.select(std::move(start));
+    if (kept.n_factors() < count || count == most)
+      return finish_spherical(relevance.finish(std::move(kept)), data, context);
+  }
+}
+
+template <Real Scalar>
+LinearGaussian fit_bayesian_pca(const TrainingInput& input, Index most, FitContext& context) {
+  if (takes_em(input, context)) return bayesian_pca_by_em(input, most, context);
+  SphericalFit fit;
+  const auto choose = [&](const Spectrum& spectrum) {
+    if (spectrum.rank() == 0) context.fail<InvalidData>("every column is constant; a density needs data that varies");
+    fit = bayesian_spherical(spectrum, most);
+    return std::max<Index>(1, fit.n_factors());
+  };
+  Decomposition<Scalar> found = decompose<Scalar>(input, {.choose = choose}, context);
+  if (fit.n_factors() == found.spectrum.rank()) {
+    context.note(
+        Note::Kind::heywood_case, 0,
+        "the factors fit the data exactly, so the noise variance is at its bound and the likelihood means little");
+  }
+  return fit.along(found.directions, std::move(found.mean));
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lowdim/gaussian/estimator.hpp"
+#include "lowdim/gaussian/spherical_fit.hpp"
+#include "lowdim/selection/rules.hpp"
+
+namespace lowdim {
+
+struct PPCAOptions {
+  /// An integer below the data's rank, or a rule. Unset keeps the rank less one or, if values are missing, as many as
+  /// stand out from the noise.
+  ComponentCount n_components = {};
+  Solver solver = Solver::automatic;     ///< Any of PCA's, or `em`, which missing values need.
+  std::optional<double> tolerance = {};  ///< On EM's last step, in standard deviations. Unset is 1e-8.
+  Index max_iterations = 10'000;
+  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;           ///< For starting points.
+  int n_threads = 0;                ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};
+  std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
+};
+
+namespace detail {
+
+template <Real Scalar>
+struct PPCAState : SingleViewState<Scalar> {
+  static constexpr std::string_view name = "PPCA";
+
+  static PPCAState learn(const PPCAOptions& options, const TrainingInput& input, FitContext& context) {
+    PPCAState state;
+    state.learned = fit_ppca<Scalar>(input, options.n_components.wanted(context), context);
+    return state;
+  }
+};
+
+}  // namespace detail
+
+/// Probabilistic PCA: x = Wz + μ + ε with z ~ N(0, I) and ε ~ N(0, σ²I), by maximum likelihood. NaN means missing.
+template <Real Scalar = double>
+class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail::PPCAState<Scalar>> {
+ public:
+  PPCA() : PPCA(PPCAOptions{}) {}
+  explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
+
+  /// σ².
+  [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
+
+  /// The model with only its first `count` components; the variance of the others becomes noise. For complete data
+  /// that is the fit with that count.
+  [[nodiscard]] PPCA truncated(Index count) const {
+    const detail::Call call = this->call("truncated");
+    const detail::LinearGaussian& whole = this->state(call.method).learned;
+    if (count < 1 || count > whole.n_factors()) {
+      call.fail<InvalidOption>("asked for ", count, " components, and the model has ", whole.n_factors(),
+                               "; fit more, or keep fewer");
+    }
+    PPCAOptions options = this->options();
+    options.n_components = count;
+    detail::PPCAState<Scalar> state;
+    state.learned = detail::truncate_spherical(whole, count);
+    state.derive(options, call);
+    PPCA model(std::move(options));
+    model.commit(std::move(state), Report(this->report()));
+    return model;
+  }
+
+  /// The components' variances, the route taken and any notes.
+  friend std::ostream& operator<<(std::ostream& out, const PPCA& model) {
+    if (!model.is_fitted()) return out << "PPCA, not fitted\n";
+    detail::print_spherical(out, "Probabilistic PCA", model.state("operator<<").learned);
+    return out << model.report();
+  }
+};
+
+}  // namespace lowdim
