@@ -77,6 +77,7 @@ struct Monitor {
   template <class Result, class Fill>
   Result by_slabs(const MatrixView& rows, Index width, const Call& call, const Fill& fill) const {
     Result result(rows.rows(), width);
+    prefer_huge_pages(result.data(), result.size());
     const Index height = std::max<Index>(256, (Index{1} << 20) / std::max(width, rotation.cols()));
     for (Index start = 0; start < rows.rows(); start += height) {
       const Index size = std::min(height, rows.rows() - start);

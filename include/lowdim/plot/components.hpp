@@ -53,17 +53,29 @@ inline Layer biplot_arrows(const std::vector<Point>& tips, const std::vector<Poi
   return arrows;
 }
 
-/// A model's D x L directions, under either of their names.
 template <class Model>
-concept HasDirections = requires(const Model& model) {
+concept HasComponents = requires(const Model& model) {
   model.components();
-}
-|| requires(const Model& model) { model.loadings(); };
+};
+template <class Model>
+concept HasLoadings = requires(const Model& model) {
+  model.loadings();
+};
+template <class Model>
+concept HasXLoadings = requires(const Model& model) {
+  model.x_loadings();
+};
+
+/// A model with D x L directions, under any of their names.
+template <class Model>
+concept HasDirections = HasComponents<Model> || HasLoadings<Model> || HasXLoadings<Model>;
 
 template <HasDirections Model>
 plot::Numbers directions_of(const Model& model) {
-  if constexpr (requires { model.loadings(); }) {
+  if constexpr (HasLoadings<Model>) {
     return model.loadings();
+  } else if constexpr (HasXLoadings<Model>) {
+    return model.x_loadings();
   } else {
     return model.components();
   }
@@ -151,7 +163,7 @@ inline Figure loadings(const Numbers& directions, const LoadingsOptions& options
   chart.x.whole = true;
   if (as_bars) chart.x.names = options.feature_names;
   chart.x.label = chart.x.names.empty() ? "column" : "";
-  if (as_bars) chart.x.size = std::clamp(detail::volume(values.rows(), 8 + 5 * count), 480.0, 900.0);
+  if (as_bars) chart.x.size = std::clamp(detail::volume(values.rows(), 12 + 5 * count), 480.0, 900.0);
   return Figure(std::move(chart)).y_label("loading");
 }
 

@@ -95,7 +95,8 @@ class Labels {
     } else {
       starts.assign(values.begin(), values.end());
       for (const double value : starts) {
-        classes.names.push_back(detail::concat(std::setprecision(value == std::round(value) ? 15 : 6), value));
+        classes.names.push_back(
+            detail::concat(std::setprecision(value == std::round(value) ? 15 : 6), value == 0 ? 0 : value));
       }
     }
     for (const double label : labels) {

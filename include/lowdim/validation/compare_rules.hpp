@@ -9,7 +9,7 @@
 namespace lowdim {
 
 struct CompareRulesOptions {
-  bool standardize = false;  ///< Judge the correlations, as a PCA with the same option would.
+  bool standardize = false;  ///< As in PCA. Parallel analysis works on the correlations either way.
   Index replicates = 100;    ///< Of parallel analysis, which takes nearly all the time; 0 leaves it out.
   std::uint64_t seed = 0;
   int n_threads = 0;  ///< 0 takes OpenMP's count.
@@ -29,8 +29,7 @@ Comparison compare_rules(const Data& X, const CompareRulesOptions& options = {})
     context.tick("done", 1);
     return comparison;
   }
-  const ParallelAnalysisOptions shuffles{
-      .standardize = options.standardize, .replicates = options.replicates, .seed = options.seed};
+  const ParallelAnalysisOptions shuffles{.replicates = options.replicates, .seed = options.seed};
   comparison.answers.push_back({"parallel analysis", detail::parallel_analysis(input.view(), shuffles, context)});
   return comparison;
 }

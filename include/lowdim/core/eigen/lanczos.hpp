@@ -74,13 +74,15 @@ class Lanczos {
 
   /// Estimates the power sums of all eigenvalues after the first `count`, with no further application of A. The
   /// first block G is random, so tr Aᵖ is about tr GᵀAᵖG scaled up to the whole space, and until a restart H holds
-  /// that exactly. Ritz values that take no more of G than one eigenvalue would are counted as they are.
+  /// that exactly. Further Ritz values that have nearly converged, and take no more of G than one eigenvalue would, are
+  /// counted as they are.
   [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
     const double stretch = volume(room_) / volume(first_);
     PowerSums sums = PowerSums::Zero();
     Index known = count;
     for (; known < ritz.coordinates.cols(); ++known) {
-      if (stretch * ritz.coordinates.col(known).head(first_).squaredNorm() > 3) break;
+      const double copies = stretch * ritz.coordinates.col(known).head(first_).squaredNorm();
+      if (copies > 3 || ritz.residuals.col(known).norm() > 0.02 * ritz.values(known)) break;
       sums += powers_of(ritz.values(known));
     }
     const MatrixView leading = MatrixView(ritz.coordinates).col_range({0, known});
