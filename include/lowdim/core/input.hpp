@@ -51,6 +51,12 @@ class Input {
   std::conditional_t<InMemory<Derived>, const Derived&, typename Derived::PlainObject> stored_;
 };
 
+/// The Y of a fit as columns: a compile-time vector has one value for each row of X.
+template <DenseInput Data>
+MatrixView responses_of(const Input<Data>& y) {
+  return Data::RowsAtCompileTime == 1 ? y.view().transposed() : y.view();
+}
+
 /// Explains a result that is not finite: throws for the first bad cell of `rows`, if it has one.
 /// `first_row` is the number of its first row in the user's data.
 inline void reject_bad_cells(const MatrixView& rows, const Call& call, Index first_row = 0) {

@@ -15,12 +15,6 @@
 
 namespace lowdim::detail {
 
-/// The Y of a fit as columns: a compile-time vector has one value for each row of X.
-template <DenseInput Data>
-MatrixView responses_of(const Input<Data>& y) {
-  return Data::RowsAtCompileTime == 1 ? y.view().transposed() : y.view();
-}
-
 /// What PLS and CCA share: the ways to fit, and the maps. `State` derives from `PairedMaps`, and has
 /// `standardizes(options)`, which says so for X and for Y, `from_rows` and `from_moments`.
 template <class Model, Real Scalar, class Options, class State, class Base = Estimator<Options, State>>
