@@ -55,7 +55,8 @@ install(FILES ${PROJECT_BINARY_DIR}/lowdimConfig.cmake ${PROJECT_BINARY_DIR}/low
 
 # The rest is for working on lowdim itself. Everything is built as users build it: plain -O2.
 option(BUILD_TESTING "Build the tests, which need Catch2" ON)
-option(LOWDIM_BUILD_EXAMPLES "Build the examples and the manual's code" OFF)
+option(LOWDIM_BUILD_EXAMPLES "Build the examples" OFF)
+option(LOWDIM_BUILD_MANUAL "Build the code in the manual" OFF)
 option(LOWDIM_BUILD_BENCHMARKS "Build the benchmarks, which need Google Benchmark" OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -68,6 +69,8 @@ if(BUILD_TESTING)
 endif()
 if(LOWDIM_BUILD_EXAMPLES)
   add_subdirectory(examples)
+endif()
+if(LOWDIM_BUILD_MANUAL)
   add_subdirectory(docs)
 endif()
 if(LOWDIM_BUILD_BENCHMARKS)

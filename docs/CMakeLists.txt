@@ -1,5 +1,6 @@
 # Compiles and runs the manual's code. A page's cpp blocks are joined, in order, as the body of one `main`;
 # their #include lines go before it.
+find_package(nlohmann_json REQUIRED)
 file(GLOB pages CONFIGURE_DEPENDS *.md ${PROJECT_SOURCE_DIR}/README.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 foreach(page IN LISTS pages)
@@ -19,7 +20,7 @@ foreach(page IN LISTS pages)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@includes@\nint main() {\n@body@}\n" @ONLY)
   add_executable(manual_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   set_target_properties(manual_${name} PROPERTIES UNITY_BUILD OFF)
-  target_link_libraries(manual_${name} PRIVATE lowdim::lowdim)
+  target_link_libraries(manual_${name} PRIVATE lowdim::lowdim nlohmann_json::nlohmann_json)
   target_compile_options(manual_${name} PRIVATE -O0 -Wno-unused-variable -Wno-unused-but-set-variable)
   add_test(NAME manual_${name} COMMAND manual_${name})
 endforeach()

@@ -36,6 +36,11 @@ constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / 
 
 constexpr Index round_up(Index count, Index multiple) { return ceil_div(count, multiple) * multiple; }
 
+template <class Derived>
+bool has_shape(const Eigen::EigenBase<Derived>& matrix, Index rows, Index cols = 1) {
+  return matrix.rows() == rows && matrix.cols() == cols;
+}
+
 /// A product of sizes as a double, for counts of operations that could overflow an integer.
 template <std::integral... Sizes>
 constexpr double volume(Sizes... sizes) {

@@ -10,7 +10,7 @@
 
 namespace lowdim::detail {
 
-struct ModelAccess;
+struct ModelFile;
 
 /// What an error message needs to know about the public call that is running.
 struct Call {

@@ -27,6 +27,14 @@ struct ColumnSummary {
   /// What makes a variance unbiased: N - 1 without weights.
   [[nodiscard]] double divisor() const { return weight - own_weight / weight; }
 
+  /// Whether a summary that was read from a file could have come from rows.
+  [[nodiscard]] bool is_consistent() const {
+    const Index width = mean.size();
+    const bool counted = width == 0 ? count == 0 : count > 0 && weight > 0 && own_weight >= 0 && own_weight <= weight;
+    return counted && has_shape(mean_low, width) && has_shape(squares, width) && (squares.array() >= 0).all() &&
+           vanishing >= -1 && vanishing < width;
+  }
+
   /// Counts a row whose weight is `root` squared.
   void count_row(double root) {
     const double square = root * root;

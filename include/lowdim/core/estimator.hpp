@@ -13,6 +13,7 @@ namespace lowdim::detail {
 ///
 /// A `State` lists what was learned once, in `static void fields(visit, states...)`, which calls
 /// `visit(name, states.field...)` for each field. Its `derive(options, call)` computes everything else from those.
+/// Fields that were read from a file reach `derive` only if `is_consistent(options)` finds that their shapes agree.
 template <class Options, class State>
 class Estimator {
  public:
@@ -51,6 +52,7 @@ class Estimator {
 
  private:
   friend struct ModelAccess;
+  friend struct ModelFile;
 
   struct Fitted {
     State state;

@@ -132,7 +132,7 @@ class Moments : public detail::MomentsBase<Scalar> {
   }
 
  private:
-  friend struct detail::ModelAccess;
+  friend struct detail::ModelFile;
 };
 
 /// The moments of two views of the same samples. `mean`, `covariance` and `n_features` are those of [x, y].
@@ -182,7 +182,7 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
   [[nodiscard]] Index n_y_features() const { return this->n_features() - n_x_features_; }
 
  private:
-  friend struct detail::ModelAccess;
+  friend struct detail::ModelFile;
 
   void check_split(Index x_cols, Index y_cols, const detail::Call& call) const {
     if (x_cols < 1 || y_cols < 1)

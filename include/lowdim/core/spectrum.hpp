@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "lowdim/base/types.hpp"
@@ -33,6 +34,14 @@ struct Spectrum {
 };
 
 namespace detail {
+
+/// Whether a spectrum that was read from a file could have come from a fit.
+inline bool could_be_fitted(const Spectrum& spectrum) {
+  const Index size = spectrum.values.size();
+  const double* values = spectrum.values.data();
+  return spectrum.n_samples >= 2 && spectrum.sample_size() > 1 && size >= 1 && size <= spectrum.n_samples &&
+         std::is_sorted(values, values + size, std::greater{}) && values[size - 1] >= 0 && spectrum.total_variance >= 0;
+}
 
 /// How many components a fit is to keep: `count`, or what `choose` says if it is set.
 struct Wanted {

@@ -48,6 +48,15 @@ struct PCAState {
   [[nodiscard]] Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
 
   template <class Options>
+  [[nodiscard]] bool is_consistent(const Options& options) const {
+    const Index width = n_features();
+    return n_components() >= 1 && n_components() <= width && has_shape(learned.mean, width) &&
+           has_shape(learned.scale, options.standardize ? width : 0) && has_shape(learned.column_variances, width) &&
+           could_be_fitted(learned.spectrum) && learned.spectrum.n_features == width &&
+           n_components() <= learned.spectrum.values.size() + 1 && learned.spectrum.values.size() <= width;
+  }
+
+  template <class Options>
   void derive(const Options& options, const Call& call) {
     const Spectrum& spectrum = learned.spectrum;
     const Index known = std::min(n_components(), spectrum.values.size());

@@ -35,7 +35,7 @@ class BlockKrylov {
   /// What `count` pairs cost on a spectrum that decays as most data's does.
   static double expected_cost(Index order, double values_read, Index count) {
     const Index width = block_width(count);
-    const Index iterations = 6 + 3 * count / width;
+    const Index iterations = 5 + 3 * count / width;
     const Index size = std::min({order, iterations * width, capacity(count, width)});
     return volume(iterations) * iteration_cost(order, values_read, size / 2, width) +
            1.5 * dense_eigensolver_cost(size);
@@ -58,7 +58,7 @@ class BlockKrylov {
 
  private:
   /// Narrow blocks need the fewest products, and wide ones the fewest passes over memory.
-  static Index block_width(Index count) { return count <= 4 ? 8 : count <= 96 ? 16 : 32; }
+  static Index block_width(Index count) { return count <= 4 ? 8 : count <= 16 ? 16 : count <= 96 ? 24 : 32; }
 
   static Index capacity(Index count, Index width) { return 3 * count + 12 * std::min<Index>(width, 32) + 2 * width; }
 
@@ -70,8 +70,8 @@ class BlockKrylov {
     Eigenpairs found{{}, Matrix<double>(matrix_.order, 0)};
     while (found.values.size() < count) {
       const Index missing = count - found.values.size();
-      Index width =
-          std::max(block_width(missing), missing / std::max<Index>(1, settings_.max_iterations - iterations_));
+      const Index preferred = matrix_.narrow ? block_width(1) : block_width(missing);
+      Index width = std::max(preferred, missing / std::max<Index>(1, settings_.max_iterations - iterations_));
       Eigenpairs more = sweep(found, missing, width);
       // A block finds at most as many copies of one eigenvalue as it is wide, so more may be hiding.
       while (converged_ && has_run_of_ties(more.values, width)) {

@@ -13,6 +13,7 @@ struct SymmetricOperator {
   Index order;
   double values_read;  ///< By one application; this sets its cost.
   FunctionRef<void(const MatrixView& block, Matrix<double>& image)> apply;
+  bool narrow = false;  ///< A block costs as much as its vectors one by one, so nothing is gained by a wide one.
 };
 
 /// The best approximations to eigenpairs that a basis holds.

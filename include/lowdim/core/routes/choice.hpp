@@ -40,7 +40,7 @@ Eigenpairs solve_by_route(const Problem<Scalar>& problem, bool gram_side, bool n
   }
   if (context.solver == Solver::iterative || (automatic && !needs_all)) {
     std::optional<double> budget;
-    if (automatic && fits) budget = cross_product_route_cost(problem);
+    if (automatic && fits) budget = break_even_cost(problem);
     const bool few = !automatic || problem.needed({}) <= largest_dense_order / 4;
     if (few && (!budget || iterative_route_cost(problem) < *budget)) {
       context.report.solver = Solver::iterative;

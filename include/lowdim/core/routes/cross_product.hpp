@@ -41,11 +41,17 @@ Eigenpairs cross_product_route(const Problem<Scalar>& problem, std::string_view 
   return pairs;
 }
 
+/// The cost up to which iterating on T beats this route. Once TᵀT is formed, the same iterations could run on it, or
+/// the dense solver could take over.
 template <Real Scalar>
-double cross_product_route_cost(const Problem<Scalar>& problem) {
+double break_even_cost(const Problem<Scalar>& problem) {
   const Index n = problem.t.cols();
-  const double krylov = BlockKrylov::expected_cost(n, volume(n, n), problem.needed({}));
-  return problem.t.cross_products_cost() + square_matrix_cost(n) + std::min(krylov, dense_eigensolver_cost(n));
+  const Index count = problem.needed({});
+  const double forming = problem.t.cross_products_cost() + square_matrix_cost(n);
+  const double on_t = BlockKrylov::expected_cost(n, 2 * problem.t.values_read(), count);
+  const double saving = 1 - BlockKrylov::expected_cost(n, volume(n, n), count) / on_t;
+  const double direct = forming + dense_eigensolver_cost(n);
+  return forming < saving * direct ? forming / saving : direct;
 }
 
 }  // namespace lowdim::detail

@@ -30,7 +30,7 @@ std::optional<Eigenpairs> iterative_route(const Problem<Scalar>& problem, std::o
                           .seed = context.seed,
                           .tick = record};
   settings.max_cost = budget.value_or(settings.max_cost);
-  BlockKrylov krylov({problem.t.cols(), 2 * problem.t.values_read(), apply}, settings);
+  BlockKrylov krylov({problem.t.cols(), 2 * problem.t.values_read(), apply, problem.t.is_sparse()}, settings);
   Eigenpairs pairs = krylov.solve(problem.needed);
   if (!krylov.converged()) {
     if (budget) return std::nullopt;

@@ -40,6 +40,8 @@ class TallMatrix {
   /// out = TV.
   virtual void project(const Target<Scalar>& out, const MatrixView& v, Tick tick) const = 0;
 
+  [[nodiscard]] virtual bool is_sparse() const { return false; }
+
   /// T as one dense matrix, if it is one.
   [[nodiscard]] virtual const MatrixView* whole() const { return nullptr; }
 };
@@ -99,7 +101,10 @@ class DenseTallMatrix final : public TallMatrix<Scalar> {
   /// Visits each slab of T together with slab * V, a product that stays small.
   void for_each_projection(const MatrixView& v, Tick tick,
                            FunctionRef<void(const MatrixView& slab, const MatrixView& scores)> visit) const {
-    const Index most_rows = std::max<Index>(2048, (Index{1} << 19) / v.cols());
+    // About 4 MB a thread stays in the cache for the visitor, but a slab must repay packing V again.
+    const Index most_rows =
+        threads_for(values_read() * work_per_value) *
+        std::max<Index>(4 * v.cols(), (Index{1} << 22) / Index{sizeof(Scalar)} / (cols() + v.cols()));
     Matrix<Scalar> scores;
     for_each_slab(t_, rows_, volume(cols(), v.cols()), most_rows, tick, [&](const MatrixView& slab) {
       if (scores.rows() < slab.rows()) scores.resize(slab.rows(), v.cols());

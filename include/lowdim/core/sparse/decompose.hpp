@@ -17,6 +17,7 @@ class SparseTallMatrix final : public TallMatrix<Scalar> {
   explicit SparseTallMatrix(SparseRows t) : t_(std::move(t)) {}
 
   [[nodiscard]] Index cols() const override { return t_.cols(); }
+  [[nodiscard]] bool is_sparse() const override { return true; }
   [[nodiscard]] double values_read() const override { return 4 * volume(t_.values.size() + t_.rows() + t_.cols()); }
 
   [[nodiscard]] double cross_products_cost() const override {

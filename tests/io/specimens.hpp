@@ -1,0 +1,92 @@
+#pragma once
+
+// One small model of everything that can be saved, and a way to exercise it.
+
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "lowdim/io.hpp"
+#include "lowdim/lowdim.hpp"
+
+namespace lowdim::test {
+
+/// 24 x 6, the same on every machine. The last column is constant.
+inline Eigen::MatrixXd specimen_data() {
+  detail::Random random(1);
+  Eigen::MatrixXd X = random.normal(24, 6) / 2;
+  X.leftCols(5) += random.normal(24, 2).lazyProduct(random.normal(2, 5));
+  X.col(5).setConstant(3);
+  return (X * 64).array().round() / 64;
+}
+
+/// Calls `visit(name, make)` for each specimen; `make()` fits it. tests/data/saved has a file of each name.
+template <class Visit>
+void for_each_specimen(const Visit& visit) {
+  const Eigen::MatrixXd X = specimen_data();
+  visit("pca", [&] {
+    return PCA<double>({.n_components = VarianceFraction{0.8},
+                        .standardize = true,
+                        .whiten = true,
+                        .tolerance = 1e-8,
+                        .seed = ~0ULL,
+                        .feature_names = {"a", "\"quoted\"", "größe", "not UTF-8 \xff", "", std::string("a\0b", 3)}})
+        .fit(X);
+  });
+  visit("pca_float", [&] { return PCA<float>({.n_components = 2, .solver = Solver::iterative}).fit(X); });
+  visit("moments", [&] {
+    return Moments<double>().add(X.topRows(9)).add(X.bottomRows(15), Weights{X.col(0).tail(15).cwiseAbs()});
+  });
+  visit("paired_moments", [&] { return PairedMoments<double>().add(X.leftCols(4), X.rightCols(2)); });
+}
+
+/// Every number that a model's calls give, in one list.
+template <class Model>
+std::vector<double> behaviour_of(const Model& model) {
+  std::vector<double> numbers;
+  const auto record = [&](const auto& values) {
+    for (Index i = 0; i < values.size(); ++i) numbers.push_back(static_cast<double>(values(i)));
+  };
+  if constexpr (requires { model.scatter(); }) {
+    record(model.mean());
+    record(model.covariance());
+  } else {
+    const Eigen::MatrixXd X =
+        specimen_data().replicate(1, 1 + model.n_features() / 6).topLeftCorner(3, model.n_features());
+    const auto Z = model.transform(X);
+    record(Z);
+    record(model.inverse_transform(Z));
+    if constexpr (requires { model.q_limit(0.05); }) {
+      record(model.hotelling_t2(X));
+      record(model.q_residual(X));
+      numbers.insert(numbers.end(), {model.t2_limit(0.05), model.q_limit(0.05)});
+    }
+  }
+  return numbers;
+}
+
+template <class Model>
+std::string summary_of(const Model& model) {
+  std::ostringstream text;
+  if constexpr (requires { text << model; }) text << model;
+  return text.str();
+}
+
+template <class Model>
+std::string saved_bytes(const Model& model) {
+  std::ostringstream out;
+  save(model, out);
+  return out.str();
+}
+
+template <class Model>
+Model from_bytes(const std::string& bytes) {
+  std::istringstream in(bytes);
+  return load<Model>(in);
+}
+
+inline std::string saved_path(const std::string& name) {
+  return LOWDIM_SOURCE_DIR "/tests/data/saved/" + name + ".safetensors";
+}
+
+}  // namespace lowdim::test
