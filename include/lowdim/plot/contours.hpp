@@ -118,11 +118,12 @@ inline Figure contours(const std::function<Numbers(const Matrix<double>&)>& func
   detail::Interval range;
   std::for_each(heights, heights + nodes.rows(), [&](double height) { range.include(height); });
   range = range.padded(0);
-  const auto levels = detail::ticks_every(detail::round_step(range.length() / detail::volume(options.levels)), range);
-  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    detail::Layer layer{.name = level->label,
-                        .colour = detail::amount_colour((level->value - range.low) / range.length())};
-    detail::LevelLines(nodes, heights, side, level->value).trace_into(layer);
+  auto levels = detail::ticks_every(detail::round_step(range.length() / detail::volume(options.levels)), range);
+  std::reverse(levels.begin(), levels.end());  // The legend reads from high to low.
+  for (const detail::TickMark& level : levels) {
+    detail::Layer layer{.name = level.label,
+                        .colour = detail::amount_colour((level.value - range.low) / range.length())};
+    detail::LevelLines(nodes, heights, side, level.value).trace_into(layer);
     if (!layer.points.empty()) chart.layers.push_back(std::move(layer));
   }
   // Equal scales if the shape allows, since the grid must fill the frame.
