@@ -98,6 +98,37 @@ struct LaneMath {
     replace_if_negative(result, x, negative);
     x = result;
   }
+
+  LOWDIM_INLINE static void sigmoid(Value& x) {
+    x *= Scalar{0.5};
+    tanh(x);
+    x = Scalar{0.5} * x + Scalar{0.5};
+  }
+
+  /// x = log(1 + eˣ), which is max(x, 0) + 2 artanh(s) with s = e / (2 + e) ≤ 1/3 and e = exp(-|x|).
+  LOWDIM_INLINE static void softplus(Value& x) {
+    constexpr int terms = sizeof(Scalar) == 8 ? 16 : 7;
+    Value s = x;
+    decay_minus_one(s);
+    s = (s + 1) / (s + 3);
+    Value series{};
+    LOWDIM_UNROLL
+    for (int k = terms - 1; k >= 0; --k) series = series * (s * s) + 2 / static_cast<Scalar>(2 * k + 1);
+    replace_if_negative(x, x, Value{});
+    x += s * series;
+  }
+
+  /// x = 1 / √x to five digits, for a positive normal x: halving the exponent gives a guess for two Newton steps.
+  LOWDIM_INLINE static void rough_inverse_sqrt(Value& x) {
+    constexpr auto guess = static_cast<Integer>(sizeof(Scalar) == 8 ? 0x5fe6eb50c7b537a9 : 0x5f375a86);
+    Integers bits;
+    load_lanes(bits, &x);
+    bits = guess - (bits >> 1);
+    Value y;
+    load_lanes(y, &bits);
+    y *= Scalar{1.5} - Scalar{0.5} * (x * y) * y;
+    x = y * (Scalar{1.5} - Scalar{0.5} * (x * y) * y);
+  }
 };
 
 }  // namespace lowdim::detail
