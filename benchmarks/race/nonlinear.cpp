@@ -1,3 +1,4 @@
+#include "lowdim/autoencoder.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "race/row.hpp"
 
@@ -23,8 +24,24 @@ void kernel_pca_transform(benchmark::State& state) {
       state, [&] { return model.transform(X_new); }, [](const Eigen::MatrixXd& Z) { return Z.squaredNorm(); });
 }
 
+void autoencoder_fit(benchmark::State& state) {
+  const auto X = load<float>("X");
+  const auto held_out = load<float>("held_out");
+  const auto fit = [&] {
+    // Like the peer, it trains on every row. It also measures their loss after each epoch, which the peer does not.
+    Autoencoder<float> model(
+        {.n_components = 16, .hidden = {256}, .epochs = 3, .batch_size = 128, .held_out_fraction = 0});
+    model.fit(X);
+    return model;
+  };
+  race(state, fit, [&](const Autoencoder<float>& model) {
+    return model.reconstruction_error(held_out) / static_cast<float>(X.cols());
+  });
+}
+
 BENCHMARK(kernel_pca_fit)->Name("kernel PCA")->Apply(self_timed);
 BENCHMARK(kernel_pca_transform)->Name("kernel transform")->Apply(self_timed);
+BENCHMARK(autoencoder_fit)->Name("autoencoder")->Apply(self_timed);
 
 }  // namespace
 }  // namespace lowdim::bench
