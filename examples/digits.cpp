@@ -1,24 +1,11 @@
 // PCA of 1797 handwritten digits, each an 8 x 8 image.
 
-#include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <lowdim/pca.hpp>
 
 #include "csv.hpp"
-
-/// Draws images side by side, one from each row.
-void draw(const Eigen::MatrixXd& images) {
-  const std::string shades = " .:-=+*#@";
-  for (Eigen::Index y = 0; y < 8; ++y) {
-    for (const auto& image : images.rowwise()) {
-      for (const double ink : image.segment(8 * y, 8)) {
-        std::cout << std::string(2, shades[static_cast<std::size_t>(std::clamp(ink / 2 + 0.5, 0.0, 8.0))]);
-      }
-    }
-    std::cout << '\n';
-  }
-}
+#include "draw.hpp"
 
 int main() {
   const Eigen::MatrixXd X = read_csv("examples/data/digits.csv").values.leftCols(64);
@@ -36,7 +23,7 @@ int main() {
             << select(pca.spectrum(), lowdim::ProfileLikelihood{}).n_components << '\n';
 
   std::cout << "\nFive digits, 64 numbers each:\n";
-  draw(X.topRows(5));
+  draw_images(X.topRows(5), 8);
   std::cout << "\nThe same from " << pca.n_components() << " numbers each:\n";
-  draw(pca.inverse_transform(pca.transform(X.topRows(5))));
+  draw_images(pca.inverse_transform(pca.transform(X.topRows(5))), 8);
 }

@@ -2,6 +2,7 @@
 
 // The whole library.
 
+#include "lowdim/autoencoder.hpp"
 #include "lowdim/base/version.hpp"
 #include "lowdim/bayesian_pca.hpp"
 #include "lowdim/cca.hpp"
