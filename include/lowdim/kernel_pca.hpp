@@ -146,7 +146,7 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
     const Index count = model.n_components();
     out << detail::concat("KernelPCA of ", samples, " samples x ", model.n_features(), " features",
                           points < samples ? detail::concat(", from ", points, " landmarks") : "",
-                          "\nkernel: ", detail::describe(model.kernel()), "\ncomponents: ", count, '\n');
+                          "\nkernel: ", detail::describe_kernel(model.kernel()), "\ncomponents: ", count, '\n');
     detail::print_scree(out, scree(model.spectrum()), std::min(count, most_rows));
     if (count > most_rows) out << detail::concat("... and ", count - most_rows, " more\n");
     return out << model.report();

@@ -41,7 +41,7 @@ TEST_CASE("There can be more components than features, and a rule can choose the
 TEST_CASE("An unset gamma makes units irrelevant, and equals that value given") {
   const MatrixXd X = normal(60, 4, 3).array() + 1;
   for (const Kernel& kernel : {Kernel(RBF{}), Kernel(Polynomial{}), Kernel(Sigmoid{}), Kernel(Laplacian{})}) {
-    CAPTURE(detail::describe(kernel));
+    CAPTURE(detail::describe_kernel(kernel));
     KernelPCA<double> model({.n_components = 3, .kernel = kernel});
     const MatrixXd Z = model.fit_transform(X);
     KernelPCA<double> given({.n_components = 3, .kernel = model.kernel()});
@@ -101,7 +101,7 @@ TEST_CASE("Components past the rank are zero, with a note") {
        {Kernel(RBF{}), Kernel(Linear{}), Kernel(Polynomial{}), Kernel(Laplacian{}), Kernel(Cosine{})}) {
     for (const Solver solver : {Solver::gram, Solver::iterative}) {
       for (const Index landmarks : {50, 300}) {
-        CAPTURE(detail::describe(kernel), solver, landmarks);
+        CAPTURE(detail::describe_kernel(kernel), solver, landmarks);
         KernelPCA<double> model({.n_components = 5, .kernel = kernel, .n_landmarks = landmarks, .solver = solver});
         CHECK(model.fit(repeated).transform(repeated).rightCols(3).isZero(0));
         CHECK(noted(model.report(), Note::Kind::lost_rank) == Indices{2});

@@ -14,7 +14,7 @@ TEMPLATE_TEST_CASE("Every kernel matches scikit-learn's dense solver on new rows
   const MatrixXd fresh = digit_images().middleRows(1500, 8);
   Index column = 0;
   for (const KernelCase& kind : kernel_cases()) {
-    CAPTURE(detail::describe(kind.kernel));
+    CAPTURE(detail::describe_kernel(kind.kernel));
     const auto check = [&](const KernelPCAOptions& options, const MatrixXd& X, const MatrixXd& X_new) {
       KernelPCA<TestType> model(options);
       const Matrix<TestType> scores = model.fit_transform(X);

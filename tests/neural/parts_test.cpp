@@ -24,7 +24,8 @@ MatrixXd plain_outputs(const detail::Architecture& net, const VectorXd& paramete
   return values;
 }
 
-double plain_loss(const detail::Objective<double>& objective, const MatrixXd& outputs, const MatrixXd& inputs) {
+double plain_loss(const detail::ReconstructionLoss<double>& objective, const MatrixXd& outputs,
+                  const MatrixXd& inputs) {
   if (objective.loss == Loss::squared_error) return (outputs - inputs).squaredNorm();
   const Eigen::ArrayXXd x = (objective.scale * inputs).colwise() + objective.mean;
   const Eigen::ArrayXXd p = 1 / (1 + (-outputs.array()).exp());
@@ -39,7 +40,7 @@ TEMPLATE_TEST_CASE("Losses match their formulas, and gradients match finite diff
       CAPTURE(activation, loss);
       const auto net = detail::Architecture::mirrored(19, {17, 5}, 2, activation);
       const VectorXd parameters = 0.3 * normal(net.n_parameters(), 1, 2);
-      const detail::Objective<double> objective{loss, VectorXd::LinSpaced(19, 0.4, 0.6), 0.4};
+      const detail::ReconstructionLoss<double> objective{loss, VectorXd::LinSpaced(19, 0.4, 0.6), 0.4};
       const auto loss_at = [&](const VectorXd& point) {
         return plain_loss(objective, plain_outputs(net, point, inputs), inputs);
       };
@@ -50,10 +51,10 @@ TEMPLATE_TEST_CASE("Losses match their formulas, and gradients match finite diff
       }
       for_each_instruction_set([&] {
         const Vector<TestType> own = parameters.cast<TestType>();
-        detail::Pass<TestType> pass(net, {0, net.layers()}, samples + 2);
+        detail::NetworkPass<TestType> pass(net, {0, net.layers()}, samples + 2);
         detail::copy_to(inputs, pass.inputs(samples).data, pass.inputs(samples).col_stride);
         pass.forward(own, samples);
-        const detail::Objective<TestType> same{loss, objective.mean.cast<TestType>(), objective.scale};
+        const detail::ReconstructionLoss<TestType> same{loss, objective.mean.cast<TestType>(), objective.scale};
         const double total = same.differentiate(pass.outputs(samples), pass.inputs(samples));
         CHECK(std::abs(total / loss_at(parameters) - 1) < by_scalar<TestType>(1e-13, 1e-5));
         Vector<TestType> gradient(own.size());
@@ -88,7 +89,7 @@ TEST_CASE("An epoch has each row that is not held out exactly once") {
   for (const Index cols : {1, 9000}) {
     const Eigen::VectorXf numbers = Eigen::VectorXf::LinSpaced(1003, 0, 1002);
     detail::Random random(1);
-    detail::Batches<float> batches(detail::MatrixView(numbers.data(), 1003, cols, 1, 0), 100, 32, random);
+    detail::Minibatches<float> batches(detail::MatrixView(numbers.data(), 1003, cols, 1, 0), 100, 32, random);
     Eigen::MatrixXf batch(cols, 32);
     for (int epoch = 0; epoch < 2; ++epoch) {
       Eigen::VectorXi seen = Eigen::VectorXi::Zero(1003);

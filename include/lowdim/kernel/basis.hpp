@@ -15,7 +15,7 @@
 namespace lowdim::detail {
 
 /// Rows as the columns of a matrix, with their lengths.
-struct Points {
+struct KernelPoints {
   Matrix<double> coordinates;
   Vector<double> squares = {};
   Vector<double> inverse_lengths = {};  ///< Only for the cosine kernel.
@@ -52,7 +52,7 @@ struct KernelBasis {
 
   Kernel kernel;
   Vector<double> origin = {};  ///< Subtracted from every row; empty if that would change the centred kernel.
-  Points points = {};          ///< None for a precomputed kernel.
+  KernelPoints points = {};    ///< None for a precomputed kernel.
 
   /// The lower triangle of the M x M kernel matrix.
   [[nodiscard]] Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
@@ -77,7 +77,7 @@ struct KernelBasis {
     if (blocks == 0) return;
     const Index height = ceil_div(rows.rows(), blocks);
     Matrix<double> values = allocate<double>(points.size(), height);
-    Points others;
+    KernelPoints others;
     for (Index start = 0; start < rows.rows(); start += height) {
       const Range block{start, std::min(height, rows.rows() - start)};
       others.read(rows.row_range(block).shifted(data_or_null(origin)));
@@ -112,13 +112,13 @@ struct KernelBasis {
 
   /// Explains results that are not finite although the rows are.
   [[noreturn]] void reject_values(const Call& call) const {
-    call.fail<InvalidData>("the kernel (", describe(kernel), ") gives a value that is too large or is NaN; ",
+    call.fail<InvalidData>("the kernel (", describe_kernel(kernel), ") gives a value that is too large or is NaN; ",
                            is_one_of<KernelFunction>(kernel) ? "make it return finite numbers" : "rescale the data");
   }
 
  private:
   /// out(i, j) = k(point own.start + i, other point theirs.start + j).
-  void evaluate(const Target<double>& out, Range own, const Points& others, Range theirs, bool lower) const {
+  void evaluate(const Target<double>& out, Range own, const KernelPoints& others, Range theirs, bool lower) const {
     if (const auto* function = std::get_if<KernelFunction>(&kernel)) {
       Vector<double> x;
       Vector<double> y;

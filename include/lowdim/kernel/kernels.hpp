@@ -94,7 +94,7 @@ inline void check_kernel(const Kernel& kernel, const Call& call) {
 }
 
 /// Such as "RBF, gamma 0.5".
-inline std::string describe(const Kernel& kernel) {
+inline std::string describe_kernel(const Kernel& kernel) {
   constexpr const char* names[] = {"RBF",       "linear", "polynomial",  "sigmoid",
                                    "Laplacian", "cosine", "precomputed", "callable"};
   std::string text = names[kernel.index()];

@@ -20,9 +20,9 @@ inline void shuffle(std::vector<Index>& values, Random& random) {
 /// Single rows of a column-major matrix are slow to read, and a copy of it may be too large. So short runs of rows
 /// are drawn at random into a window, and batches at random from that.
 template <Real Scalar>
-class Batches {
+class Minibatches {
  public:
-  Batches(const MatrixView& rows, Index n_held_out, Index batch_size, Random& random)
+  Minibatches(const MatrixView& rows, Index n_held_out, Index batch_size, Random& random)
       : rows_(rows),
         batch_size_(batch_size),
         random_(random),

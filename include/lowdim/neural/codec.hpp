@@ -74,7 +74,7 @@ struct Codec {
     const Index parts = std::min(blocks, threads_for(volume(rows.rows(), parameters.size())));
     std::atomic<bool> finite = true;
     parallel_for(parts, parts, [&](Index part) {
-      Pass<Scalar> pass(net, layers, std::min(height, rows.rows()));
+      NetworkPass<Scalar> pass(net, layers, std::min(height, rows.rows()));
       for (Index number = part; number < blocks; number += parts) {
         const Range block = nth_range(number, height, rows.rows());
         const Target<Scalar> inputs = pass.inputs(block.size);

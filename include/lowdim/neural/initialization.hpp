@@ -75,8 +75,8 @@ Decomposition<Scalar> nested_pca(const MatrixView& rows, const Wanted& wanted, c
 
 /// `rows` are the data as given.
 template <Real Scalar>
-Vector<Scalar> initial_parameters(const Architecture& net, const Objective<Scalar>& objective, const MatrixView& rows,
-                                  Random& random, const FitContext& context) {
+Vector<Scalar> initial_parameters(const Architecture& net, const ReconstructionLoss<Scalar>& objective,
+                                  const MatrixView& rows, Random& random, const FitContext& context) {
   Vector<Scalar> parameters = random_parameters<Scalar>(net, random);
   if (objective.loss == Loss::bernoulli) {
     auto output = net.matrix(parameters, net.layers() - 1);

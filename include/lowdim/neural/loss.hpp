@@ -52,7 +52,7 @@ struct LossStep {
 
 /// The loss of a network whose inputs are (x - mean) / scale.
 template <Real Scalar>
-struct Objective {
+struct ReconstructionLoss {
   Loss loss;
   Vector<Scalar> mean;
   double scale;

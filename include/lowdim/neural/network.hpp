@@ -54,9 +54,9 @@ struct Architecture {
 /// The values of up to `capacity` samples, as columns, at each level of a run of layers. Level l is the input of layer
 /// l. Below each lies a row of ones, so the products apply the biases and find their gradients too.
 template <Real Scalar>
-class Pass {
+class NetworkPass {
  public:
-  Pass(const Architecture& net, Range layers, Index capacity) : net_(net), layers_(layers), capacity_(capacity) {
+  NetworkPass(const Architecture& net, Range layers, Index capacity) : net_(net), layers_(layers), capacity_(capacity) {
     for (Index l = layers.start; l <= layers.end(); ++l) {
       values_.emplace_back(net.widths(l) + 1, capacity).row(net.widths(l)).setOnes();
     }

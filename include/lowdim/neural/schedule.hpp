@@ -12,10 +12,10 @@ namespace lowdim::detail {
 
 /// The rate rises over the first steps, and is cut whenever the held-out loss stalls; the stall after the last cut
 /// ends training. Given a count of epochs, it also falls to zero over their second half.
-class Schedule {
+class RateSchedule {
  public:
   /// Progress is a fall in the loss by the share `tolerance` of itself, and by `negligible` on top.
-  Schedule(std::optional<Index> epochs, Index steps_per_epoch, double tolerance, double negligible)
+  RateSchedule(std::optional<Index> epochs, Index steps_per_epoch, double tolerance, double negligible)
       : epochs_(epochs),
         warm_up_(std::min(50.0, epochs ? volume(*epochs, steps_per_epoch) / 10 : 50)),
         patience_(std::max<Index>(2, ceil_div(400, steps_per_epoch))),

@@ -53,7 +53,7 @@ struct TrainingSettings {
 template <Real Scalar>
 class Trainer {
  public:
-  Trainer(const Architecture& net, const Objective<Scalar>& objective, const MatrixView& rows,
+  Trainer(const Architecture& net, const ReconstructionLoss<Scalar>& objective, const MatrixView& rows,
           const TrainingSettings& settings, Random& random, FitContext& context)
       : net_(net),
         objective_(objective),
@@ -71,8 +71,8 @@ class Trainer {
     const double trivial_loss = volume(net_.widths(0));
     const bool squared = objective_.loss == Loss::squared_error;
     const double variance = objective_.scale * objective_.scale;
-    Schedule schedule(settings_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
-                      1e-5 * trivial_loss * (squared ? 1 : variance));
+    RateSchedule schedule(settings_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
+                          1e-5 * trivial_loss * (squared ? 1 : variance));
     Adam<Scalar> adam(net_);
     gradient_.resize(parameters_.size());
     Vector<Scalar> best;
@@ -115,7 +115,7 @@ class Trainer {
     return objective_.differentiate(pass_.outputs(count), pass_.inputs(count));
   }
 
-  double train_epoch(Index epoch, Schedule& schedule, Adam<Scalar>& adam) {
+  double train_epoch(Index epoch, RateSchedule& schedule, Adam<Scalar>& adam) {
     constexpr double work_between_ticks = 1e10;
     double loss = 0;
     double work = work_between_ticks;
@@ -149,13 +149,13 @@ class Trainer {
   }
 
   const Architecture& net_;
-  const Objective<Scalar>& objective_;
+  const ReconstructionLoss<Scalar>& objective_;
   TrainingSettings settings_;
   FitContext& context_;
   Index n_training_;
   Index batch_size_;
-  Batches<Scalar> batches_;
-  Pass<Scalar> pass_;
+  Minibatches<Scalar> batches_;
+  NetworkPass<Scalar> pass_;
   Vector<Scalar> parameters_;
   Vector<Scalar> gradient_;
 };
