@@ -51,10 +51,8 @@ inline KernelBasis choose_basis(const MatrixView& rows, const Kernel& kernel, In
     basis.points.read(shifted);
   } else {
     basis.points.coordinates.resize(rows.cols(), count);
-    Random random(context.seed);
-    for (Index i = 0, taken = 0; taken < count; ++i) {
-      if (random.below(rows.rows() - i) >= count - taken) continue;
-      copy_to(shifted.row_range({i, 1}).transposed(), basis.points.coordinates.col(taken++).data(), rows.cols());
+    for (Index j = 0; const Index i : Random(context.seed).subset(rows.rows(), count)) {
+      copy_to(shifted.row_range({i, 1}).transposed(), basis.points.coordinates.col(j++).data(), rows.cols());
     }
   }
   basis.points.measure(kernel);

@@ -26,12 +26,12 @@ class Minibatches {
       : rows_(rows),
         batch_size_(batch_size),
         random_(random),
-        is_held_out_(rows.rows()),
+        is_held_out_(Vector<bool>::Constant(rows.rows(), false)),
         held_out_(rows.cols(), n_held_out),
         runs_(static_cast<std::size_t>(ceil_div(rows.rows(), run_length))) {
-    for (Index i = 0, taken = 0; i < rows.rows(); ++i) {
-      is_held_out_(i) = random.below(rows.rows() - i) < n_held_out - taken;
-      if (is_held_out_(i)) copy_to(rows.row_range({i, 1}).transposed(), &held_out_(0, taken++), rows.cols());
+    for (Index j = 0; const Index i : random.subset(rows.rows(), n_held_out)) {
+      is_held_out_(i) = true;
+      copy_to(rows.row_range({i, 1}).transposed(), &held_out_(0, j++), rows.cols());
     }
     std::iota(runs_.begin(), runs_.end(), Index{0});
     const Index window_rows = std::max(8 * batch_size, window_values / rows.cols());
