@@ -15,6 +15,9 @@
 
 namespace lowdim::detail {
 
+template <class T>
+concept DenseOrSparse = DenseInput<T> || SparseInput<T>;
+
 /// What PLS and CCA share: the ways to fit, and the maps. `State` derives from `PairedMaps`, and has
 /// `standardizes(options)`, which says so for X and for Y, `from_rows` and `from_moments`.
 template <class Model, Real Scalar, class Options, class State, class Base = Estimator<Options, State>>
@@ -59,7 +62,7 @@ class PairedEstimator : public Base {
   }
 
   /// The scores of the rows of X: N x L.
-  template <DenseInput Data>
+  template <DenseOrSparse Data>
   [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
     return scores_of("transform", X, this->state("transform").n_components());
   }
@@ -83,7 +86,7 @@ class PairedEstimator : public Base {
   }
 
   /// The least-squares estimate of Y from X's scores, in the data's units: N x Dy.
-  template <DenseInput Data>
+  template <DenseOrSparse Data>
   [[nodiscard]] Matrix<Scalar> predict(const Data& X) const {
     return predict_from(scores_of("predict", X, this->state("predict").n_components()));
   }
@@ -99,12 +102,16 @@ class PairedEstimator : public Base {
 
   explicit PairedEstimator(Options options) : Base(std::move(options)) {}
 
-  template <DenseInput Data>
+  template <DenseOrSparse Data>
   [[nodiscard]] Matrix<Scalar> scores_of(std::string_view method, const Data& X, Index count) const {
     const Call call = this->call(method);
     const State& fitted = this->state(method);
     const ThreadScope threads(this->options().n_threads);
-    return fitted.encode(Input<Data>(X).samples(fitted.n_features(), call), count, call);
+    if constexpr (SparseInput<Data>) {
+      return fitted.encode(SparseMatrixSource<Data>(X, fitted.n_features(), nullptr, call), count, call);
+    } else {
+      return fitted.encode(Input<Data>(X).samples(fitted.n_features(), call), count, call);
+    }
   }
 
   [[nodiscard]] Matrix<Scalar> predict_from(const Matrix<Scalar>& scores) const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lowdim/core/projection.hpp"
+#include "lowdim/core/sparse/decompose.hpp"
 #include "lowdim/paired/views.hpp"
 #include "lowdim/selection/component_count.hpp"
 
@@ -85,6 +86,13 @@ struct PairedMaps {
   [[nodiscard]] Matrix<Scalar> encode(const MatrixView& rows, Index count, const Call& call) const {
     return mapped(rows.shifted(x_center.data()).scaled(data_or_null(inverse_deviation)),
                   MatrixView(x_rotations).col_range({0, count}), nullptr, nullptr, call);
+  }
+
+  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, Index count, const Call& call) const {
+    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), count);
+    apply_map(into(scores), rows.centred(x_center.data(), nullptr, data_or_null(inverse_deviation), false),
+              MatrixView(x_rotations).col_range({0, count}), nullptr, nullptr, call);
+    return scores;
   }
 
   [[nodiscard]] Matrix<Scalar> encode_y(const MatrixView& rows, const Call& call) const {

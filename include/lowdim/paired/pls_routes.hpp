@@ -117,13 +117,14 @@ class PLSRoutes {
   }
 
   PLSSolution by_products(const ViewOperator& x, const MatrixView& y) {
+    const auto quiet = [](double /*share of one pass*/) {};  // Progress is told once a component.
     const auto apply = [&](const MatrixView& v, Matrix<double>& image) {
-      x.t.apply(v, image, {});
+      x.t.apply(v, image, quiet);
       ++context_.report.iterations;
     };
     const auto measure_residual = [&](const Matrix<double>& coefficients, Matrix<double>& cross) {
       Matrix<double> residual(y.rows(), y.cols());
-      x.t.project(into(residual), coefficients, {});
+      x.t.project(into(residual), coefficients, quiet);
       residual = to_matrix<double>(y) - residual;
       cross = x.transposed_times(residual);
       ++context_.report.iterations;

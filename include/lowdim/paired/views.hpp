@@ -84,7 +84,7 @@ struct ViewOperator {
   /// TᵀU.
   [[nodiscard]] Matrix<double> transposed_times(const MatrixView& u) const {
     Matrix<double> result = allocate<double>(cols(), u.cols());
-    if (u.cols() > 0) transposed.project(into(result), u, {});
+    if (u.cols() > 0) transposed.project(into(result), u, [](double /*share*/) {});
     return result;
   }
 };
