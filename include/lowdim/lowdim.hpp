@@ -15,3 +15,4 @@
 #include "lowdim/ppca.hpp"
 #include "lowdim/principal_axes.hpp"
 #include "lowdim/validation/compare_rules.hpp"
+#include "lowdim/validation/cross_validate.hpp"

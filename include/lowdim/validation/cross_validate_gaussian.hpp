@@ -1,0 +1,130 @@
+#pragma once
+
+// Cross-validation of PPCA and factor analysis, by the log-likelihood of held-out rows. The fits are in double,
+// whatever the model's scalar.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "lowdim/factor_analysis.hpp"
+#include "lowdim/ppca.hpp"
+#include "lowdim/validation/fold_curves.hpp"
+#include "lowdim/validation/folded_data.hpp"
+
+namespace lowdim {
+namespace detail {
+
+/// A rule for PPCA that asks for `count` components. Unlike the bare number it gives way to the data's rank.
+struct AtMost {
+  Index count = 0;
+
+  Index operator()(const Spectrum& /*spectrum*/) const { return count; }
+  [[nodiscard]] Index values_needed(const Spectrum& /*known*/) const { return count; }
+};
+
+/// The summed log-likelihood of complete rows under each of `model.truncated(k)`, from one projection. Along its
+/// k directions that model has the variances λ = ‖w‖² + σ², and elsewhere the mean of all the other variances.
+inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const MatrixView& rows) {
+  const Index count = model.n_components();
+  const Vector<double> squared_lengths = model.loadings().colwise().squaredNorm().transpose();
+  const Vector<double> inverse = squared_lengths.unaryExpr([](double s) { return s > 0 ? 1 / std::sqrt(s) : 0; });
+  const MatrixView directions = MatrixView(model.loadings()).scaled(inverse.data());
+  const MatrixView centred = rows.shifted(model.mean().data());
+  const Matrix<double> scores = product<double>(centred, directions);
+  const Vector<double> along = scores.colwise().squaredNorm().transpose();
+  const double beyond = squared_residuals<double>(centred, scores, directions.transposed()).sum();
+  Vector<double> sums(count);
+  double kept = 0;  // The kept directions' part of -2 log L.
+  for (Index k = 1; k <= count; ++k) {
+    const double variance = squared_lengths(k - 1) + model.noise_variance();
+    kept += volume(rows.rows()) * std::log(variance) + along(k - 1) / variance;
+    const double others = volume(rows.cols() - k);
+    const double noise = model.noise_variance() + squared_lengths.tail(count - k).sum() / others;
+    const double rest = volume(rows.rows()) * others * std::log(noise) + (beyond + along.tail(count - k).sum()) / noise;
+    sums(k - 1) = -(kept + rest + volume(rows.rows(), rows.cols()) * std::log(2 * std::numbers::pi)) / 2;
+  }
+  return sums;
+}
+
+/// Given a fold, its training moments or null, and a bound on the count: the held-out rows' summed log-likelihood
+/// for each count from 1 that the training rows allow.
+using FoldLikelihoods = FunctionRef<Vector<double>(Index fold, const Moments<double>* training, Index most)>;
+
+inline Selection select_by_likelihood(const FoldedData& data, Solver solver, const CrossValidationOptions& options,
+                                      FoldLikelihoods likelihoods) {
+  Index count = std::min({options.max_components, data.x_cols(), data.fewest_training_rows()});
+  Matrix<double> sums(data.folds(), count);
+  data.for_each_fold<Moments<double>>(solver, [&](Index fold, const Moments<double>* training) {
+    const Vector<double> found = likelihoods(fold, training, count);
+    count = found.size();
+    sums.row(fold).head(count) = found.transpose();
+  });
+  return with_choice(pooled_mean(sums.leftCols(count), data.fold_sizes(), "held-out log-likelihood"), 1,
+                     options.one_standard_error);
+}
+
+/// For a model whose fits are not nested: one fit for each fold and count.
+template <class Model, class Options>
+Selection cross_validate_by_refitting(Options fold_options, const FoldedData& data,
+                                      const CrossValidationOptions& options) {
+  return select_by_likelihood(
+      data, fold_options.solver, options, [&](Index fold, const Moments<double>* moments, Index most) {
+        const FoldedData::Rows rows = moments == nullptr ? data.training_x(fold) : FoldedData::Rows();
+        Vector<double> sums(most);
+        for (Index k = 0; k < most; ++k) {
+          data.tick(fold, volume(k) / volume(most));
+          fold_options.n_components = k + 1;
+          Model model(fold_options);
+          try {
+            moments != nullptr ? model.fit(*moments) : model.fit(rows);
+          } catch (const InvalidOption&) {
+            // Only the count differs from the fit before, so it has passed what these rows allow.
+            if (k == 0) throw;
+            return Vector<double>(sums.head(k));
+          }
+          sums(k) = model.log_likelihood(data.held_x(fold)).sum();
+        }
+        return sums;
+      });
+}
+
+inline Selection cross_validate(PPCAOptions fold_options, const FoldedData& data,
+                                const CrossValidationOptions& options) {
+  if (!data.is_complete()) return cross_validate_by_refitting<PPCA<double>>(fold_options, data, options);
+  return select_by_likelihood(
+      data, fold_options.solver, options, [&](Index fold, const Moments<double>* moments, Index most) {
+        fold_options.n_components = AtMost{most};
+        PPCA<double> model(fold_options);
+        // Moments resolve variances down to 1e-8 of the largest; below that the rank or the noise may be wrong.
+        if (moments != nullptr) model.fit(*moments);
+        if (moments == nullptr || model.noise_variance() < 1e-8 * model.loadings().col(0).squaredNorm()) {
+          model.fit(data.training_x(fold));
+        }
+        return nested_log_likelihoods(model, data.held_x(fold));
+      });
+}
+
+inline Selection cross_validate(FactorAnalysisOptions fold_options, const FoldedData& data,
+                                const CrossValidationOptions& options) {
+  fold_options.rotation = Rotation::none;  // No rotation changes the likelihood.
+  return cross_validate_by_refitting<FactorAnalysis<double>>(fold_options, data, options);
+}
+
+template <class Model>
+concept HasHeldOutLikelihood = requires(const Model& model, const FoldedData& data) {
+  cross_validate(model.options(), data, CrossValidationOptions{});
+};
+
+}  // namespace detail
+
+/// Chooses `n_components` of PPCA or FactorAnalysis by the mean log-likelihood of held-out rows. NaN means missing.
+/// `model` gives the other options; it need not be fitted, and is not changed.
+template <detail::HasHeldOutLikelihood Model, DenseInput Data>
+Selection cross_validate(const Model& model, const Data& X, const CrossValidationOptions& options = {}) {
+  return detail::run_folds(model, detail::Input<Data>(X).view(), {}, options, [&](const detail::FoldedData& data) {
+    return detail::cross_validate(detail::options_for_folds(model.options(), options), data, options);
+  });
+}
+
+}  // namespace lowdim

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "lowdim/base/progress.hpp"
+#include "lowdim/base/random.hpp"
+#include "lowdim/compute/threads.hpp"
+#include "lowdim/core/call.hpp"
+
+namespace lowdim {
+
+/// How rows, or groups of rows, are dealt to folds.
+enum class Split {
+  shuffled,       ///< At random, from the seed.
+  contiguous,     ///< In runs, for rows whose neighbours are alike. The first runs are the longer ones.
+  leave_one_out,  ///< Each is a fold by itself; `folds` is not used.
+};
+
+struct CrossValidationOptions {
+  Index max_components = 10;  ///< The curve ends here, or earlier if a fold's training rows allow no more.
+  Index folds = 5;
+  Split split = Split::shuffled;
+  std::vector<Index> groups = {};   ///< Any label for each row; rows with the same one are held out together.
+  bool one_standard_error = false;  ///< Choose the fewest components within one standard error of the best.
+  std::uint64_t seed = 0;
+  int n_threads = 0;  ///< 0 takes the model's.
+  ProgressCallback progress = {};
+};
+
+namespace detail {
+
+/// Each row's group, numbered in order of appearance. Without labels a row is its own group.
+inline Vector<Index> number_groups(Index rows, const std::vector<Index>& labels, const Call& call) {
+  if (!labels.empty() && std::ssize(labels) != rows) {
+    call.fail<InvalidOption>("groups has ", labels.size(), " labels but the data has ", rows,
+                             " rows; give one for each");
+  }
+  Vector<Index> group(rows);
+  std::map<Index, Index> numbers;
+  for (Index i = 0; i < rows; ++i) {
+    group(i) =
+        labels.empty() ? i : numbers.emplace(labels[static_cast<std::size_t>(i)], std::ssize(numbers)).first->second;
+  }
+  return group;
+}
+
+/// Gives each group, largest first and otherwise at random, to the fold that has the fewest rows so far.
+inline Vector<Index> deal_shuffled(const Vector<Index>& sizes, Index folds, std::uint64_t seed) {
+  Vector<Index> order(sizes.size());
+  Random random(seed);
+  for (Index i = 0; i < order.size(); ++i) {
+    order(i) = i;
+    std::swap(order(i), order(random.below(i + 1)));
+  }
+  if (sizes.maxCoeff() > 1) {
+    std::stable_sort(order.data(), order.data() + order.size(), [&](Index a, Index b) { return sizes(a) > sizes(b); });
+  }
+  using Load = std::pair<Index, Index>;  // Rows, and the fold that has them.
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
+  for (Index fold = 0; fold < folds; ++fold) loads.emplace(0, fold);
+  Vector<Index> fold_of(sizes.size());
+  for (const Index group : order) {
+    const Load lightest = loads.top();
+    loads.pop();
+    fold_of(group) = lightest.second;
+    loads.emplace(lightest.first + sizes(group), lightest.second);
+  }
+  return fold_of;
+}
+
+inline Vector<Index> deal_in_runs(Index groups, Index folds) {
+  Vector<Index> fold_of(groups);
+  for (Index fold = 0, start = 0; fold < folds; ++fold) {
+    const Index length = ceil_div(groups - start, folds - fold);
+    fold_of.segment(std::exchange(start, start + length), length).setConstant(fold);
+  }
+  return fold_of;
+}
+
+inline Vector<Index> assign_folds(Index rows, const CrossValidationOptions& options, const Call& call) {
+  if (rows < 3) call.fail<InvalidData>("the data has ", rows, " rows; cross-validation needs at least 3");
+  Vector<Index> group = number_groups(rows, options.groups, call);
+  const Index groups = group.maxCoeff() + 1;
+  const Index folds = options.split == Split::leave_one_out ? groups : options.folds;
+  if (folds < 2 || folds > groups) {
+    call.fail<InvalidOption>("folds is ", folds, " and the data has ", groups,
+                             options.groups.empty() ? " rows" : " groups",
+                             "; there must be at least 2 folds, and none may be empty");
+  }
+  Vector<Index> sizes = Vector<Index>::Zero(groups);
+  for (const Index number : group) ++sizes(number);
+  const Vector<Index> fold_of =
+      options.split == Split::shuffled ? deal_shuffled(sizes, folds, options.seed) : deal_in_runs(groups, folds);
+  for (Index& number : group) number = fold_of(number);
+  return group;
+}
+
+}  // namespace detail
+
+/// The fold, counted from 0, in which `cross_validate` holds out each of `n_rows` rows under these options.
+inline Vector<Index> assign_folds(Index n_rows, const CrossValidationOptions& options) {
+  return detail::assign_folds(n_rows, options, {"", "assign_folds"});
+}
+
+}  // namespace lowdim
