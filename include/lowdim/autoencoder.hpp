@@ -58,6 +58,16 @@ struct AutoencoderState {
   [[nodiscard]] Index n_features() const { return codec.mean.size(); }
   [[nodiscard]] Index n_components() const { return bottleneck; }
 
+  [[nodiscard]] bool is_consistent(const AutoencoderOptions& options) const {
+    const Index epochs = history.training.size();
+    const Architecture net = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
+    const auto widths = net.widths.cast<double>().eval();  // In which absurd ones cannot overflow.
+    const double expected = widths.tail(net.layers()).dot((widths.head(net.layers()).array() + 1).matrix());
+    return net.widths.minCoeff() >= 1 && expected == volume(codec.parameters.size()) &&
+           has_shape(codec.scale, n_features()) && has_shape(history.held_out, epochs) && history.best_epoch >= 0 &&
+           history.best_epoch < epochs;
+  }
+
   void derive(const AutoencoderOptions& options, const Call& /*call*/) {
     codec.net = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
     codec.loss = options.loss;

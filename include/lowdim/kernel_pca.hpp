@@ -57,6 +57,19 @@ struct KernelPCAState {
   }
   [[nodiscard]] Index n_components() const { return learned.coefficients.cols(); }
 
+  [[nodiscard]] bool is_consistent(const KernelPCAOptions& options) const {
+    const Kernel& kernel = options.kernel;
+    const Matrix<double>& points = learned.basis.points.coordinates;
+    const Index size = learned.means.size();
+    const bool has_points = is_one_of<Precomputed>(kernel) ? points.size() == 0 && size == learned.spectrum.n_samples
+                                                           : points.rows() >= 1 && points.cols() == size;
+    return has_points &&
+           has_shape(learned.basis.origin, is_one_of<Linear, RBF, Laplacian>(kernel) ? points.rows() : 0) &&
+           learned.coefficients.rows() == size && n_components() >= 1 && n_components() < size &&
+           could_be_fitted(learned.spectrum) && size <= learned.spectrum.n_samples &&
+           (gamma > 0) == (gamma_of(kernel) != nullptr);
+  }
+
   void derive(const KernelPCAOptions& options, const Call& call) {
     KernelBasis& basis = learned.basis;
     basis.kernel = options.kernel;

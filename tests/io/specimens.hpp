@@ -34,6 +34,10 @@ void for_each_specimen(const Visit& visit) {
         .fit(X);
   });
   visit("pca_float", [&] { return PCA<float>({.n_components = 2, .solver = Solver::iterative}).fit(X); });
+  visit("kernel_pca", [&] { return KernelPCA<double>({.n_components = 2}).fit(X); });
+  visit("kernel_pca_landmarks",
+        [&] { return KernelPCA<double>({.kernel = Polynomial{.degree = 2}, .n_landmarks = 5}).fit(X); });
+  visit("autoencoder", [&] { return Autoencoder<float>({.hidden = {5}, .epochs = 3}).fit(X); });
   visit("moments", [&] {
     return Moments<double>().add(X.topRows(9)).add(X.bottomRows(15), Weights{X.col(0).tail(15).cwiseAbs()});
   });
