@@ -50,7 +50,7 @@ TEMPLATE_TEST_CASE("Losses match their formulas, and gradients match finite diff
         differences(i) = (loss_at(parameters + step) - loss_at(parameters - step)) / (2e-6 * samples);
       }
       for_each_instruction_set([&] {
-        const Vector<TestType> own = parameters.cast<TestType>();
+        const Vector<TestType>& own = parameters.cast<TestType>();
         detail::NetworkPass<TestType> pass(net, {0, net.layers()}, samples + 2);
         detail::copy_to(inputs, pass.inputs(samples).data, pass.inputs(samples).col_stride);
         pass.forward(own, samples);
