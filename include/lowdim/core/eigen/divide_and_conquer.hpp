@@ -141,11 +141,13 @@ class DivideAndConquer {
     Matrix<Scalar> old_vectors = allocate<Scalar>(part.size, count);
     parallel_ranges(count, 32, work, [&](Range range) {
       Vector<Scalar> ratios(count);
+      Vector<Scalar> gaps(count);
       for (Index position = range.start; position < range.end(); ++position) {
         const Index i = order(position);
         ratios = d.array() - d(i);
         ratios(i) = 1;
-        ratios = ((origins.array() - d(i)) + offsets.array()) / ratios.array();
+        gaps = origins.array() - d(i);  // Stored, here and below, so that -ffast-math cannot add the offset first.
+        ratios = (gaps + offsets).array() / ratios.array();
         grouped_d(position) = d(i);
         grouped_z(position) = std::copysign(std::sqrt(std::abs(ratios.prod())), z(i));
         old_vectors.col(position) = vectors_.col(pole(i).column).segment(part.start, part.size);
@@ -161,7 +163,8 @@ class DivideAndConquer {
       const Index size = std::min(width, count - start);
       parallel_ranges(size, 32, 100 * volume(count, size), [&](Range range) {
         for (Index j = range.start; j < range.end(); ++j) {
-          rotation.col(j) = grouped_z.array() / ((grouped_d.array() - origins(start + j)) - offsets(start + j));
+          rotation.col(j) = grouped_d.array() - origins(start + j);
+          rotation.col(j) = grouped_z.array() / (rotation.col(j).array() - offsets(start + j));
           rotation.col(j) *= 1 / rotation.col(j).norm();
         }
       });

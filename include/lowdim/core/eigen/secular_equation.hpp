@@ -39,6 +39,7 @@ struct PoleSumKernel {
   template <class Value>
   LOWDIM_INLINE static void add(const Scalar* poles, const Scalar* weights, Scalar origin, Scalar offset, Value& value,
                                 Value& slope) {
+    LOWDIM_KEEP_GROUPING
     Value pole;
     Value weight;
     load_lanes(pole, poles);
@@ -64,6 +65,7 @@ struct SecularRoot {
 /// slope (Li's "middle way"). A step that leaves the bracket is replaced by bisection.
 template <Real Scalar>
 SecularRoot<Scalar> secular_root(const Vector<Scalar>& poles, const Vector<Scalar>& weights, Index j) {
+  LOWDIM_KEEP_GROUPING
   constexpr int most_steps = 200;
   const Index count = poles.size();
   if (count == 1) return {poles(0), weights(0)};
