@@ -14,5 +14,8 @@
 #include "lowdim/pls.hpp"
 #include "lowdim/ppca.hpp"
 #include "lowdim/principal_axes.hpp"
+#include "lowdim/probabilistic_cca.hpp"
+#include "lowdim/probabilistic_pls.hpp"
+#include "lowdim/supervised_pca.hpp"
 #include "lowdim/validation/compare_rules.hpp"
 #include "lowdim/validation/cross_validate.hpp"

@@ -6,25 +6,8 @@ namespace lowdim::test {
 namespace {
 
 template <template <class> class Estimator, class Scalar>
-struct ClassicalSubject : Subject<Estimator, Scalar> {
-  using Model = Estimator<Scalar>;
-
-  static MatrixXd responses(const Eigen::VectorXi& rows) {
-    const MatrixXd Y = times(contract_data(), normal(9, 4, 21)) + 20 * normal(120, 4, 22);
-    return Y(rows, Eigen::all);
-  }
-
-  template <class Data>
-  static Model& fit(Model& model, const Data& X, const Eigen::VectorXi& rows) {
-    return model.fit(X, responses(rows));
-  }
-
-  template <class Data>
-  static Matrix<Scalar> fit_transform(Model& model, const Data& X, const Eigen::VectorXi& rows) {
-    return model.fit_transform(X, responses(rows));
-  }
-
-  static Matrix<Scalar> directions(const Model& model) { return model.x_weights(); }
+struct ClassicalSubject : PairedSubject<Estimator, Scalar> {
+  static Matrix<Scalar> directions(const Estimator<Scalar>& model) { return model.x_weights(); }
 };
 
 TEMPLATE_TEST_CASE("PLS keeps the contract", "", float, double) { check_contract<ClassicalSubject<PLS, TestType>>(); }

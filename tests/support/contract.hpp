@@ -51,6 +51,27 @@ inline MatrixXd contract_data() {
   return (signal + 3 * normal(120, 9, 13)).array().round().max(-120).min(120) + 125;
 }
 
+/// A subject that fits X together with a second view.
+template <template <class> class Estimator, class Scalar>
+struct PairedSubject : Subject<Estimator, Scalar> {
+  using Model = Estimator<Scalar>;
+
+  static MatrixXd responses(const Eigen::VectorXi& rows) {
+    const MatrixXd Y = times(contract_data(), normal(9, 4, 21)) + 20 * normal(120, 4, 22);
+    return Y(rows, Eigen::all);
+  }
+
+  template <class Data>
+  static Model& fit(Model& model, const Data& X, const Eigen::VectorXi& rows) {
+    return model.fit(X, responses(rows));
+  }
+
+  template <class Data>
+  static Matrix<Scalar> fit_transform(Model& model, const Data& X, const Eigen::VectorXi& rows) {
+    return model.fit_transform(X, responses(rows));
+  }
+};
+
 template <class Subject, class Data>
 class Contract {
   using Scalar = typename Subject::Scalar;

@@ -69,4 +69,19 @@ inline Matrix<double> cholesky(Matrix<double> symmetric) {
   return symmetric;
 }
 
+/// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.
+inline Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
+  const Matrix<double> root = cholesky(a);
+  const Vector<double> inverse = (root.diagonal().array() > 0).select(root.diagonal().cwiseInverse(), 0);
+  for (Index j = 0; j < b.cols(); ++j) {
+    for (Index k = 0; k < j; ++k) b.col(j) -= root(j, k) * b.col(k);
+    b.col(j) *= inverse(j);
+  }
+  for (Index j = b.cols(); j-- > 0;) {
+    for (Index k = j + 1; k < b.cols(); ++k) b.col(j) -= root(k, j) * b.col(k);
+    b.col(j) *= inverse(j);
+  }
+  return b;
+}
+
 }  // namespace lowdim::detail

@@ -19,14 +19,27 @@ struct Posteriors {
   Vector<double> log_determinants;  ///< Of the precisions, one for each row of that table.
 };
 
-/// From each row's sums over its observed entries: `precisions`, a table that lacks only the prior's, and `linear`.
-inline Posteriors solve_posteriors(Matrix<double> precisions, const Matrix<double>& prior,
-                                   const Matrix<double>& linear) {
+/// For rows with holes. `bordered` is a table of order L + 1 that has each row's Σ_o wwᵀ/ψ in its leading matrix.
+/// The result's table keeps the border, with the mean in it and bᵀ(mean) less the corner at its end.
+inline Posteriors condition_each(Matrix<double> bordered, const Matrix<double>& prior, const Matrix<double>& values,
+                                 const Matrix<double>& weighted) {
+  const Index order = weighted.cols();
   for (Index t = 0; t < prior.cols(); ++t) {
-    if (prior(0, t) != 0) precisions.col(t).array() += prior(0, t);
+    if (prior(0, t) != 0) bordered.col(t).array() += prior(0, t);
   }
-  Vector<double> log_determinants = invert_each(precisions, linear.cols());
-  return {times_each(precisions, linear), std::move(precisions), std::move(log_determinants)};
+  auto border = bordered.middleCols(triangle(order), order);
+  multiply<double>(into(border), values, weighted, {.alpha = -1, .accumulate = true});
+  Vector<double> log_determinants = invert_each(bordered, order, true);
+  return {border, std::move(bordered), std::move(log_determinants)};
+}
+
+/// For complete rows, whose posterior `precision` is one matrix. The result's `means` are Ψ⁻¹WG, which takes x - μ to
+/// the posterior mean.
+inline Posteriors condition_all(const Matrix<double>& precision, const Matrix<double>& weighted) {
+  const Inverse inverse = invert(precision);
+  const bool cancels = (precision.diagonal().cwiseProduct(inverse.matrix.diagonal()).array() > 100).any();
+  return {cancels ? divide(weighted, precision) : product<double>(weighted, inverse.matrix), as_table(inverse.matrix),
+          Vector<double>::Constant(1, inverse.log_determinant)};
 }
 
 /// What a model needs to condition on a row, computed once.
@@ -34,7 +47,6 @@ struct Conditioner {
   Matrix<double> prior;  ///< Φ⁻¹, as a table.
   double prior_log_determinant = 0;
   Matrix<double> weighted;  ///< Ψ⁻¹W
-  /// For complete rows. Its `means` are Ψ⁻¹WG, which takes x - μ to the posterior mean.
   Posteriors complete;
 
   Conditioner() = default;
@@ -44,7 +56,7 @@ struct Conditioner {
       : prior(as_table(model.factor_covariance())), weighted(scale_rows(model.loadings, model.noise.cwiseInverse())) {
     if (model.correlations.size() > 0) prior_log_determinant = invert_each(prior, model.n_factors())(0);
     if (!with_prior) prior.setZero();
-    complete = solve_posteriors(as_table(inner(model.loadings, weighted)), prior, weighted);
+    complete = condition_all(inner(model.loadings, weighted) + matrix_at(prior, 0, model.n_factors()), weighted);
   }
 };
 
@@ -76,9 +88,10 @@ inline void for_each_posterior(const LinearGaussian& model, const Conditioner& c
       outer_products.setZero(model.n_features(), triangle(order));
       add_outer_products(outer_products, scale_rows(model.loadings, model.noise.cwiseSqrt().cwiseInverse()));
     }
-    visit({rows, block,
-           solve_posteriors(product<double>(block.mask, outer_products), conditioner.prior,
-                            product<double>(block.values, conditioner.weighted)),
+    Matrix<double> bordered(block.mask.rows(), triangle(order + 1));
+    multiply<double>(into(bordered.leftCols(triangle(order))), block.mask, outer_products);
+    bordered.rightCols(order + 1).setZero();
+    visit({rows, block, condition_each(std::move(bordered), conditioner.prior, block.values, conditioner.weighted),
            outer_products});
   };
   const Index height = data.block_height(triangle(order));

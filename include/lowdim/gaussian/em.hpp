@@ -44,6 +44,7 @@ class Em {
   /// deviation, and no noise variance by more than that share; or when, on a ridge, the objective has stopped rising.
   EmResult run(Parameters start, const EmSettings& settings) const {
     constexpr Index window = 30;
+    constexpr double patience = 300;
     context_.report.solver = Solver::em;
     Point current = evaluate(std::move(start), settings);
     Anderson anderson(coordinates(current.parameters).size());
@@ -56,9 +57,11 @@ class Em {
       const double size = step.cwiseAbs().maxCoeff();
       // A start has no uncertainty yet, and so no bound.
       const bool settled = current.parameters.is_uncertain() == next.is_uncertain();
+      // A ridge that ends at a bound can be followed for ever, so a long run must gain more to go on.
+      const double impatience = std::pow(std::max(1.0, volume(iteration) / patience), 3);
       const bool flat = iteration % window == 0 && current.objective - std::exchange(window_start, current.objective) <
-                                                       least_gain + current.sums.rounding;
-      const bool spent = settings.budget > 0 ? iteration > settings.budget : false;
+                                                       impatience * least_gain + current.sums.rounding;
+      const bool spent = settings.budget > 0 && iteration > settings.budget;
       if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
         return {std::move(next), current.objective};
       if (settings.budget == 0 && ++context_.report.iterations >= context_.max_iterations) {

@@ -56,14 +56,14 @@ inline Expectations expect_from_covariance(const TrainingSet& data, const Parame
   const Vector<double> precision = parameters.noise.cwiseInverse();
   const Matrix<double> loadings = parameters.coefficients.leftCols(order);
   const Matrix<double> weighted = scale_rows(loadings, precision);
-  Matrix<double> table = as_table(inner(loadings, weighted));
+  Matrix<double> posterior_precision = inner(loadings, weighted) + Matrix<double>::Identity(order, order);
   double constant = 0;
   if (parameters.is_uncertain()) {
     const Matrix<double> extra = inner(precision, parameters.uncertainty);
-    table += extra.leftCols(triangle(order));
+    posterior_precision += matrix_at(extra, 0, order);
     constant = extra(entry(order, order));
   }
-  const Posteriors map = solve_posteriors(std::move(table), as_table(Matrix<double>::Identity(order, order)), weighted);
+  const Posteriors map = condition_all(posterior_precision, weighted);
   Expectations sums;
   sums.cross.setZero(data.width(), order + 1);
   sums.cross.leftCols(order) = n * data.covariance().times(map.means);
@@ -104,15 +104,12 @@ inline Expectations expect_from_rows(const TrainingSet& data, const Parameters& 
     for (Index number = part; number < blocks; number += threads) {
       const Range range = nth_range(number, height, rows.rows());
       rows.read(range, block);
-      Matrix<double> table = product<double>(block.mask, outer_products);
-      const Matrix<double> linear = product<double>(block.values, weighted) - table.middleCols(triangle(order), order);
-      Posteriors posteriors = solve_posteriors(std::move(table), prior, linear);
+      Posteriors posteriors =
+          condition_each(product<double>(block.mask, outer_products), prior, block.values, weighted);
       Matrix<double>& moments = posteriors.covariances;
       const auto weights = data.weights().segment(range.start, range.size);
-      sums.log_likelihood +=
-          weights.dot(row_dots(linear, posteriors.means) - posteriors.log_determinants - moments.col(entries - 1)) / 2;
+      sums.log_likelihood += weights.dot(moments.col(entries - 1) - posteriors.log_determinants) / 2;
       add_outer_products(moments, posteriors.means);
-      moments.middleCols(triangle(order), order) = posteriors.means;
       moments.col(entries - 1).setOnes();
       moments.array().colwise() *= weights.array();
       multiply<double>(into(sums.moments), block.mask.transpose(), moments, {.accumulate = true});

@@ -52,7 +52,9 @@ class NoiseStarts {
 };
 
 /// Whether the factors stand so far clear of what is left that no other maximum can compete.
-inline bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data) {
+inline bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data, double bound) {
+  // A variance at its bound makes a factor look strong.
+  if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return false;
   const Index count = point.pairs.values.size();
   const Vector<double> values = data.covariance().leading(point.noise.cwiseSqrt().cwiseInverse(), count + 1).values;
   return values(count - 1) - 1 > 10 * std::max(values(count) - 1, 0.3);
@@ -70,6 +72,7 @@ inline Index affordable_starts(const TrainingSet& data, const Constraints& const
 inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
                                         Index n_starts, bool is_final, FitContext& context) {
   constexpr double rough = 1e-4;
+  constexpr Index enough_agreeing = 14;
   const double tolerance = context.tolerance.value_or(default_tolerance);
   const Index limit = is_final ? context.max_iterations : 1000;
   const NoiseProfile profile(data, constraints, n_factors, context);
@@ -77,6 +80,7 @@ inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constrain
   const Index count = n_starts > 0 ? n_starts : affordable_starts(data, constraints);
   NoiseProfile::Point best;
   Index best_iterations = 0;
+  bool unanimous = true;
   for (Index number = 0; number < count; ++number) {
     Index iterations = 0;
     NoiseProfile::Point point = profile.descend(profile.at(starts(number, n_factors), number == 1 ? &best : nullptr),
@@ -86,7 +90,9 @@ inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constrain
       best = std::move(point);
       best_iterations = iterations;
     }
-    if (number == 1 && n_starts == 0 && std::abs(gain) <= 1e-6 && stands_clear(best, data)) break;
+    unanimous = unanimous && (number == 0 || std::abs(gain) <= 1e-6);
+    if (n_starts > 0 || !unanimous) continue;
+    if (number + 1 == enough_agreeing || (number == 1 && stands_clear(best, data, constraints.least_noise))) break;
   }
   if (!is_final) return best;
   best = profile.descend(std::move(best), tolerance, best_iterations, limit);

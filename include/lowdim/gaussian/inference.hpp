@@ -128,7 +128,8 @@ class Inference {
     visit([&](const RowGroup& group) {
       if (group.block.complete) return;
       Matrix<double> variances =
-          outer(MatrixView(group.posteriors.covariances).scaled(times_counted.data()), group.outer_products);
+          outer(MatrixView(group.posteriors.covariances.leftCols(triangle(order))).scaled(times_counted.data()),
+                group.outer_products);
       variances = (variances.array() + 1).rowwise() * model_.noise.transpose().array();
       store_holes(result, group, variances);
     });

@@ -29,10 +29,10 @@ struct LinearGaussian {
     return correlations.size() > 0 ? correlations : Matrix<double>::Identity(n_factors(), n_factors());
   }
 
-  /// The model of some columns alone.
-  [[nodiscard]] LinearGaussian marginal(Range columns) const {
-    return {mean.segment(columns.start, columns.size), loadings.middleRows(columns.start, columns.size),
-            noise.segment(columns.start, columns.size), correlations};
+  /// The model of some columns alone, which load only on the given uncorrelated factors.
+  [[nodiscard]] LinearGaussian marginal(Range columns, const std::vector<Index>& factors) const {
+    return {mean.segment(columns.start, columns.size), gather_columns(loadings, columns, factors),
+            noise.segment(columns.start, columns.size)};
   }
 
   /// WCWᵀ + Ψ: the covariance of x if that of z is C.

@@ -3,8 +3,8 @@
 // Fitting probabilistic and Bayesian PCA: by the closed form where there is one, else by EM.
 
 #include <algorithm>
-#include <optional>
 #include <utility>
+#include <vector>
 
 #include "lowdim/gaussian/relevance.hpp"
 #include "lowdim/gaussian/spherical.hpp"
@@ -31,13 +31,14 @@ inline bool takes_em(const TrainingInput& input, const FitContext& context) {
 /// The count of factors that was asked for, which must leave some variance to the noise.
 inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
   const Index rank = spectrum.rank();
-  if (wanted.count >= rank && rank > 1) {
+  if (rank == 0) call.fail<InvalidData>("every column is constant; a density needs data that varies");
+  if (rank == 1) {
+    call.fail<InvalidOption>(
+        "the data has rank 1, so any n_components would leave no noise and the largest usable value is 0; use PCA");
+  }
+  if (wanted.count >= rank) {
     call.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has rank ", rank,
                              ", which would leave no noise; the largest usable value is ", rank - 1);
-  }
-  if (rank < 2) {
-    call.fail<InvalidOption>("the data has rank ", rank,
-                             ", so no n_components leaves any noise and the largest usable value is 0; use PCA");
   }
   if (wanted.count > 0) return wanted.count;
   const Index count = wanted.choose ? wanted.choose(spectrum) : rank;
@@ -100,8 +101,7 @@ LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitCon
 
 /// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
 /// again for as long as none dies.
-inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
-  const TrainingSet data(input, {}, context);
+inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, FitContext& context) {
   const Spectrum spectrum = data.spectrum(data.width());
   most = std::min({most, spectrum.rank(), data.width() - 1});
   const Constraints constraints{.ties = data.views()};
@@ -114,6 +114,26 @@ inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most,
     if (kept.n_factors() < count || count == most)
       return finish_spherical(relevance.finish(std::move(kept)), data, context);
   }
+}
+
+/// Constant columns would pass for evidence that there is no noise, so they are fitted apart, by their mean alone.
+inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
+  const TrainingSet data(input, {}, context);
+  if (data.n_varying() == data.width() || !input.in_memory()) return bayesian_pca_by_em(data, most, context);
+  std::vector<Index> varying = indices_of({0, data.width()});
+  std::erase_if(varying, [&](Index j) { return data.variances()(j) == 0; });
+  const MatrixView& rows = *input.x->whole();
+  const Matrix<double> kept = gather_columns(to_matrix<double>(rows.weighted(nullptr)), {0, rows.rows()}, varying);
+  const MatrixSource source(MatrixView(kept).weighted(rows.row_axis().factor));
+  FitContext unnamed({context.owner, context.method});
+  const LinearGaussian part = bayesian_pca_by_em(TrainingSet({.x = &source}, {}, unnamed), most, context);
+  LinearGaussian model{data.origin(), Matrix<double>::Zero(data.width(), part.n_factors()),
+                       Vector<double>::Constant(data.width(), part.noise(0))};
+  for (Index row = 0; const Index j : varying) {
+    model.mean(j) = part.mean(row);
+    model.loadings.row(j) = part.loadings.row(row++);
+  }
+  return model;
 }
 
 template <Real Scalar>

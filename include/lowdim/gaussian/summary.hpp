@@ -69,4 +69,20 @@ inline void print_factors(std::ostream& out, const LinearGaussian& standardized,
   out << "factor correlations\n" << loadings_table(standardized.correlations, factors, three_decimals) << '\n';
 }
 
+/// The summary of a model of two views, whose first factors are shared.
+inline void print_views(std::ostream& out, std::string_view name, const LinearGaussian& x, const LinearGaussian& y,
+                        Index shared) {
+  out << concat(name, "\nshared components: ", shared, '\n');
+  Table table({"view", "features", "private factors", "noise variance", "shared", "private", "noise"});
+  for (const LinearGaussian* view : {&x, &y}) {
+    const Index own = view->n_factors() - shared;
+    const double total = view->loadings.squaredNorm() + view->noise.sum();
+    const auto percent = [&](double variance) { return with_decimals(100 * variance / total, 1) + "%"; };
+    table.add({view == &x ? "X" : "Y", concat(view->n_features()), concat(own), concat(view->noise(0)),
+               percent(view->loadings.leftCols(shared).squaredNorm()),
+               percent(view->loadings.rightCols(own).squaredNorm()), percent(view->noise.sum())});
+  }
+  out << table;
+}
+
 }  // namespace lowdim::detail

@@ -35,18 +35,19 @@ inline Matrix<double> matrix_at(const Matrix<double>& table, Index row, Index or
   return symmetric;
 }
 
-/// Inverts by the symmetric sweep operator, one matrix to a lane.
+/// The symmetric sweep operator on the first `swept` pivots, negated. Each lane has a matrix.
 struct InvertKernel {
   template <class Cpu>
-  LOWDIM_INLINE static void run(double* table, Index rows, Index order, double* pivots, double* scratch) {
+  LOWDIM_INLINE static void run(double* table, Index rows, Index order, Index swept, double* pivots, double* scratch) {
     constexpr Index lanes = Cpu::template lanes<double>;
     Index i = 0;
-    for (; i + lanes <= rows; i += lanes) invert<lanes>(table + i, rows, order, pivots + i, scratch);
-    for (; i < rows; ++i) invert<1>(table + i, rows, order, pivots + i, scratch);
+    for (; i + lanes <= rows; i += lanes) invert<lanes>(table + i, rows, order, swept, pivots + i, scratch);
+    for (; i < rows; ++i) invert<1>(table + i, rows, order, swept, pivots + i, scratch);
   }
 
   template <Index Count>
-  LOWDIM_INLINE static void invert(double* table, Index stride, Index order, double* pivots, double* scratch) {
+  LOWDIM_INLINE static void invert(double* table, Index stride, Index order, Index swept, double* pivots,
+                                   double* scratch) {
     using Register = Lanes<double, Count>;
     double* line = scratch + triangle(order) * Count;
     Register value;
@@ -54,7 +55,7 @@ struct InvertKernel {
       load_lanes(value, table + t * stride);
       store_lanes(scratch + t * Count, value);
     }
-    for (Index k = 0; k < order; ++k) {
+    for (Index k = 0; k < swept; ++k) {
       for (Index a = 0; a < order; ++a) {
         load_lanes(value, scratch + entry(a, k) * Count);
         store_lanes(line + a * Count, value);
@@ -91,10 +92,14 @@ struct InvertKernel {
 };
 
 /// Inverts the positive definite matrices in a table's first columns, and returns their log determinants.
-inline Vector<double> invert_each(Matrix<double>& table, Index order) {
+///
+/// If they are `bordered`, [A -b; -bᵀ c] becomes [A⁻¹ A⁻¹b; bᵀA⁻¹ bᵀA⁻¹b - c]. That keeps the digits that multiplying b
+/// by the inverse would lose.
+inline Vector<double> invert_each(Matrix<double>& table, Index order, bool bordered = false) {
+  const Index size = order + (bordered ? 1 : 0);
   Matrix<double> pivots(table.rows(), order);
-  Vector<double> scratch((triangle(order) + order) * tile_shape<double>().lanes);
-  dispatch<InvertKernel>(table.data(), table.rows(), order, pivots.data(), scratch.data());
+  Vector<double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
+  dispatch<InvertKernel>(table.data(), table.rows(), size, order, pivots.data(), scratch.data());
   Vector<double> logs = Vector<double>::Zero(table.rows());
   for (Index k = 0; k < order; k += 4) {
     for (Index next = k + 1; next < std::min(order, k + 4); ++next) pivots.col(k).array() *= pivots.col(next).array();

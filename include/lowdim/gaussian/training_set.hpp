@@ -102,6 +102,9 @@ class TrainingSet {
   /// How many samples each column has.
   [[nodiscard]] const Vector<double>& observed() const { return observed_; }
 
+  /// Each column's mean over its observed cells.
+  [[nodiscard]] const Vector<double>& origin() const { return origin_; }
+
   /// What one standard unit is worth in each column.
   [[nodiscard]] const Vector<double>& unit() const { return unit_; }
 
@@ -165,7 +168,8 @@ class TrainingSet {
           {summary.count, part_of(summary.mean), part_of(summary.mean_low), part_of(summary.squares),
            vanishes ? summary.vanishing - view.start : -1, summary.weight, summary.own_weight},
           {.standardize = units.per_column}, part);
-      for (Note& note : part.report.notes) context.note(note.kind, view.start + note.index, std::move(note.text));
+      for (Note& note : part.report.notes)
+        context.note(number == 0 ? note.kind : Note::Kind::constant_y_column, note.index, std::move(note.text));
       auto variances = variances_.segment(view.start, view.size);
       variances = (standard.factor.array() == 0).select(0, variances);
       if (standard.most_rank == 0) {
