@@ -29,6 +29,8 @@ int main() {
   // A spectrum that is unlike the calibration set has a large Q, and its prediction deserves less trust.
   const Eigen::VectorXd predicted = pls.predict(new_spectra);
   const Eigen::VectorXd q = pls.q_residual(new_spectra) / pls.q_limit(0.01);
+  std::cout << (pls.q_residual(spectra).array() > pls.q_limit(0.01)).count()
+            << " of the 50 calibration spectra exceed the 1% limit of the Q residual.\n";
   std::cout << "\nTen new samples:\n  octane  predicted  Q / its 1% limit\n" << std::fixed << std::setprecision(2);
   for (Eigen::Index i = 0; i < predicted.size(); ++i) {
     std::cout << std::setw(8) << new_octane(i) << std::setw(11) << predicted(i) << std::setw(18) << q(i)

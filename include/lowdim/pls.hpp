@@ -36,7 +36,6 @@ class PLS : public detail::PairedEstimator<
   explicit PLS(PLSOptions options) : PLS::PairedEstimator(std::move(options)) {}
 
   using PLS::PairedEstimator::fit;
-  using PLS::PairedEstimator::fit_transform;
   using PLS::PairedEstimator::predict;
 
   /// A sparse X is centred and scaled without being made dense.
@@ -49,13 +48,18 @@ class PLS : public detail::PairedEstimator<
                       detail::responses_of(detail::Input<YData>(Y)).weighted(detail::data_or_null(roots)), nullptr);
   }
 
-  template <SparseInput XData, DenseInput YData>
+  /// Fits, and returns X's scores.
+  template <detail::DenseOrSparse XData, DenseInput YData>
   Matrix<Scalar> fit_transform(const XData& X, const YData& Y) {
-    const detail::Call call = this->call("fit_transform");
-    Matrix<Scalar> scores;
-    fit_sparse(call, detail::SparseMatrixSource<XData>(X, 0, nullptr, call),
-               std::same_as<typename XData::Scalar, float>, detail::responses_of(detail::Input<YData>(Y)), &scores);
-    return scores;
+    if constexpr (SparseInput<XData>) {
+      const detail::Call call = this->call("fit_transform");
+      Matrix<Scalar> scores;
+      fit_sparse(call, detail::SparseMatrixSource<XData>(X, 0, nullptr, call),
+                 std::same_as<typename XData::Scalar, float>, detail::responses_of(detail::Input<YData>(Y)), &scores);
+      return scores;
+    } else {
+      return PLS::PairedEstimator::fit_transform(X, Y);
+    }
   }
 
   /// What a fit with only the first `n_components` would predict.

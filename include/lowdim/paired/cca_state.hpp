@@ -54,6 +54,14 @@ struct CCAState : PairedMaps<Scalar> {
     return from_axes(axes_from_moments(lower, scaling, context), scaling, options, context);
   }
 
+  [[nodiscard]] bool is_consistent(const Options& /*options*/) const {
+    const Index count = this->n_components();
+    const Index y_cols = this->y_center.size();
+    return this->has_consistent_maps(false) && has_shape(x_structure, this->n_features(), count) &&
+           has_shape(y_structure, y_cols, count) && x_rank <= this->n_features() && y_rank <= y_cols && count >= 1 &&
+           count <= all_correlations.size() && all_correlations.size() == std::min(x_rank, y_rank) && sample_size >= 1;
+  }
+
   void derive(const Options& /*options*/, const Call& call) {
     this->derive_maps(call);
     correlations = all_correlations.head(this->n_components()).template cast<Scalar>();
@@ -134,15 +142,14 @@ struct CCAState : PairedMaps<Scalar> {
     return state;
   }
 
-  static Matrix<double> times_rows(Matrix<double> values, const Vector<double>& factors) {
-    values.array().colwise() *= factors.array();
-    return values;
+  static Matrix<double> times_rows(const Matrix<double>& values, const Vector<double>& factors) {
+    return factors.asDiagonal() * values;
   }
 
   /// A divisor of zero is a constant column's, whose row becomes zero.
-  static Matrix<Scalar> over_rows(Matrix<double> values, const Vector<double>& divisors) {
-    return narrowed<Scalar>(times_rows(
-        std::move(values), divisors.unaryExpr([](double divisor) { return divisor > 0 ? 1 / divisor : 0; })));
+  static Matrix<Scalar> over_rows(const Matrix<double>& values, const Vector<double>& divisors) {
+    return narrowed<Scalar>(
+        times_rows(values, divisors.unaryExpr([](double value) { return value > 0 ? 1 / value : 0; })));
   }
 };
 

@@ -65,6 +65,16 @@ struct PairedMaps {
   [[nodiscard]] Index n_features() const { return x_rotations.rows(); }
   [[nodiscard]] Index n_components() const { return x_rotations.cols(); }
 
+  /// Whether the fields fit together, as those of a damaged file may not.
+  [[nodiscard]] bool has_consistent_maps(bool is_scaled) const {
+    const Index width = n_features();
+    const Index count = n_components();
+    return width >= 1 && count <= width && y_center.size() >= 1 && has_shape(x_center, width) &&
+           has_shape(x_deviation, is_scaled ? width : 0) && (x_deviation.array() > 0).all() &&
+           has_shape(x_loadings, width, count) && has_shape(y_loadings, y_center.size(), count) &&
+           has_shape(y_rotations, y_center.size(), count);
+  }
+
   void derive_maps(const Call& call) {
     x_mean = x_center.cast<Scalar>();
     y_mean = y_center.cast<Scalar>();

@@ -62,6 +62,13 @@ struct PLSState : PairedMaps<Scalar> {
     return from_solution(std::move(solution), wanted, scaling, context);
   }
 
+  [[nodiscard]] bool is_consistent(const Options& options) const {
+    const Index count = this->n_components();
+    return this->has_consistent_maps(options.standardize) && has_shape(weights, this->n_features(), count) &&
+           has_shape(score_variance, count) && (score_variance.array() > 0).all() && sample_size >= 1 &&
+           (count == 0 || (x_variance > 0 && y_variance > 0));
+  }
+
   void derive(const Options& /*options*/, const Call& call) {
     this->derive_maps(call);
     const Index cols = this->n_features();

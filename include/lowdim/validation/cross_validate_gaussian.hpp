@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <utility>
 
 #include "lowdim/factor_analysis.hpp"
 #include "lowdim/ppca.hpp"
@@ -42,7 +42,7 @@ inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const Ma
     const double others = volume(rows.cols() - k);
     const double noise = model.noise_variance() + squared_lengths.tail(count - k).sum() / others;
     const double rest = volume(rows.rows()) * others * std::log(noise) + (beyond + along.tail(count - k).sum()) / noise;
-    sums(k - 1) = -(kept + rest + volume(rows.rows(), rows.cols()) * std::log(2 * std::numbers::pi)) / 2;
+    sums(k - 1) = -(kept + rest + volume(rows.rows(), rows.cols()) * log_two_pi) / 2;
   }
   return sums;
 }
@@ -64,29 +64,34 @@ inline Selection select_by_likelihood(const FoldedData& data, Solver solver, con
                      options.one_standard_error);
 }
 
-/// For a model whose fits are not nested: one fit for each fold and count.
+/// For a model whose fits are not nested: one fit for each fold and count. Fits to small moments cannot keep several
+/// threads busy, so their counts run side by side.
 template <class Model, class Options>
-Selection cross_validate_by_refitting(Options fold_options, const FoldedData& data,
+Selection cross_validate_by_refitting(const Options& fold_options, const FoldedData& data,
                                       const CrossValidationOptions& options) {
-  return select_by_likelihood(
-      data, fold_options.solver, options, [&](Index fold, const Moments<double>* moments, Index most) {
-        const FoldedData::Rows rows = moments == nullptr ? data.training_x(fold) : FoldedData::Rows();
-        Vector<double> sums(most);
-        for (Index k = 0; k < most; ++k) {
-          data.tick(fold, volume(k) / volume(most));
-          fold_options.n_components = k + 1;
-          Model model(fold_options);
-          try {
-            moments != nullptr ? model.fit(*moments) : model.fit(rows);
-          } catch (const InvalidOption&) {
-            // Only the count differs from the fit before, so it has passed what these rows allow.
-            if (k == 0) throw;
-            return Vector<double>(sums.head(k));
-          }
-          sums(k) = model.log_likelihood(data.held_x(fold)).sum();
-        }
-        return sums;
-      });
+  const auto likelihoods = [&](Index fold, const Moments<double>* moments, Index most) {
+    const FoldedData::Rows rows = moments == nullptr ? data.training_x(fold) : FoldedData::Rows();
+    const bool side_by_side = moments != nullptr && data.x_cols() <= 500;
+    Vector<double> sums(most);
+    Eigen::Array<bool, Eigen::Dynamic, 1> is_usable = Eigen::Array<bool, Eigen::Dynamic, 1>::Ones(most);
+    const Index threads = side_by_side ? threads_for(10 * volume(most) * dense_eigensolver_cost(data.x_cols())) : 1;
+    parallel_for(most, threads, [&](Index k) {
+      if (threads == 1) data.tick(fold, volume(k) / volume(most));
+      Options counted = fold_options;
+      counted.n_components = k + 1;
+      Model model(std::move(counted));
+      try {
+        moments != nullptr ? model.fit(*moments) : model.fit(rows);
+        sums(k) = model.log_likelihood(data.held_x(fold)).sum();
+      } catch (const InvalidOption&) {
+        // Only the count differs from the first fit, so it has passed what these rows allow.
+        if (k == 0) throw;
+        is_usable(k) = false;
+      }
+    });
+    return Vector<double>(sums.head(std::find(is_usable.data(), is_usable.data() + most, false) - is_usable.data()));
+  };
+  return select_by_likelihood(data, fold_options.solver, options, likelihoods);
 }
 
 inline Selection cross_validate(PPCAOptions fold_options, const FoldedData& data,
