@@ -148,6 +148,8 @@ inline void draw_key(Svg& svg, Point at, const Layer& layer) {
     draw_markers(svg, std::array{Point{at.x + 10, at.y}}, layer, 7);
   } else if (layer.kind == Layer::Kind::bars) {
     svg.path(rectangle({at.x + 5, at.y - 5}, {at.x + 15, at.y + 5}), hex(layer.colour), 0);
+  } else if (layer.kind == Layer::Kind::error_bars) {
+    svg.path(concat('M', pixels({at.x + 7, at.y - 6}), "h6m-3 0v12m-3 0h6"), hex(layer.colour), 1);
   } else {
     draw_line(svg, std::array{at, Point{at.x + 20, at.y}}, {.colour = layer.colour, .variant = layer.variant});
   }
