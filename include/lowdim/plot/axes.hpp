@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lowdim/base/table.hpp"
+#include "lowdim/base/types.hpp"
 #include "lowdim/plot/svg.hpp"
 
 namespace lowdim::detail {
