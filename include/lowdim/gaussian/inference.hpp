@@ -109,7 +109,8 @@ class Inference {
   /// The rows with E[x | observed] in each hole.
   template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> imputed() const {
-    Matrix<Scalar> result = to_matrix<Scalar>(data_.parts().front());
+    Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
+    copy_to(data_.parts().front(), result.data(), result.rows());
     visit([&](const RowGroup& group) {
       if (group.block.complete) return;
       Matrix<double> expected = outer(group.posteriors.means, model_.loadings);
