@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 
 #include "lowdim/base/random.hpp"
@@ -154,6 +155,41 @@ TEST_CASE("Every entry of a product is finished exactly once") {
       }
     });
   }
+}
+
+TEMPLATE_TEST_CASE("Adjusting columns finds a bad value in any place", "", float, double) {
+  using Limits = std::numeric_limits<TestType>;
+  const VectorXd offset = VectorXd::Zero(11);
+  for_each_instruction_set([&] {
+    for (std::size_t layout = 0; layout < 3; ++layout) {
+      Layouts<TestType> values(MatrixXd::Constant(19, 11, -Limits::max()));
+      const detail::Target<TestType> block = values.target(layout);
+      for (Index i = 0; i < 19 * Index{11}; ++i) {
+        const double* offsets = i % 2 == 0 ? offset.data() : nullptr;
+        block(i % 19, i / 19) = i % 3 == 0 ? Limits::quiet_NaN() : -Limits::infinity();
+        CHECK_FALSE(detail::adjust_columns(block, nullptr, offsets));
+        block(i % 19, i / 19) = Limits::max();
+        CHECK(detail::adjust_columns(block, nullptr, offsets));
+      }
+    }
+  });
+}
+
+TEMPLATE_TEST_CASE("Every 16-bit number is read as Eigen converts it", "", Eigen::half, Eigen::bfloat16) {
+  Vector<TestType> all(65536);
+  for (Index i = 0; i < all.size(); ++i) all(i) = Eigen::numext::bit_cast<TestType>(static_cast<std::uint16_t>(i));
+  for_each_instruction_set([&] {
+    const Matrix<float> floats = detail::to_matrix<float>(all);
+    const MatrixXd doubles = detail::to_matrix<double>(all);
+    Index wrong = 0;
+    for (Index i = 0; i < all.size(); ++i) {
+      const auto expected = static_cast<float>(all(i));
+      const bool right = detail::is_nan(expected) ? detail::is_nan(floats(i)) && detail::is_nan(doubles(i))
+                                                  : floats(i) == expected && doubles(i) == expected;
+      if (!right) ++wrong;
+    }
+    CHECK(wrong == 0);
+  });
 }
 
 TEST_CASE("An exception leaves a parallel loop, and the thread count is restored") {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "lowdim/base/finite.hpp"
 #include "lowdim/compute/view.hpp"
 
@@ -9,49 +7,58 @@ namespace lowdim::detail {
 
 template <Real Scalar>
 struct AdjustColumnsKernel {
-  static constexpr Index chunk = 16;
-
-  /// Returns the largest magnitude's bits through `largest`, lane by lane. `Step` is 1 if each value has its own
-  /// factor and offset, and 0 if they share one.
-  template <Index Step, bool Whole>
-  LOWDIM_INLINE static void adjust(Scalar* data, Index stride, Index count, const double* factor, const double* offset,
-                                   Bits<Scalar>* largest) {
-    const Index size = Whole ? chunk : count;
-    Scalar values[chunk];
-    for (Index i = 0; i < size; ++i) values[i] = data[Whole ? i : i * stride];
-    if (factor != nullptr) {
-      for (Index i = 0; i < size; ++i) values[i] = static_cast<Scalar>(values[i] * factor[i * Step]);
+  /// Treats `Count` neighbours. `Step` is 1 if each has its own factor and offset, and 0 if they share one.
+  /// A value that is not finite sets the top bit of its lane in `flags`.
+  template <Index Step, Index Count>
+  LOWDIM_INLINE static void adjust(Scalar* data, const double* factor, const double* offset, Index column,
+                                   Lanes<Bits<Scalar>, Count>& flags) {
+    Lanes<Scalar, Count> values;
+    load_lanes(values, data);
+    if (factor != nullptr || offset != nullptr) {
+      Lanes<double, Count> wide;
+      Lanes<double, Step == 1 ? Count : 1> term;
+      convert_lanes<double, Scalar, Count>(wide, values);
+      if (factor != nullptr) {
+        load_lanes(term, factor + column);
+        wide *= term;
+      }
+      if (offset != nullptr) {
+        load_lanes(term, offset + column);
+        wide += term;
+      }
+      convert_lanes<Scalar, double, Count>(values, wide);
+      store_lanes(data, values);
     }
-    if (offset != nullptr) {
-      for (Index i = 0; i < size; ++i) values[i] = static_cast<Scalar>(values[i] + offset[i * Step]);
-    }
-    for (Index i = 0; i < size; ++i) largest[i] = std::max(largest[i], magnitude_bits(values[i]));
-    for (Index i = 0; i < size; ++i) data[Whole ? i : i * stride] = values[i];
+    constexpr Bits<Scalar> magnitude = ~Bits<Scalar>{0} >> 1;
+    Lanes<Bits<Scalar>, Count> bits;
+    load_lanes(bits, &values);
+    flags |= (infinity_bits<Scalar> - 1) - (bits & magnitude);
   }
 
-  template <Index Step>
+  template <Index Count, Index Step>
   LOWDIM_INLINE static bool adjust_lines(const Target<Scalar> lines, const double* factor, const double* offset) {
-    Bits<Scalar> largest[chunk] = {};
+    Lanes<Bits<Scalar>, Count> flags = {};
+    Bits<Scalar> flag = 0;
+    const Index whole = lines.row_stride == 1 ? lines.rows / Count * Count : 0;
     for (Index line = 0; line < lines.cols; ++line) {
-      for (Index i = 0; i < lines.rows; i += chunk) {
-        const Index column = Step == 1 ? i : line;
-        const double* own_factor = factor != nullptr ? factor + column : nullptr;
-        const double* own_offset = offset != nullptr ? offset + column : nullptr;
-        if (lines.row_stride == 1 && i + chunk <= lines.rows) {
-          adjust<Step, true>(&lines(i, line), 1, chunk, own_factor, own_offset, largest);
-        } else {
-          adjust<Step, false>(&lines(i, line), lines.row_stride, std::min(chunk, lines.rows - i), own_factor,
-                              own_offset, largest);
-        }
+      Scalar* data = &lines(0, line);
+      for (Index i = 0; i < whole; i += Count)
+        adjust<Step, Count>(data + i, factor, offset, Step == 1 ? i : line, flags);
+      for (Index i = whole; i < lines.rows; ++i) {
+        adjust<Step, 1>(data + i * lines.row_stride, factor, offset, Step == 1 ? i : line, flag);
       }
     }
-    return *std::max_element(largest, largest + chunk) < infinity_bits<Scalar>;
+    Bits<Scalar> parts[Count];
+    store_lanes(parts, flags);
+    for (const Bits<Scalar> part : parts) flag |= part;
+    return flag >> (8 * sizeof flag - 1) == 0;
   }
 
   template <class Cpu>
   LOWDIM_INLINE static bool run(const Target<Scalar>& block, const double* factor, const double* offset) {
-    if (block.rows > 1 && block.row_stride == 1) return adjust_lines<0>(block, factor, offset);
-    return adjust_lines<1>(block.transposed(), factor, offset);
+    constexpr Index lanes = Cpu::template lanes<double>;
+    if (block.rows > 1 && block.row_stride == 1) return adjust_lines<lanes, 0>(block, factor, offset);
+    return adjust_lines<lanes, 1>(block.transposed(), factor, offset);
   }
 };
 
@@ -61,5 +68,43 @@ template <Real Scalar>
 bool adjust_columns(const Target<Scalar>& block, const double* factor, const double* offset) {
   return dispatch<AdjustColumnsKernel<Scalar>>(block, factor, offset);
 }
+
+/// Adds the squares of a contiguous column-major tile, in double, to a sum for each of its rows or of its columns.
+template <Real Scalar>
+struct AddSquaresKernel {
+  /// Each lane adds the squares of `count` values that are `stride` apart.
+  template <Index Count>
+  LOWDIM_INLINE static void add(Lanes<double, Count>& sums, const Scalar* from, Index count, Index stride) {
+    Lanes<double, Count> sum = {};
+    for (Index i = 0; i < count; ++i) {
+      Lanes<double, Count> values;
+      load_converted<double, Count>(values, from + i * stride);
+      sum += values * values;
+    }
+    sums += sum;
+  }
+
+  template <class Cpu>
+  LOWDIM_INLINE static void run(const Scalar* tile, Index rows, Index cols, bool of_rows, double* sums) {
+    constexpr Index lanes = Cpu::template lanes<double>;
+    const Index whole = rows / lanes * lanes;
+    if (of_rows) {
+      for (Index i = 0; i < whole; i += lanes) {
+        Simd<Cpu, double> sum;
+        load_lanes(sum, sums + i);
+        add<lanes>(sum, tile + i, cols, rows);
+        store_lanes(sums + i, sum);
+      }
+      for (Index i = whole; i < rows; ++i) add<1>(sums[i], tile + i, cols, rows);
+      return;
+    }
+    for (Index j = 0; j < cols; ++j, tile += rows) {
+      Simd<Cpu, double> sum{};
+      add<lanes>(sum, tile, whole / lanes, lanes);
+      add<1>(sums[j], tile + whole, rows - whole, 1);
+      sums[j] += sum_lanes<double, lanes>(sum);
+    }
+  }
+};
 
 }  // namespace lowdim::detail

@@ -38,13 +38,7 @@ struct ColumnSweepKernel {
     for (Index i = whole; i < job.rows; ++i) step<Columns>(job, a, i, weights, rest);
     if constexpr (Dots) {
       LOWDIM_UNROLL
-      for (Index j = 0; j < Columns; ++j) {
-        Scalar parts[lanes];
-        const Register dot = dots[j];
-        std::memcpy(parts, &dot, sizeof parts);
-        for (const Scalar part : parts) rest[j] += part;
-        job.dots[first + j] += rest[j];
-      }
+      for (Index j = 0; j < Columns; ++j) job.dots[first + j] += rest[j] + sum_lanes<Scalar, lanes>(dots[j]);
     }
   }
 

@@ -17,6 +17,24 @@ struct PanelProduct {
   Prefetcher upcoming;  ///< What will be packed next.
 };
 
+/// to = alpha sums, or to += alpha sums.
+template <Real Scalar, Real Out>
+struct StoreColumnKernel {
+  template <class Cpu>
+  LOWDIM_INLINE static void run(const Scalar* sums, Index count, Out alpha, bool accumulate, Out* to, Index stride) {
+    constexpr Index lanes = Cpu::template lanes<Out>;
+    Index i = 0;
+    for (; stride == 1 && i + lanes <= count; i += lanes) {
+      Simd<Cpu, Out> sum;
+      Simd<Cpu, Out> old{};
+      load_converted<Out, lanes>(sum, sums + i);
+      if (accumulate) load_lanes(old, to + i);
+      store_lanes(to + i, old + alpha * sum);
+    }
+    for (; i < count; ++i) to[i * stride] = (accumulate ? to[i * stride] : 0) + alpha * static_cast<Out>(sums[i]);
+  }
+};
+
 #ifdef LOWDIM_EIGEN_PRODUCT
 
 template <Real Scalar, Real Out>
@@ -102,21 +120,6 @@ struct PanelProductKernel {
   }
 
   template <class Cpu>
-  LOWDIM_INLINE static void store_column(const Scalar* sums, Index count, Out alpha, bool accumulate, Out* to,
-                                         Index stride) {
-    constexpr Index lanes = Cpu::template lanes<Out>;
-    Index i = 0;
-    for (; stride == 1 && i + lanes <= count; i += lanes) {
-      Simd<Cpu, Out> sum;
-      Simd<Cpu, Out> old{};
-      load_converted<Out, lanes>(sum, sums + i);
-      if (accumulate) load_lanes(old, to + i);
-      store_lanes(to + i, old + alpha * sum);
-    }
-    for (; i < count; ++i) to[i * stride] = (accumulate ? to[i * stride] : 0) + alpha * static_cast<Out>(sums[i]);
-  }
-
-  template <class Cpu>
   LOWDIM_INLINE static void run(const PanelProduct<Scalar, Out> job) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     constexpr Index height = lanes * Cpu::tile_vectors;
@@ -137,7 +140,8 @@ struct PanelProductKernel {
         sum_tile<Cpu>(ceil_div(rows, lanes), columns,
                       {job.a.data + i / lanes * step, b, step, job.a.depth, tile, &upcoming});
         for (Index col = 0; col < columns; ++col) {
-          store_column<Cpu>(tile + col * height, rows, job.alpha, job.accumulate, &job.c(i, j + col), job.c.row_stride);
+          StoreColumnKernel<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
+                                                            &job.c(i, j + col), job.c.row_stride);
         }
       }
     }

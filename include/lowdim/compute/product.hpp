@@ -36,13 +36,11 @@ class Product {
 
   void run() const {
     if (c_.rows == 0 || c_.cols == 0) return;
-    const Scalar* plain = a_.plain_data<Scalar>();
-    if (c_.cols == 1 && plain != nullptr && (a_.row_axis().stride == 1 || a_.col_axis().stride == 1)) {
-      parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()),
-                      [&](Range rows) { multiply_by_vector(plain, rows); });
-    } else {
-      multiply_in_tasks();
-    }
+    const bool by_vector = c_.cols == 1 && (a_.row_axis().stride == 1 || a_.col_axis().stride == 1);
+    // Rounding a matrix of doubles would cost more than using it as it is.
+    if (by_vector && a_.plain_data<double>() != nullptr) return multiply_by_vector<double>();
+    if (by_vector && a_.plain_data<Scalar>() != nullptr) return multiply_by_vector<Scalar>();
+    multiply_in_tasks();
   }
 
  private:
@@ -63,26 +61,32 @@ class Product {
     if (options_.finish) options_.finish(flipped_ ? cols : rows, flipped_ ? rows : cols);
   }
 
-  void multiply_by_vector(const Scalar* a, Range rows) const {
+  template <Real Work>
+  void multiply_by_vector() const {
+    const auto visit = [&](Range rows) { multiply_by_vector(a_.plain_data<Work>(), rows); };
+    if (c_.rows <= vector_chunk) return visit({0, c_.rows});
+    parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()), visit);
+  }
+
+  template <Real Work>
+  void multiply_by_vector(const Work* a, Range rows) const {
     const Index down = a_.row_axis().stride;
     const Index across = a_.col_axis().stride;
-    std::array<Scalar, vector_chunk> x;
-    std::array<Scalar, vector_chunk> y;
+    const Index lanes = tile_shape<Work>().lanes;
+    alignas(64) std::array<Work, vector_chunk> x;
+    alignas(64) std::array<Work, vector_chunk> y;
     for (Index start = 0; start == 0 || start < depth(); start += vector_chunk) {
       const Index count = std::min(vector_chunk, depth() - start);
-      copy_to(b_.row_range({start, count}), x.data(), count);
-      std::fill_n(y.begin(), rows.size, Scalar{0});
-      const Scalar* block = a + start * down + rows.start * across;
+      b_.row_range({start, count}).read_columns<Work>({x.data(), 0, 0, lanes, false});
+      std::fill_n(y.begin(), rows.size, Work{0});
+      const Work* block = a + start * down + rows.start * across;
       if (down == 1) {
         add_column_dots(block, count, rows.size, across, x.data(), y.data());
       } else {
         add_weighted_columns(block, rows.size, count, down, x.data(), y.data());
       }
-      const bool accumulate = options_.accumulate || start > 0;
-      for (Index i = 0; i < rows.size; ++i) {
-        Out& entry = c_(rows.start + i, 0);
-        entry = (accumulate ? entry : 0) + static_cast<Out>(options_.alpha) * static_cast<Out>(y.data()[i]);
-      }
+      dispatch<StoreColumnKernel<Work, Out>>(y.data(), rows.size, static_cast<Out>(options_.alpha),
+                                             options_.accumulate || start > 0, &c_(rows.start, 0), c_.row_stride);
     }
     finish(rows, {0, 1});
   }

@@ -83,29 +83,49 @@ struct ReadLinesKernel {
   /// Centring comes before any rounding, so an element that a float cannot hold is centred in double.
   using Work = std::conditional_t<std::same_as<Element, float> || sizeof(Element) <= 2, Scalar, double>;
 
-  /// An axis's effect at one index. Two terms give the shift twice the digits of `Work`.
-  struct Effect {
-    Work high = 0;
-    Work low = 0;
-    Work factor = 1;
+  /// An axis's effect at `Count` indices. Two terms give the shift twice the digits of `Work`.
+  template <Index Count>
+  struct EffectLanes {
+    Lanes<Work, Count> high = {};
+    Lanes<Work, Count> low = {};
+    Lanes<Work, Count> factor = Lanes<Work, Count>{} + 1;
+
+    LOWDIM_INLINE EffectLanes(const Axis& axis, Index i) {
+      if (axis.shift != nullptr) {
+        Lanes<double, Count> rest;
+        Lanes<double, Count> term;
+        load_lanes(rest, axis.shift + i);
+        convert_lanes<Work, double, Count>(high, rest);
+        convert_lanes<double, Work, Count>(term, high);
+        rest -= term;
+        if (axis.shift_low != nullptr) {
+          load_lanes(term, axis.shift_low + i);
+          rest += term;
+        }
+        convert_lanes<Work, double, Count>(low, rest);
+      }
+      if (axis.factor != nullptr) load_converted<Work, Count>(factor, axis.factor + i);
+    }
   };
+  using Effect = EffectLanes<1>;
 
   struct Effects {
     alignas(64) Work high[longest_line];
     alignas(64) Work low[longest_line];
     alignas(64) Work factor[longest_line];
-  };
 
-  LOWDIM_INLINE static Effect effect_at(const Axis& axis, Index i) {
-    Effect effect;
-    if (axis.shift != nullptr) {
-      effect.high = static_cast<Work>(axis.shift[i]);
-      const double rest = axis.shift[i] - static_cast<double>(effect.high);
-      effect.low = static_cast<Work>(axis.shift_low != nullptr ? rest + axis.shift_low[i] : rest);
+    /// Fills in `Count` indices at a time from `j`, and returns where it stopped.
+    template <Index Count>
+    LOWDIM_INLINE Index fill(const Axis axis, Index j) {
+      for (; j + Count <= axis.size; j += Count) {
+        const EffectLanes<Count> effect(axis, j);
+        store_lanes(high + j, effect.high);
+        store_lanes(low + j, effect.low);
+        store_lanes(factor + j, effect.factor);
+      }
+      return j;
     }
-    if (axis.factor != nullptr) effect.factor = static_cast<Work>(axis.factor[i]);
-    return effect;
-  }
+  };
 
   /// Converts a register's worth of values, or one. The first is value `j` of its line.
   template <bool ByValue, Index Count>
@@ -153,20 +173,15 @@ struct ReadLinesKernel {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     const bool by_value = !along.is_plain();
     Effects effects;
-    for (Index j = 0; by_value && j < along.size; ++j) {
-      const Effect effect = effect_at(along, j);
-      effects.high[j] = effect.high;
-      effects.low[j] = effect.low;
-      effects.factor[j] = effect.factor;
-    }
+    if (by_value) effects.template fill<1>(along, effects.template fill<Cpu::template lanes<double>>(along, 0));
     // Lines are too short for the hardware to see the next one coming, so fetch about 4 kB ahead.
-    const Index lines_ahead = 1 + 4096 / (1 + along.size * Index{sizeof(Element)});
+    const Index lines_ahead = across.size == 1 ? 1 : 1 + 4096 / (1 + along.size * Index{sizeof(Element)});
     for (Index i = 0; i < across.size; ++i) {
       const Element* from = static_cast<const Element*>(data) + i * across.stride;
       const Index ahead = i + lines_ahead < across.size ? lines_ahead * across.stride : 0;
       Scalar* group = to.data + i / lanes * to.group_step;
       Scalar* line = group + i % lanes * to.line_step;
-      const Effect effect = effect_at(across, i);
+      const Effect effect(across, i);
       if (by_value) {
         read_line<Cpu, true>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
       } else {

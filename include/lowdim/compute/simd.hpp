@@ -67,6 +67,45 @@ LOWDIM_INLINE void convert_lanes(Lanes<To, Count>& to, const Lanes<From, Count>&
   }
 }
 
+/// Loads 16-bit floating-point numbers by moving their bits, since GCC converts them one at a time.
+template <Index Count, class Element>
+LOWDIM_INLINE void load_short_floats(Lanes<float, Count>& to, const Element* from) {
+  Lanes<std::uint16_t, Count> stored;
+  Lanes<std::uint32_t, Count> bits;
+  load_lanes(stored, from);
+  convert_lanes<std::uint32_t, std::uint16_t, Count>(bits, stored);
+  if constexpr (std::same_as<Element, Eigen::half>) {
+    constexpr std::uint32_t bias = (127 - 15) << 23;
+    const auto magnitude = bits & 0x7fff;
+    const auto is_subnormal = -((magnitude - 0x400) >> 31);  // All ones or zero.
+    const auto is_special = -((0x7bff - magnitude) >> 31);
+    const auto wide = (magnitude << 13) + bias + (is_special & bias);
+    // A subnormal is its integer times 2⁻²⁴.
+    Lanes<std::int32_t, Count> integer;
+    load_lanes(integer, &magnitude);
+    convert_lanes<float, std::int32_t, Count>(to, integer);
+    to *= 0x1p-24F;
+    Lanes<std::uint32_t, Count> small;
+    load_lanes(small, &to);
+    bits = (wide & ~is_subnormal) | (small & is_subnormal) | (bits >> 15 << 31);
+  } else {
+    bits <<= 16;
+  }
+  load_lanes(to, &bits);
+}
+
+/// The sum of a register's lanes, by halves.
+template <Real Scalar, Index Count>
+LOWDIM_INLINE Scalar sum_lanes(const Lanes<Scalar, Count>& value) {
+  if constexpr (Count == 1) {
+    return value;
+  } else {
+    Lanes<Scalar, Count / 2> halves[2];
+    store_lanes(halves, value);
+    return sum_lanes<Scalar, Count / 2>(halves[0] + halves[1]);
+  }
+}
+
 /// Loads `Count` elements of any type as `To`.
 template <Real To, Index Count, Numeric Element>
 LOWDIM_INLINE void load_converted(Lanes<To, Count>& to, const Element* from) {
@@ -76,6 +115,10 @@ LOWDIM_INLINE void load_converted(Lanes<To, Count>& to, const Element* from) {
     Lanes<Element, Count> stored;
     load_lanes(stored, from);
     convert_lanes<To, Element, Count>(to, stored);
+  } else if constexpr (sizeof(Element) == 2) {
+    Lanes<float, Count> values;
+    load_short_floats<Count>(values, from);
+    convert_lanes<To, float, Count>(to, values);
   } else {
     To values[Count];
     for (Index i = 0; i < Count; ++i) values[i] = static_cast<To>(from[i]);
