@@ -27,7 +27,8 @@ class Product {
   Product(const Target<Out>& c, const MatrixView& a, const MatrixView& b, bool same, const ProductOptions& options)
       : c_(c), a_(a), b_(b), same_(same), options_(options) {
     // The kernel's registers run down the columns of C.
-    flipped_ = !options.lower && (c.rows == 1 || (c.cols > 1 && c.col_stride == 1 && c.row_stride != 1));
+    const bool by_rows = c.cols > 1 && c.col_stride == 1 && c.row_stride != 1;
+    flipped_ = !options.lower && (c.rows == 1 || by_rows || (c.rows < c.cols && suits_vectors(b, c.rows)));
     if (flipped_) {
       c_ = c.transposed();
       std::swap(a_, b_);
@@ -36,11 +37,9 @@ class Product {
 
   void run() const {
     if (c_.rows == 0 || c_.cols == 0) return;
-    const bool by_vector = c_.cols == 1 && (a_.row_axis().stride == 1 || a_.col_axis().stride == 1);
+    if (!suits_vectors(a_, c_.cols)) return multiply_in_tasks();
     // Rounding a matrix of doubles would cost more than using it as it is.
-    if (by_vector && a_.plain_data<double>() != nullptr) return multiply_by_vector<double>();
-    if (by_vector && a_.plain_data<Scalar>() != nullptr) return multiply_by_vector<Scalar>();
-    multiply_in_tasks();
+    a_.plain_data<double>() != nullptr ? multiply_by_vectors<double>() : multiply_by_vectors<Scalar>();
   }
 
  private:
@@ -61,15 +60,26 @@ class Product {
     if (options_.finish) options_.finish(flipped_ ? cols : rows, flipped_ ? rows : cols);
   }
 
+  /// Whether `matrix` is better read where it lies, once for each of `vectors`, than packed.
+  static bool suits_vectors(const MatrixView& matrix, Index vectors) {
+    const Index size = matrix.rows() * matrix.cols();
+    return (vectors == 1 || (vectors <= 4 && size >= 256 * vectors && size <= 65536)) &&
+           (matrix.plain_data<Scalar>() != nullptr || matrix.plain_data<double>() != nullptr) &&
+           (matrix.row_axis().stride == 1 || matrix.col_axis().stride == 1);
+  }
+
   template <Real Work>
-  void multiply_by_vector() const {
-    const auto visit = [&](Range rows) { multiply_by_vector(a_.plain_data<Work>(), rows); };
+  void multiply_by_vectors() const {
+    const auto visit = [&](Range rows) {
+      for (Index j = 0; j < c_.cols; ++j) multiply_by_vector(a_.plain_data<Work>(), rows, j);
+      finish(rows, {0, c_.cols});
+    };
     if (c_.rows <= vector_chunk) return visit({0, c_.rows});
     parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()), visit);
   }
 
   template <Real Work>
-  void multiply_by_vector(const Work* a, Range rows) const {
+  void multiply_by_vector(const Work* a, Range rows, Index col) const {
     const Index down = a_.row_axis().stride;
     const Index across = a_.col_axis().stride;
     const Index lanes = tile_shape<Work>().lanes;
@@ -77,7 +87,7 @@ class Product {
     alignas(64) std::array<Work, vector_chunk> y;
     for (Index start = 0; start == 0 || start < depth(); start += vector_chunk) {
       const Index count = std::min(vector_chunk, depth() - start);
-      b_.row_range({start, count}).read_columns<Work>({x.data(), 0, 0, lanes, false});
+      b_.block({start, count}, {col, 1}).read_columns<Work>({x.data(), 0, 0, lanes, false});
       std::fill_n(y.begin(), rows.size, Work{0});
       const Work* block = a + start * down + rows.start * across;
       if (down == 1) {
@@ -86,9 +96,8 @@ class Product {
         add_weighted_columns(block, rows.size, count, down, x.data(), y.data());
       }
       dispatch<StoreColumnKernel<Work, Out>>(y.data(), rows.size, static_cast<Out>(options_.alpha),
-                                             options_.accumulate || start > 0, &c_(rows.start, 0), c_.row_stride);
+                                             options_.accumulate || start > 0, &c_(rows.start, col), c_.row_stride);
     }
-    finish(rows, {0, 1});
   }
 
   /// A deep product with a small result is cut along its depth, each part summing into its own copy of C.
@@ -97,11 +106,14 @@ class Product {
     const double area = volume(c_.rows, c_.cols);
     const Index threads =
         threads_for((area + work_per_value * volume(c_.rows + c_.cols)) * volume(depth()) + work_per_value * area);
+    const TileShape tile = tile_shape<Scalar>();
+    if (threads == 1 && std::max(c_.rows, c_.cols) <= longest_line) {
+      return multiply_block(c_, {0, c_.rows}, {0, c_.cols}, {0, depth()}, options_.accumulate, true, tile);
+    }
     Index parts = 1;
     if (depth() > 2 * std::max(c_.rows, c_.cols)) {
       parts = std::min({threads, ceil_div(depth(), panel_depth), 1 + static_cast<Index>(private_copy_budget / area)});
     }
-    const TileShape tile = tile_shape<Scalar>();
     const BlockShape block = block_shape(ceil_div(threads, parts), tile);
     const Index down = ceil_div(c_.rows, block.rows);
     const Index blocks = down * ceil_div(c_.cols, block.cols);
@@ -164,16 +176,18 @@ class Product {
       for (Index i = 0; i < rows.size; i += height) {
         const Range strip = nth_part(i / height, height, rows);
         // Only next to a narrow B is the time to read A worth hiding.
-        const bool same_slice = !shared && strip.end() < rows.end();
-        const MatrixView upcoming = a_.block(same_slice ? slice : nth_part(step + 1, step_depth, depths),
-                                             shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows));
+        Prefetcher upcoming;
+        if (const bool same_slice = !shared && strip.end() < rows.end(); cols.size <= 128 && (same_slice || step + 1 < steps)) {
+          upcoming = a_.block(same_slice ? slice : nth_part(step + 1, step_depth, depths),
+                              shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows)).prefetcher();
+        }
         const Panel<Scalar> a =
             shared ? b.columns({i, strip.size}, tile.lanes) : pack(a_.block(slice, strip), buffer + b_size, tile);
         const Range reach{cols.start, options_.lower ? std::min(cols.size, strip.end() - cols.start) : cols.size};
         multiply_panels<Scalar, Out>({a, b.columns({0, reach.size}, tile.lanes), c.block(strip, reach),
                                       static_cast<Out>(options_.alpha), accumulate || step > 0,
                                       options_.lower ? cols.start - strip.start : -cols.size,
-                                      cols.size <= 128 ? upcoming.prefetcher() : Prefetcher{}});
+                                      upcoming});
         if (is_final && step + 1 == steps) finish(strip, reach);
       }
     }

@@ -175,7 +175,7 @@ struct ReadLinesKernel {
     Effects effects;
     if (by_value) effects.template fill<1>(along, effects.template fill<Cpu::template lanes<double>>(along, 0));
     // Lines are too short for the hardware to see the next one coming, so fetch about 4 kB ahead.
-    const Index lines_ahead = across.size == 1 ? 1 : 1 + 4096 / (1 + along.size * Index{sizeof(Element)});
+    const Index lines_ahead = 1 + (4096 >> std::bit_width(static_cast<std::size_t>(along.size) * sizeof(Element) / 2));
     for (Index i = 0; i < across.size; ++i) {
       const Element* from = static_cast<const Element*>(data) + i * across.stride;
       const Index ahead = i + lines_ahead < across.size ? lines_ahead * across.stride : 0;

@@ -95,6 +95,7 @@ inline Range nth_part(Index number, Index length, Range whole) {
 
 /// Cuts 0 .. total - 1 into runs of `length` and visits them in parallel; `work` is that of all together.
 inline void parallel_ranges(Index total, Index length, double work, FunctionRef<void(Range)> visit) {
+  if (total > 0 && total <= length) return visit({0, total});
   parallel_for(ceil_div(total, length), threads_for(work), [&](Index i) { visit(nth_range(i, length, total)); });
 }
 

@@ -45,11 +45,25 @@ void triangularize(Matrix<Scalar>& a) {
   }
 }
 
-/// Z = H_0 H_1 ... Z, where column j of `stored` holds v_j below the diagonal, and Z is column-major.
+/// `apply_reflectors` for a Z too small to repay forming blocks.
+template <Real Scalar>
+void apply_reflectors_singly(const MatrixView& stored, const Vector<Scalar>& tau, const Target<Scalar>& z) {
+  for (Index j = tau.size() - 1; j >= 0; --j) {
+    const Scalar* v = stored.plain_data<Scalar>() + j * stored.col_axis().stride;
+    for (Index col = 0; col < z.cols && tau(j) != 0; ++col) {
+      Scalar part = 0;
+      for (Index i = j; i < z.rows; ++i) part += v[i] * z(i, col);
+      for (Index i = j; i < z.rows; ++i) z(i, col) -= tau(j) * part * v[i];
+    }
+  }
+}
+
+/// Z = H_0 H_1 ... Z, where column j of `stored` holds v_j from the diagonal down. Both are column-major.
 ///
 /// A block of reflectors is I - V T Vᵀ, with T upper triangular, which takes three products to apply.
 template <Real Scalar>
 void apply_reflectors(const MatrixView& stored, const Vector<Scalar>& tau, const Target<Scalar>& z) {
+  if (z.rows * z.cols <= 200) return apply_reflectors_singly(stored, tau, z);
   const Index width = z.cols < 128 ? 32 : 96;
   for (Index block = ceil_div(tau.size(), width) - 1; block >= 0; --block) {
     const Range cols = nth_range(block, width, tau.size());
