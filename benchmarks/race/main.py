@@ -4,6 +4,7 @@ import importlib
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,45 +12,61 @@ import time
 from pathlib import Path
 
 import numpy as np
+from least_work import share_of_peak
 from row import Row
 from threadpoolctl import threadpool_info
 
 
-def race(row: Row, program: str, folder: Path) -> bool:
-    """Prints the row's line, and returns whether lowdim's answer agrees with every peer's."""
+def run_lowdim(program: str, name: str, folder: Path) -> dict[str, float]:
+    """The time, in milliseconds, and the counters of one of the program's benchmarks."""
+    command = [program, f"--benchmark_filter=^{name}/", "--benchmark_format=json"]
+    output = subprocess.check_output(command, env={**os.environ, "LOWDIM_RACE_DATA": str(folder)})
+    return dict(json.loads(output)["benchmarks"][0])
+
+
+def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> tuple[float, bool]:
+    """Prints the row's line. Returns its ratio, and whether lowdim's answer agrees with every peer's."""
     arrays = {name: np.ascontiguousarray(values) for name, values in row.arrays().items()}
     for name, values in arrays.items():
         with open(folder / name, "wb") as file:
             np.array(values.shape, np.int64).tofile(file)
             values.tofile(file)
+    os.sync()  # Or the system would write the arrays out while the peers are timed.
     results = {name: peer(arrays, folder) for name, peer in row.peers.items()}
     time.sleep(0.5)  # Lets the peers' threads stop spinning.
-    command = [program, f"--benchmark_filter=^{row.name}/", "--benchmark_format=json"]
-    output = subprocess.check_output(command, env={**os.environ, "LOWDIM_RACE_DATA": str(folder)})
-    ours = json.loads(output)["benchmarks"][0]
+    ours = run_lowdim(program, row.name, folder)
     fastest = min(results, key=lambda name: results[name].seconds)
     theirs = 1000 * results[fastest].seconds
+    ratio = theirs / ours["real_time"]
+    share = share_of_peak(row.name, ours["real_time"] / 1000, peak["flops"], peak["bytes"])
     print(
-        f"| {row.name} | {row.work} | {ours['real_time']:.4g} | {ours['megabytes']:.0f} | {fastest} | {theirs:.5g} "
-        f"| {theirs / ours['real_time']:.1f}x |",
+        f"| {row.name} | {row.work} | {ours['real_time']:.4g} | {ours['megabytes']:.0f} | {share} | {fastest} "
+        f"| {theirs:.5g} | {ratio:.1f}x |",
         flush=True,
     )
     wrong = {name: result.answer for name, result in results.items() if not row.agrees(ours["answer"], result.answer)}
     if wrong:
         print(f"{row.name}: lowdim's answer, {ours['answer']}, disagrees with {wrong}", file=sys.stderr)
-    return not wrong
+    return ratio, not wrong
 
 
 def main() -> int:
     program, pattern = sys.argv[1:]
     topics = sorted(Path(__file__).parent.glob("rows_*.py"))
     rows = [row for topic in topics for row in importlib.import_module(topic.stem).ROWS if re.search(pattern, row.name)]
+    if not rows:
+        sys.exit(f"no row's name matches {pattern}")
     for pool in threadpool_info():
         print("peers use", *(pool.get(key) or "" for key in ("internal_api", "version", "architecture")), end=" ")
         print("on", pool["num_threads"], "threads")
-    print("\n| row | work | lowdim, ms | added MB | fastest peer | ms | ratio |\n|---|---|--:|--:|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        return 0 if all([race(row, program, Path(folder)) for row in rows]) else 1
+        peak = run_lowdim(program, "peak", Path(folder))
+        print(f"this machine's peaks: {peak['flops'] / 1e9:.0f} GFLOP/s in double, {peak['bytes'] / 1e9:.0f} GB/s\n")
+        print("| row | work | lowdim, ms | added MB | share of peak | fastest peer | ms | ratio |")
+        print("|---|---|--:|--:|---|---|--:|--:|")
+        ratios, agreed = zip(*(race(row, program, Path(folder), peak) for row in rows), strict=True)
+    print(f"\ngeometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}x")
+    return 0 if all(agreed) else 1
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "lowdim/pca.hpp"
+#include "lowdim/principal_axes.hpp"
 #include "race/row.hpp"
 
 namespace lowdim::bench {
@@ -18,6 +19,12 @@ void pca_fit(benchmark::State& state, Scalar /*type*/, Index count) {
         return model;
       },
       [](const PCA<Scalar>& model) { return model.explained_variance().sum(); });
+}
+
+void tiny_axes(benchmark::State& state) {
+  const Eigen::Matrix<double, Eigen::Dynamic, 3, Eigen::RowMajor> X = load("X");
+  race(
+      state, [&] { return principal_axes(X); }, [](const auto& axes) { return axes->explained_variance.sum(); });
 }
 
 void pca_transform(benchmark::State& state) {
@@ -58,6 +65,7 @@ BENCHMARK_CAPTURE(pca_fit, , 0.0, 20)->Name("square")->Apply(self_timed);
 BENCHMARK_CAPTURE(pca_fit, , 0.0, 1000)->Name("all components")->Apply(self_timed);
 BENCHMARK_CAPTURE(pca_fit, , 0.0, 3)->Name("tiny")->Apply(self_timed);
 BENCHMARK(pca_sparse)->Name("sparse")->Apply(self_timed);
+BENCHMARK(tiny_axes)->Name("tiny axes")->Apply(self_timed);
 BENCHMARK(pca_transform)->Name("transform")->Apply(self_timed);
 BENCHMARK(pca_streaming)->Name("streaming")->Apply(self_timed);
 

@@ -96,13 +96,32 @@ EXACT = within(1e-8)
 
 ROWS = [
     Row("tall", "Fashion 60000 x 784, k = 50", lambda: {"X": fashion()}, by_covariance(50), EXACT),
-    Row("tall float", "the same in float", lambda: {"X": fashion().astype(np.float32)}, by_covariance(50) | {"faiss": faiss_fit}, within(1e-3)),
+    Row(
+        "tall float",
+        "the same in float",
+        lambda: {"X": fashion().astype(np.float32)},
+        by_covariance(50) | {"faiss": faiss_fit},
+        within(1e-3),
+    ),
     Row("skinny", "2,000,000 x 32, k = 8", lambda: {"X": synthetic(2_000_000, 32)}, by_covariance(8), EXACT),
     Row("wide", "400 x 100,000, k = 50", lambda: {"X": synthetic(400, 100_000)}, by_iteration(50), no_less),
     Row("square", "5000 x 5000, k = 20", lambda: {"X": synthetic(5000, 5000)}, by_iteration(20), no_less),
     Row("all components", "4000 x 1000", lambda: {"X": synthetic(4000, 1000)}, by_covariance(1000), EXACT),
     Row("tiny", "30 x 3", lambda: {"X": synthetic(30, 3)}, fits(3, "full") | {"OpenCV": opencv_fit}, EXACT),
-    Row("transform", "the tall model on its data", lambda: {"X": fashion()}, {"scikit-learn": transforms(PCA), "oneDAL": transforms(sklearnex.decomposition.PCA)}, EXACT),
-    Row("streaming", "Fashion in batches of 4000, k = 50", lambda: {"X": fashion()}, {"scikit-learn IncrementalPCA": streaming, "oneDAL": streaming_onedal}, no_less),
+    Row("tiny axes", "the same by `principal_axes`", lambda: {"X": synthetic(30, 3)}, {"OpenCV": opencv_fit}, EXACT),
+    Row(
+        "transform",
+        "the tall model on its data",
+        lambda: {"X": fashion()},
+        {"scikit-learn": transforms(PCA), "oneDAL": transforms(sklearnex.decomposition.PCA)},
+        EXACT,
+    ),
+    Row(
+        "streaming",
+        "Fashion in batches of 4000, k = 50",
+        lambda: {"X": fashion()},
+        {"scikit-learn IncrementalPCA": streaming, "oneDAL": streaming_onedal},
+        no_less,
+    ),
     Row("sparse", "100000 x 10000, 5M entries, k = 30", sparse_entries, {"scikit-learn arpack": sparse_fit}, EXACT),
 ]

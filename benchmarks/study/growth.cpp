@@ -25,9 +25,21 @@ void sized(benchmark::internal::Benchmark* entry) {
   entry->ArgNames({"N", "D"});
 }
 
-BENCHMARK_CAPTURE(growth, covariance, Solver::covariance)->Args({30'000, 210})->Args({300'000, 210})->Args({30'000, 2100})->Apply(sized);
-BENCHMARK_CAPTURE(growth, gram, Solver::gram)->Args({210, 30'000})->Args({2100, 30'000})->Args({210, 300'000})->Apply(sized);
-BENCHMARK_CAPTURE(growth, iterative, Solver::iterative)->Args({3000, 3000})->Args({30'000, 3000})->Args({3000, 30'000})->Apply(sized);
+BENCHMARK_CAPTURE(growth, covariance, Solver::covariance)
+    ->Args({30'000, 210})
+    ->Args({300'000, 210})
+    ->Args({30'000, 2100})
+    ->Apply(sized);
+BENCHMARK_CAPTURE(growth, gram, Solver::gram)
+    ->Args({210, 30'000})
+    ->Args({2100, 30'000})
+    ->Args({210, 300'000})
+    ->Apply(sized);
+BENCHMARK_CAPTURE(growth, iterative, Solver::iterative)
+    ->Args({3000, 3000})
+    ->Args({30'000, 3000})
+    ->Args({3000, 30'000})
+    ->Apply(sized);
 
 }  // namespace
 }  // namespace lowdim::bench

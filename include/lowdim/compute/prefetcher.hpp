@@ -23,7 +23,8 @@ class Prefetcher {
   /// Sizes the bursts so that so many of them cover the block, as far as the memory system keeps up.
   LOWDIM_INLINE void spread_over(Index bursts) {
     if (is_done()) return;
-    burst_ = std::min<Index>(ceil_div(lines_ * ceil_div(length_, cache_line), std::max<Index>(bursts, 1)), longest_burst);
+    burst_ =
+        std::min<Index>(ceil_div(lines_ * ceil_div(length_, cache_line), std::max<Index>(bursts, 1)), longest_burst);
   }
 
   [[nodiscard]] bool is_done() const { return line_ >= lines_; }

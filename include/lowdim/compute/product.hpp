@@ -177,17 +177,18 @@ class Product {
         const Range strip = nth_part(i / height, height, rows);
         // Only next to a narrow B is the time to read A worth hiding.
         Prefetcher upcoming;
-        if (const bool same_slice = !shared && strip.end() < rows.end(); cols.size <= 128 && (same_slice || step + 1 < steps)) {
+        if (const bool same_slice = !shared && strip.end() < rows.end();
+            cols.size <= 128 && (same_slice || step + 1 < steps)) {
           upcoming = a_.block(same_slice ? slice : nth_part(step + 1, step_depth, depths),
-                              shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows)).prefetcher();
+                              shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows))
+                         .prefetcher();
         }
         const Panel<Scalar> a =
             shared ? b.columns({i, strip.size}, tile.lanes) : pack(a_.block(slice, strip), buffer + b_size, tile);
         const Range reach{cols.start, options_.lower ? std::min(cols.size, strip.end() - cols.start) : cols.size};
         multiply_panels<Scalar, Out>({a, b.columns({0, reach.size}, tile.lanes), c.block(strip, reach),
                                       static_cast<Out>(options_.alpha), accumulate || step > 0,
-                                      options_.lower ? cols.start - strip.start : -cols.size,
-                                      upcoming});
+                                      options_.lower ? cols.start - strip.start : -cols.size, upcoming});
         if (is_final && step + 1 == steps) finish(strip, reach);
       }
     }
