@@ -27,13 +27,6 @@
 #define LOWDIM_PREFETCH(address, locality)
 #endif
 
-// At the start of a block, keeps Clang's -ffast-math from regrouping the sums written in it.
-#ifdef __clang__
-#define LOWDIM_KEEP_GROUPING _Pragma("clang fp reassociate(off)")
-#else
-#define LOWDIM_KEEP_GROUPING
-#endif
-
 namespace lowdim::detail {
 
 /// A register's width in bytes, and the product tile that fits the register file.

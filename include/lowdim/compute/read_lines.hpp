@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "lowdim/base/rounding.hpp"
 #include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
@@ -96,8 +97,10 @@ struct ReadLinesKernel {
         Lanes<double, Count> term;
         load_lanes(rest, axis.shift + i);
         convert_lanes<Work, double, Count>(high, rest);
+        settle(high);
         convert_lanes<double, Work, Count>(term, high);
         rest -= term;
+        settle(rest);
         if (axis.shift_low != nullptr) {
           load_lanes(term, axis.shift_low + i);
           rest += term;
@@ -133,7 +136,9 @@ struct ReadLinesKernel {
                                     Scalar* to) {
     Lanes<Work, Count> value;
     load_converted<Work, Count>(value, from);
-    value = (value - line.high) - line.low;
+    value -= line.high;
+    settle(value);
+    value -= line.low;
     if constexpr (ByValue) {
       Lanes<Work, Count> high;
       Lanes<Work, Count> low;
@@ -141,7 +146,9 @@ struct ReadLinesKernel {
       load_lanes(high, along.high + j);
       load_lanes(low, along.low + j);
       load_lanes(factor, along.factor + j);
-      value = ((value - high) - low) * factor;
+      value -= high;
+      settle(value);
+      value = (value - low) * factor;
     }
     value *= line.factor;
     Lanes<Scalar, Count> result;

@@ -57,9 +57,10 @@ struct ColumnSummary {
   /// Adds `step` to the mean of column j, keeping what rounding drops.
   void move_mean(Index j, double step) {
     step += mean_low(j);
-    const volatile double moved = mean(j) + step;  // Volatile, or -ffast-math would cancel the next line to zero.
-    const volatile double taken = moved - mean(j);
-    mean_low(j) = step - taken;
+    settle(step);
+    double moved = mean(j) + step;
+    settle(moved);
+    mean_low(j) = step - difference(moved, mean(j));
     mean(j) = moved;
   }
 

@@ -139,7 +139,7 @@ class Scatter {
   }
 
   [[nodiscard]] double mean_difference(const ColumnSummary& group, Index j) const {
-    return (group.mean(j) - columns_.mean(j)) + (group.mean_low(j) - columns_.mean_low(j));
+    return difference(group.mean(j), columns_.mean(j)) + (group.mean_low(j) - columns_.mean_low(j));
   }
 
   [[nodiscard]] double join_weight(const ColumnSummary& group) const {
@@ -162,10 +162,10 @@ class Scatter {
     joined.vanishing = std::max(joined.vanishing, group.vanishing);
     const double weight = join_weight(group);
     for (Index j = 0; j < width(); ++j) {
-      const double difference = mean_difference(group, j);
-      joined.move_mean(j, difference * (group.weight / joined.weight));
-      joined.squares(j) += group.squares(j) + weight * difference * difference;
-      if (difference != 0 && joined.squares(j) == 0) joined.vanishing = j;
+      const double gap = mean_difference(group, j);
+      joined.move_mean(j, gap * (group.weight / joined.weight));
+      joined.squares(j) += group.squares(j) + weight * gap * gap;
+      if (gap != 0 && joined.squares(j) == 0) joined.vanishing = j;
     }
     if (!all_finite(joined.squares)) call.fail<InvalidData>("the sum of squares would overflow; rescale the data");
     if (n_waiting_ == buffer_rows) {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "lowdim/base/rounding.hpp"
 #include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
@@ -39,12 +40,13 @@ struct PoleSumKernel {
   template <class Value>
   LOWDIM_INLINE static void add(const Scalar* poles, const Scalar* weights, Scalar origin, Scalar offset, Value& value,
                                 Value& slope) {
-    LOWDIM_KEEP_GROUPING
     Value pole;
     Value weight;
     load_lanes(pole, poles);
     load_lanes(weight, weights);
-    const Value inverse = 1 / ((pole - origin) - offset);
+    pole -= origin;
+    settle(pole);
+    const Value inverse = 1 / (pole - offset);
     value += weight * inverse;
     slope += weight * inverse * inverse;
   }
@@ -65,7 +67,6 @@ struct SecularRoot {
 /// slope (Li's "middle way"). A step that leaves the bracket is replaced by bisection.
 template <Real Scalar>
 SecularRoot<Scalar> secular_root(const Vector<Scalar>& poles, const Vector<Scalar>& weights, Index j) {
-  LOWDIM_KEEP_GROUPING
   constexpr int most_steps = 200;
   const Index count = poles.size();
   if (count == 1) return {poles(0), weights(0)};
@@ -93,8 +94,8 @@ SecularRoot<Scalar> secular_root(const Vector<Scalar>& poles, const Vector<Scala
     (f < 0 ? low : high) = root.offset;
 
     // The model's root is offset + η, where c η² - a η + b = 0.
-    const Scalar to_left = (poles(split - 1) - root.origin) - root.offset;
-    const Scalar to_right = (poles(split) - root.origin) - root.offset;
+    const Scalar to_left = difference(poles(split - 1), root.origin) - root.offset;
+    const Scalar to_right = difference(poles(split), root.origin) - root.offset;
     const Scalar c = f - to_left * left.slope - to_right * right.slope;
     const Scalar a = (to_left + to_right) * f - to_left * to_right * (left.slope + right.slope);
     const Scalar b = to_left * to_right * f;

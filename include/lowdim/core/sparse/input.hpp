@@ -90,7 +90,7 @@ class SparseMatrixSource final : public SparseSource {
   [[nodiscard]] SparseRows centred(const double* shift, const double* shift_low, const double* factor,
                                    bool transposed) const override {
     const auto column_value = [&](Index j, double value, bool subtract) {
-      if (subtract) value = (value - shift[j]) - (shift_low != nullptr ? shift_low[j] : 0);
+      if (subtract) value = difference(value, shift[j]) - (shift_low != nullptr ? shift_low[j] : 0);
       return factor != nullptr ? value * factor[j] : value;
     };
     SparseRows t{{}, {}, {}, roots_, Vector<double>(cols())};
