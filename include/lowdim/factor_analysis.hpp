@@ -80,10 +80,16 @@ struct FactorAnalysisState : SingleViewState<Scalar> {
             model.correlations};
   }
 
+  [[nodiscard]] bool is_consistent(const FactorAnalysisOptions& options) const {
+    const Matrix<double>& phi = this->learned.correlations;
+    return GaussianState<Scalar>::is_consistent(options) && has_shape(deviation, this->n_features()) &&
+           (phi.size() == 0 || has_shape(phi, this->n_components(), this->n_components())) &&
+           options.rotation >= Rotation::none && options.rotation <= Rotation::oblimin && likelihoods.n_varying >= 1 &&
+           likelihoods.n_varying <= this->n_features();
+  }
+
   void derive(const FactorAnalysisOptions& options, const Call& call) {
     const Matrix<double> phi = this->learned.factor_covariance();
-    if (deviation.size() != this->n_features() || phi.rows() != this->n_components() || phi.cols() != phi.rows())
-      call.fail<InvalidData>("the deviations or the factors' correlations do not match the loadings");
     GaussianState<Scalar>::derive(options, call);
     const LinearGaussian standard = standardized();
     pattern = standard.loadings.cast<Scalar>();

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "lowdim/core/sparse/decompose.hpp"
 #include "lowdim/gaussian/estimator.hpp"
 #include "lowdim/gaussian/spherical_fit.hpp"
 #include "lowdim/selection/rules.hpp"
@@ -38,6 +39,14 @@ struct PPCAState : SingleViewState<Scalar> {
     state.learned = fit_ppca<Scalar>(input, options.n_components.wanted(context), context);
     return state;
   }
+
+  /// The posterior means of sparse rows.
+  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
+    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), this->n_components());
+    apply_map(into(scores), rows.centred(this->learned.mean.data(), nullptr, nullptr, false),
+              this->conditioner.complete.means, nullptr, nullptr, call);
+    return scores;
+  }
 };
 
 }  // namespace detail
@@ -48,6 +57,32 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
  public:
   PPCA() : PPCA(PPCAOptions{}) {}
   explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
+
+  using PPCA::GaussianEstimator::fit;
+  using PPCA::GaussianEstimator::fit_transform;
+  using PPCA::GaussianEstimator::transform;
+
+  /// Sparse data is centred without being made dense. What is not stored is zero, not missing.
+  template <SparseInput Data>
+  PPCA& fit(const Data& X, const std::optional<Weights>& weights = {}) {
+    return fit_sparse("fit", detail::SparseMatrixSource<Data>(X, 0, weights ? &*weights : nullptr, this->call("fit")),
+                      nullptr);
+  }
+
+  template <SparseInput Data>
+  Matrix<Scalar> fit_transform(const Data& X) {
+    Matrix<Scalar> scores;
+    fit_sparse("fit_transform", detail::SparseMatrixSource<Data>(X, 0, nullptr, this->call("fit_transform")), &scores);
+    return scores;
+  }
+
+  template <SparseInput Data>
+  [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
+    const detail::Call call = this->call("transform");
+    const detail::PPCAState<Scalar>& fitted = this->state(call.method);
+    const detail::ThreadScope threads(this->options().n_threads);
+    return fitted.encode(detail::SparseMatrixSource<Data>(X, fitted.n_features(), nullptr, call), call);
+  }
 
   /// σ².
   [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
@@ -76,6 +111,22 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
     if (!model.is_fitted()) return out << "PPCA, not fitted\n";
     detail::print_spherical(out, "Probabilistic PCA", model.state("operator<<").learned);
     return out << model.report();
+  }
+
+ private:
+  PPCA& fit_sparse(std::string_view method, const detail::SparseSource& rows, Matrix<Scalar>* scores) {
+    detail::FitContext context(this->call(method), this->options());
+    const auto decompose = [&](const detail::Wanted& request) {
+      return detail::decompose<Scalar>(rows, {}, request, context);
+    };
+    detail::PPCAState<Scalar> state;
+    state.learned =
+        detail::ppca_in_closed_form<Scalar>(decompose, this->options().n_components.wanted(context), context);
+    state.derive(this->options(), context);
+    if (scores != nullptr) *scores = state.encode(rows, context);
+    context.tick("done", 1);
+    this->commit(std::move(state), std::move(context.report));
+    return *this;
   }
 };
 

@@ -57,6 +57,39 @@ TEST_CASE("Files of format version 1 still open") {
   });
 }
 
+struct Anything {
+  template <class T>
+  operator T() const;
+};
+
+template <class Aggregate, class... Members>
+constexpr int count_members() {
+  if constexpr (requires { Aggregate{Members{}..., Anything{}}; }) {
+    return count_members<Aggregate, Members..., Anything>();
+  } else {
+    return sizeof...(Members);
+  }
+}
+
+template <class Aggregate>
+int count_unsaved_members() {
+  int count = count_members<Aggregate>();
+  const Aggregate value{};
+  detail::for_each_member(value, [&](const char* /*name*/, const auto& /*member*/) { --count; });
+  return count;
+}
+
+TEST_CASE("Only the progress callback is left out of a file") {
+  for_each_specimen([](const std::string& name, const auto& make) {
+    CAPTURE(name);
+    if constexpr (requires { make().options(); })
+      CHECK(count_unsaved_members<std::remove_cvref_t<decltype(make().options())>>() == 1);
+  });
+  CHECK(count_unsaved_members<Spectrum>() == 0);
+  CHECK(count_unsaved_members<Report>() == 0);
+  CHECK(count_unsaved_members<detail::ColumnSummary>() == 0);
+}
+
 TEST_CASE("Options are saved, and a rule as the count that it chose") {
   const auto pca = PCA<double>({.n_components = VarianceFraction{0.8},
                                 .tolerance = 1e-8,

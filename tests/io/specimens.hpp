@@ -2,6 +2,7 @@
 
 // One small model of everything that can be saved, and a way to exercise it.
 
+#include <limits>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -38,6 +39,19 @@ void for_each_specimen(const Visit& visit) {
   visit("kernel_pca_landmarks",
         [&] { return KernelPCA<double>({.kernel = Polynomial{.degree = 2}, .n_landmarks = 5}).fit(X); });
   visit("autoencoder", [&] { return Autoencoder<float>({.hidden = {5}, .epochs = 3}).fit(X); });
+  const Eigen::MatrixXd left = X.leftCols(3);
+  const Eigen::MatrixXd right = X.middleCols(3, 2);
+  visit("ppca", [&] { return PPCA<double>({.n_components = 2}).fit(X); });
+  visit("bayesian_pca", [&] { return BayesianPCA<double>().fit(X.leftCols(5)); });
+  visit("factor_analysis",
+        [&] { return FactorAnalysis<double>({.n_components = 2, .rotation = Rotation::promax}).fit(X); });
+  visit("pls", [&] { return PLS<double>({.n_components = 2, .standardize = true}).fit(left, right); });
+  visit("cca", [&] { return CCA<double>().fit(left, right); });
+  visit("supervised_pca",
+        [&] { return SupervisedPCA<double>({.n_components = 1, .noise_ratio = 0.5}).fit(left, right); });
+  visit("probabilistic_pls",
+        [&] { return ProbabilisticPLS<double>({.n_components = 1, .n_private_x = 1}).fit(left, right); });
+  visit("probabilistic_cca", [&] { return ProbabilisticCCA<double>({.n_components = 1}).fit(left, right); });
   visit("moments", [&] {
     return Moments<double>().add(X.topRows(9)).add(X.bottomRows(15), Weights{X.col(0).tail(15).cwiseAbs()});
   });
@@ -60,6 +74,15 @@ std::vector<double> behaviour_of(const Model& model) {
     const auto Z = model.transform(X);
     record(Z);
     record(model.inverse_transform(Z));
+    if constexpr (requires { model.predict(X); }) record(model.predict(X));
+    if constexpr (requires { model.sample(1); }) record(model.sample(2));
+    if constexpr (requires { model.impute(X); }) {
+      Eigen::MatrixXd holed = X;
+      holed(0, 0) = std::numeric_limits<double>::quiet_NaN();
+      record(model.impute(holed));
+      record(model.log_likelihood(holed));
+    }
+    if constexpr (requires { model.significance(); }) record(model.significance().p_value);
     if constexpr (requires { model.q_limit(0.05); }) {
       record(model.hotelling_t2(X));
       record(model.q_residual(X));

@@ -1,5 +1,6 @@
 // Runs on any number of ranks. Every rank makes all the data, so that it can compare with a fit of its own.
 
+#include "lowdim/lowdim.hpp"
 #include "lowdim/mpi.hpp"
 #include "support/accuracy.hpp"
 
@@ -44,6 +45,32 @@ TEMPLATE_TEST_CASE("Every rank gets the PCA of all the rows", "", float, double)
   CHECK(World::is_same_everywhere(pca.components().template cast<double>()));
   CHECK(pca.report().notes.size() == 1);
   CHECK(pca.report().solver == (cols > 12 || solver == Solver::iterative ? Solver::iterative : Solver::covariance));
+}
+
+TEMPLATE_TEST_CASE("Every rank gets the model of all the rows", "", PPCA<double>, FactorAnalysis<double>, PLS<double>,
+                   CCA<double>, ProbabilisticPLS<double>) {
+  const World world;
+  const MatrixXd both = times(normal(200, 2, 1), normal(2, 12, 2)) + normal(200, 12, 3);
+  MatrixXd X = both.leftCols(8);
+  const MatrixXd Y = both.rightCols(4);
+  TestType alone({.n_components = 2});
+  TestType model = alone;
+  const auto fit_on_ranks = [&] {
+    if constexpr (requires { model.predict(X); }) {
+      return mpi::fit(model, MPI_COMM_WORLD, world.share(X), world.share(Y));
+    } else {
+      return mpi::fit(model, MPI_COMM_WORLD, world.share(X));
+    }
+  };
+  if constexpr (requires { model.predict(X); }) {
+    alone.fit(X, Y);
+  } else {
+    alone.fit(X);
+  }
+  CHECK(distance(fit_on_ranks().transform(X), alone.transform(X)) <= 1e-6);
+  CHECK(World::is_same_everywhere(model.transform(X)));
+  X(199, 1) = std::numeric_limits<double>::quiet_NaN();
+  check_error<InvalidData>(fit_on_ranks, {"column 1", "NaN"});
 }
 
 TEST_CASE("Ranks can weigh their rows") {

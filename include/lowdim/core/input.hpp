@@ -18,8 +18,9 @@ inline void check_width(Index cols, Index expected, const Call& call) {
 
 [[noreturn]] inline void reject_cell(Index row, Index col, double value, const Call& call) {
   call.fail<InvalidData>("row ", row, ", ", call.column(col),
-                         is_nan(value) ? " is NaN; remove or fill it, or use PPCA, which treats NaN as missing"
-                                       : " is infinite; remove or replace it");
+                         is_nan(value)
+                             ? " is NaN; remove or fill it, or give PPCA a dense matrix, where NaN means missing"
+                             : " is infinite; remove or replace it");
 }
 
 /// A view of a user's input for the length of a call: in place if it lies in memory, else evaluated once.

@@ -36,9 +36,14 @@ struct GaussianState {
   [[nodiscard]] Index n_components() const { return learned.n_factors(); }
 
   template <class Options>
+  [[nodiscard]] bool is_consistent(const Options& /*options*/) const {
+    const Index width = learned.n_features();
+    return width >= 1 && learned.n_factors() <= 2 * width && has_shape(learned.mean, width) &&
+           has_shape(learned.noise, width);
+  }
+
+  template <class Options>
   void derive(const Options& /*options*/, const Call& call) {
-    if (learned.mean.size() != n_features() || learned.noise.size() != n_features() || n_features() == 0)
-      call.fail<InvalidData>("the mean, loadings and noise variances disagree on the count of columns");
     loadings = learned.loadings.cast<Scalar>();
     mean = learned.mean.cast<Scalar>();
     noise = learned.noise.cast<Scalar>();

@@ -62,12 +62,16 @@ struct PairedGaussianState : GaussianState<Scalar> {
   [[nodiscard]] const Conditioner& x_conditioner() const { return x.conditioner; }
 
   template <class Options>
+  [[nodiscard]] bool is_consistent(const Options& options) const {
+    const LinearGaussian& joint = this->learned;
+    const auto [fewest, most] = std::minmax({counts.shared, counts.x_private, counts.y_private});
+    return GaussianState<Scalar>::is_consistent(options) && x_cols >= 1 && x_cols < joint.n_features() && fewest >= 0 &&
+           counts.shared >= 1 && most <= joint.n_factors() && counts.total() == joint.n_factors();
+  }
+
+  template <class Options>
   void derive(const Options& options, const Call& call) {
     const LinearGaussian& joint = this->learned;
-    const auto [fewest, most] = std::minmax({counts.shared - 1, counts.x_private, counts.y_private});
-    if (x_cols < 1 || x_cols >= joint.n_features() || fewest < 0 || most > joint.n_factors() ||
-        counts.total() != joint.n_factors())
-      call.fail<InvalidData>("the counts of columns and factors do not match the loadings");
     GaussianState<Scalar>::derive(options, call);
     x = GaussianView<Scalar>::of(joint, {0, x_cols}, counts, 0);
     y = GaussianView<Scalar>::of(joint, {x_cols, joint.n_features() - x_cols}, counts, 1);

@@ -81,10 +81,11 @@ inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wante
   return finish_spherical(Em(data, constraints, context).finish(std::move(start)).parameters, data, context);
 }
 
+/// The closed form, for any complete data that `decompose` takes.
 template <Real Scalar>
-LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
-  if (takes_em(input, context)) return ppca_by_em(input, wanted, context);
-  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, context); }};
+LinearGaussian ppca_in_closed_form(FunctionRef<Decomposition<Scalar>(const Wanted&)> decompose_data,
+                                   const Wanted& wanted, const Call& call) {
+  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, call); }};
   if (wanted.count > 0 || wanted.values_needed) {
     // One more value shows the rank. All are needed if the total less the known ones would be lost in rounding.
     request.values_needed = [&](const Spectrum& known) {
@@ -95,8 +96,15 @@ LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitCon
       return cancels ? known.n_features : std::min(count, known.n_features) + 1;
     };
   }
-  Decomposition<Scalar> found = decompose<Scalar>(input, request, context);
+  Decomposition<Scalar> found = decompose_data(request);
   return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));
+}
+
+template <Real Scalar>
+LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  if (takes_em(input, context)) return ppca_by_em(input, wanted, context);
+  return ppca_in_closed_form<Scalar>([&](const Wanted& request) { return decompose<Scalar>(input, request, context); },
+                                     wanted, context);
 }
 
 /// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many

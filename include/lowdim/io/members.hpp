@@ -22,6 +22,8 @@ void for_each_member([[maybe_unused]] Aggregate& value, [[maybe_unused]] const V
   LOWDIM_MEMBER(kernel);
   LOWDIM_MEMBER(n_landmarks);
   LOWDIM_MEMBER(rotation);
+  LOWDIM_MEMBER(min_uniqueness);
+  LOWDIM_MEMBER(n_starts);
   LOWDIM_MEMBER(ridge);
   LOWDIM_MEMBER(noise_ratio);
   LOWDIM_MEMBER(prior);
