@@ -1,4 +1,4 @@
-"""PCA against scikit-learn, oneDAL, mlpack, faiss and OpenCV, each in the ways that can be the fastest for the shape."""
+"""PCA against scikit-learn, oneDAL, mlpack, faiss and OpenCV, each at its fastest settings for the shape."""
 
 import subprocess
 from pathlib import Path

@@ -9,7 +9,8 @@ template <class Value>
 #ifdef __GNUC__
 [[gnu::always_inline]]
 #endif
-inline void settle([[maybe_unused]] Value& value) {
+inline void
+settle([[maybe_unused]] Value& value) {
 #if defined(__GNUC__) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__))
   __asm__("" : "+m"(value));
 #endif
