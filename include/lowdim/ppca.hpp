@@ -69,14 +69,15 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
                       nullptr);
   }
 
-  template <SparseInput Data>
+  // Clang lets a template hide an inherited one that differs only in its constraint, hence the spare parameter.
+  template <SparseInput Data, class = void>
   Matrix<Scalar> fit_transform(const Data& X) {
     Matrix<Scalar> scores;
     fit_sparse("fit_transform", detail::SparseMatrixSource<Data>(X, 0, nullptr, this->call("fit_transform")), &scores);
     return scores;
   }
 
-  template <SparseInput Data>
+  template <SparseInput Data, class = void>
   [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
     const detail::Call call = this->call("transform");
     const detail::PPCAState<Scalar>& fitted = this->state(call.method);
