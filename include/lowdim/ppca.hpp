@@ -69,20 +69,21 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
                       nullptr);
   }
 
-  // Clang lets a template hide an inherited one that differs only in its constraint, hence the spare parameter.
-  template <SparseInput Data, class = void>
-  Matrix<Scalar> fit_transform(const Data& X) {
+  // Clang lets a template hide an inherited one that differs only in its constraint, hence the base class.
+  template <SparseInput Data>
+  Matrix<Scalar> fit_transform(const Eigen::SparseMatrixBase<Data>& X) {
     Matrix<Scalar> scores;
-    fit_sparse("fit_transform", detail::SparseMatrixSource<Data>(X, 0, nullptr, this->call("fit_transform")), &scores);
+    fit_sparse("fit_transform", detail::SparseMatrixSource<Data>(X.derived(), 0, nullptr, this->call("fit_transform")),
+               &scores);
     return scores;
   }
 
-  template <SparseInput Data, class = void>
-  [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
+  template <SparseInput Data>
+  [[nodiscard]] Matrix<Scalar> transform(const Eigen::SparseMatrixBase<Data>& X) const {
     const detail::Call call = this->call("transform");
     const detail::PPCAState<Scalar>& fitted = this->state(call.method);
     const detail::ThreadScope threads(this->options().n_threads);
-    return fitted.encode(detail::SparseMatrixSource<Data>(X, fitted.n_features(), nullptr, call), call);
+    return fitted.encode(detail::SparseMatrixSource<Data>(X.derived(), fitted.n_features(), nullptr, call), call);
   }
 
   /// σ².
