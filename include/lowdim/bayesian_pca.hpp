@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -15,7 +14,7 @@
 namespace lowdim {
 
 struct BayesianPCAOptions {
-  ComponentCount n_components = {};      ///< An upper bound; unset is none. It takes no rule.
+  ComponentCount n_components = {};      ///< An upper bound, which may be left unset. It takes no rule.
   Solver solver = Solver::automatic;     ///< `covariance`, `gram`, `svd`, or `em`, which missing values need.
   std::optional<double> tolerance = {};  ///< The largest step, in standard deviations, that ends EM. Unset is 1e-8.
   Index max_iterations = 10'000;
@@ -38,8 +37,7 @@ struct BayesianPCAState : SingleViewState<Scalar> {
     if (wanted.choose)
       context.fail<InvalidOption>("n_components is a rule, but this model finds its own; give a bound, or none");
     BayesianPCAState state;
-    state.learned =
-        fit_bayesian_pca<Scalar>(input, wanted.count > 0 ? wanted.count : std::numeric_limits<Index>::max(), context);
+    state.learned = fit_bayesian_pca<Scalar>(input, wanted.count > 0 ? wanted.count : no_bound, context);
     if (wanted.count > state.n_features()) {
       context.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has ", state.n_features(),
                                   " columns; give at most that, or leave it unset");

@@ -106,6 +106,15 @@ TEST_CASE("Bayesian PCA's closed form agrees with variational EM, and respects i
   CHECK(BayesianPCA<double>().fit(with_holes(X, 0.1, 1)).n_components() == 4);
 }
 
+TEST_CASE("With holes and no bound, Bayesian PCA goes far only for a clear gap") {
+  const auto gap = BayesianPCA<double>().fit(with_holes(factor_data(300, 100, 30, 1, 0.2), 0.1, 2));
+  CHECK(gap.n_components() == 30);
+  CHECK(gap.report().notes.empty());
+  const MatrixXd smooth = with_holes(with_singular_values(300, 60, geometric(60, 1e-3), 3), 0.05, 4);
+  CHECK(noted(BayesianPCA<double>().fit(smooth).report(), Note::Kind::unresolved) == Indices{24});
+  CHECK(BayesianPCA<double>({.n_components = 28}).fit(smooth).n_components() == 28);
+}
+
 TEST_CASE("Bayesian PCA finds weak factors that filling the holes would hide") {
   const MatrixXd loadings = normal(40, 9, 1) * vector_of({30, 1, 1, 1, 1, 1, 1, 1, 1}).asDiagonal();
   const MatrixXd X = Truth{loadings, VectorXd::Constant(40, 0.1)}.draw(400, 2);

@@ -3,6 +3,7 @@
 // Fitting probabilistic and Bayesian PCA: by the closed form where there is one, else by EM.
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "lowdim/gaussian/spherical.hpp"
 
 namespace lowdim::detail {
+
+inline constexpr Index no_bound = std::numeric_limits<Index>::max();
 
 template <Real Scalar>
 Decomposition<Scalar> decompose(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
@@ -66,6 +69,17 @@ inline LinearGaussian finish_spherical(const Parameters& parameters, const Train
   return data.in_data_units(model);
 }
 
+/// The bound for data with holes when none is given. A spectrum that falls smoothly supports ever more factors, and EM
+/// slows with their cube, so going past a few dozen takes a clear gap, at a count that rows have the values to settle.
+inline Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
+  Index bound = 24;
+  const auto settled = static_cast<Index>(data.observed().sum() / data.sample_size() / 2);
+  for (Index count = 1; count < std::min(settled, spectrum.rank()); ++count) {
+    if (spectrum.values(count - 1) > 1.5 * spectrum.values(count)) bound = std::max(bound, count + 3);
+  }
+  return bound;
+}
+
 inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
   const TrainingSet data(input, {}, context);
   const bool holes = data.incomplete_rows() != nullptr;
@@ -73,7 +87,8 @@ inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wante
   Index count = count_below_rank(spectrum, wanted, context);
   // Holes are filled exactly by far fewer factors than the rank.
   if (holes && wanted.count == 0 && !wanted.choose)
-    count = std::max<Index>(1, bayesian_spherical(spectrum, count).n_factors());
+    count =
+        std::max<Index>(1, bayesian_spherical(spectrum, std::min(count, default_bound(spectrum, data))).n_factors());
   Parameters start = holes ? spherical_start(data, count)
                            : Parameters::centred(Random(context.seed).normal(data.width(), count),
                                                  Vector<double>::Constant(data.width(), 1e-6));
@@ -111,7 +126,9 @@ LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitCon
 /// again for as long as none dies.
 inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, FitContext& context) {
   const Spectrum spectrum = data.spectrum(data.width());
-  most = std::min({most, spectrum.rank(), data.width() - 1});
+  const Index possible = std::min(spectrum.rank(), data.width() - 1);
+  const bool by_default = most == no_bound && data.incomplete_rows() != nullptr;
+  most = std::min(by_default ? default_bound(spectrum, data) : most, possible);
   const Constraints constraints{.ties = data.views()};
   const Relevance relevance(data, constraints, context);
   const Index shown = bayesian_spherical(spectrum, most).n_factors();
@@ -119,8 +136,14 @@ inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, Fi
     // A few steps without the prior let each factor find its direction before it is judged.
     Parameters start = Em(data, constraints, context).run(spherical_start(data, count), {1e-3, 6}).parameters;
     Parameters kept = relevance.select(std::move(start));
-    if (kept.n_factors() < count || count == most)
-      return finish_spherical(relevance.finish(std::move(kept)), data, context);
+    if (kept.n_factors() == count && count < most) continue;
+    kept = relevance.finish(std::move(kept));
+    if (by_default && kept.n_factors() == most && most < possible) {
+      context.note(Note::Kind::unresolved, most,
+                   concat("all of ", most,
+                          " factors are supported, and the search stopped there; set n_components to look for more"));
+    }
+    return finish_spherical(kept, data, context);
   }
 }
 
