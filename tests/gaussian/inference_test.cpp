@@ -48,6 +48,17 @@ TEST_CASE("Densities, posteriors and imputations match a dense Gaussian") {
   CHECK(empty.sample(4).allFinite());
 }
 
+TEST_CASE("A row gets the same answers alone as among many") {
+  const auto model = PPCA<double>({.n_components = 13}).fit(factor_data(200, 37, 13, 1));
+  const MatrixXd X = with_holes(factor_data(60, 37, 13, 1), GENERATE(0.0, 0.03, 0.5), 2);
+  for (const Index count : {1, 3}) {
+    const MatrixXd few = X.topRows(count);
+    CHECK(distance(model.log_likelihood(few), model.log_likelihood(X).head(count)) < 1e-10);
+    CHECK(distance(model.impute(few), model.impute(X).topRows(count)) < 1e-10);
+    CHECK(distance(model.imputation_variance(few), model.imputation_variance(X).topRows(count)) < 1e-10);
+  }
+}
+
 TEST_CASE("Samples have the model's moments, and depend on the seed alone") {
   const auto model =
       FactorAnalysis<double>({.n_components = 2, .rotation = Rotation::promax}).fit(factor_data(300, 6, 2, 3));

@@ -48,12 +48,19 @@ struct Conditioner {
   double prior_log_determinant = 0;
   Matrix<double> weighted;  ///< Ψ⁻¹W
   Posteriors complete;
+  Vector<double> inverse_deviation;  ///< 1 / √ψ
+  Matrix<double> whitened;           ///< W / √ψ
+  Vector<double> log_noise;          ///< log 2πψ
 
   Conditioner() = default;
 
   /// Without the prior, the posterior mean is the weighted least-squares estimate of z.
   explicit Conditioner(const LinearGaussian& model, bool with_prior = true)
-      : prior(as_table(model.factor_covariance())), weighted(scale_rows(model.loadings, model.noise.cwiseInverse())) {
+      : prior(as_table(model.factor_covariance())),
+        weighted(scale_rows(model.loadings, model.noise.cwiseInverse())),
+        inverse_deviation(model.noise.cwiseSqrt().cwiseInverse()),
+        whitened(scale_rows(model.loadings, inverse_deviation)),
+        log_noise(model.noise.array().log() + log_two_pi) {
     if (model.correlations.size() > 0) prior_log_determinant = invert_each(prior, model.n_factors())(0);
     if (!with_prior) prior.setZero();
     complete = condition_all(inner(model.loadings, weighted) + matrix_at(prior, 0, model.n_factors()), weighted);
@@ -65,31 +72,48 @@ struct RowGroup {
   const std::vector<Index>& rows;
   const RowBlock& block;  ///< Less the mean.
   const Posteriors& posteriors;
-  const Matrix<double>& outer_products;  ///< The table of wwᵀ/ψ, if the rows have holes.
+  FunctionRef<const Matrix<double>&()> outer_products;  ///< The table of wwᵀ/ψ, which is made on first use.
 };
+
+/// Writes each row's Σ_o wwᵀ/ψ to `table`, by a product of its own. For a few rows that costs less than making the
+/// table of every wwᵀ/ψ.
+inline void sum_observed(const Matrix<double>& whitened, const Matrix<double>& mask, Matrix<double>& table) {
+  Matrix<double> sum(whitened.cols(), whitened.cols());
+  for (Index i = 0; i < mask.rows(); ++i) {
+    const Vector<double> observed = mask.row(i);
+    cross_product<double>(into(sum), MatrixView(whitened).weighted(observed.data()));
+    table.row(i).head(triangle(sum.rows())) = as_table(sum);
+  }
+}
 
 /// Visits every row once, from any thread.
 inline void for_each_posterior(const LinearGaussian& model, const Conditioner& conditioner, const Observations& data,
                                FunctionRef<void(const RowGroup&)> visit) {
   const Observations centred = data.adjusted(model.mean.data(), nullptr, nullptr);
   const Index order = model.n_factors();
-  const Matrix<double> none;
-  Matrix<double> outer_products;
+  Matrix<double> table;
   std::mutex building;
+  const auto outer_products = [&]() -> const Matrix<double>& {
+    if (const std::lock_guard lock(building); table.rows() == 0) {
+      table.setZero(model.n_features(), triangle(order));
+      add_outer_products(table, conditioner.whitened);
+    }
+    return table;
+  };
   const auto condition = [&](const std::vector<Index>& rows, const RowBlock& block) {
     if (block.complete) {
       const Posteriors& shared = conditioner.complete;
       return visit({rows,
                     block,
                     {product<double>(block.values, shared.means), shared.covariances, shared.log_determinants},
-                    none});
-    }
-    if (const std::lock_guard lock(building); outer_products.rows() == 0) {
-      outer_products.setZero(model.n_features(), triangle(order));
-      add_outer_products(outer_products, scale_rows(model.loadings, model.noise.cwiseSqrt().cwiseInverse()));
+                    outer_products});
     }
     Matrix<double> bordered(block.mask.rows(), triangle(order + 1));
-    multiply<double>(into(bordered.leftCols(triangle(order))), block.mask, outer_products);
+    if (4 * data.rows() < order) {
+      sum_observed(conditioner.whitened, block.mask, bordered);
+    } else {
+      multiply<double>(into(bordered.leftCols(triangle(order))), block.mask, outer_products());
+    }
     bordered.rightCols(order + 1).setZero();
     visit({rows, block, condition_each(std::move(bordered), conditioner.prior, block.values, conditioner.weighted),
            outer_products});

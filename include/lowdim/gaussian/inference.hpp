@@ -2,6 +2,8 @@
 
 // What a fitted model says about rows, which may have holes.
 
+#include <algorithm>
+#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -39,7 +41,7 @@ class Inference {
       // One product serves complete rows, and a hole shows in its result.
       multiply<Scalar>(into(result), data_.parts().front().shifted(model_.mean.data()),
                        conditioner_.complete.means.leftCols(count));
-      if (all_finite(result)) return result;
+      if (adjust_columns(into(result), nullptr, nullptr)) return result;
     }
     visit([&](const RowGroup& group) { store(result, group, group.posteriors.means); });
     return checked(std::move(result));
@@ -67,17 +69,20 @@ class Inference {
 
   /// With m the posterior mean, the quadratic form is ‖x - μ - Wm‖²/Ψ + mᵀΦ⁻¹m, in which nothing cancels.
   [[nodiscard]] Vector<double> log_likelihoods() const {
-    const Vector<double> log_noise = model_.noise.array().log() + log_two_pi;
-    const Vector<double> inverse_deviation = model_.noise.cwiseSqrt().cwiseInverse();
+    const Vector<double>& log_noise = conditioner_.log_noise;
+    const Vector<double>& inverse_deviation = conditioner_.inverse_deviation;
     const double all_log_noise = log_noise.sum();
     Matrix<double> result(data_.rows(), 1);
+    if (complete_forms(result)) {
+      const double constant =
+          all_log_noise + conditioner_.complete.log_determinants(0) + conditioner_.prior_log_determinant;
+      return -0.5 * (result.array() + constant);
+    }
     visit([&](const RowGroup& group) {
       const Posteriors& posteriors = group.posteriors;
       const RowBlock& block = group.block;
       const Matrix<double> fitted = outer(posteriors.means, model_.loadings);
-      Vector<double> sum =
-          row_dots(posteriors.means, model_.correlations.size() > 0 ? times_each(conditioner_.prior, posteriors.means)
-                                                                    : posteriors.means);
+      Vector<double> sum = prior_forms(posteriors.means);
       for (Index j = 0; j < fitted.cols(); ++j) {
         const auto squares = ((block.values.col(j) - fitted.col(j)) * inverse_deviation(j)).array().square();
         if (block.complete) {
@@ -130,7 +135,7 @@ class Inference {
       if (group.block.complete) return;
       Matrix<double> variances =
           outer(MatrixView(group.posteriors.covariances.leftCols(triangle(order))).scaled(times_counted.data()),
-                group.outer_products);
+                group.outer_products());
       variances = (variances.array() + 1).rowwise() * model_.noise.transpose().array();
       store_holes(result, group, variances);
     });
@@ -154,6 +159,44 @@ class Inference {
     for_each_posterior(model_, conditioner_, data_, visitor);
   }
 
+  /// mᵀΦ⁻¹m for each row m.
+  [[nodiscard]] Vector<double> prior_forms(const Matrix<double>& means) const {
+    if (model_.correlations.size() == 0) return row_dots(means, means);
+    return row_dots(means, times_each(conditioner_.prior, means));
+  }
+
+  /// Each row's quadratic form, from the data in place. Returns false as soon as a hole or an overflow shows.
+  [[nodiscard]] bool complete_forms(Matrix<double>& forms) const {
+    if (model_.n_factors() == 0) return false;
+    const Observations centred = data_.adjusted(model_.mean.data(), nullptr, nullptr);
+    const MatrixView map = conditioner_.complete.means;
+    const MatrixView loadings = conditioner_.whitened.transpose();
+    constexpr Index height = 192;
+    std::atomic<bool> complete = true;
+    const auto visit_band = [&](Range band) {
+      if (!complete) return;
+      Matrix<double> means(band.size, map.cols());
+      for (Index start = 0; const MatrixView& part : centred.parts()) {
+        multiply<double>(into(means), part.row_range(band), map.row_range({start, part.cols()}),
+                         {.accumulate = start > 0});
+        start += part.cols();
+      }
+      Vector<double> sum = prior_forms(means);
+      for (Index start = 0; const MatrixView& part : centred.parts()) {
+        if (!all_finite(sum)) break;
+        const double* factor = &conditioner_.inverse_deviation(start);
+        sum += squared_residuals<double>(part.row_range(band).scaled(factor), means,
+                                         loadings.col_range({start, part.cols()}));
+        start += part.cols();
+      }
+      if (!all_finite(sum)) complete = false;
+      forms.middleRows(band.start, band.size) = sum;
+    };
+    parallel_ranges(data_.rows(), std::max(height, 16384 / data_.cols() / height * height),
+                    volume(data_.rows(), data_.cols()) * (2 * work_per_value + volume(2 * map.cols())), visit_band);
+    return complete;
+  }
+
   template <Real Scalar>
   static void store(Matrix<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
     for (Index j = 0; j < result.cols(); ++j) {
@@ -173,7 +216,7 @@ class Inference {
 
   template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> checked(Matrix<Scalar> result) const {
-    if (!all_finite(result)) data_.reject();
+    if (!adjust_columns(into(result), nullptr, nullptr)) data_.reject();
     return result;
   }
 

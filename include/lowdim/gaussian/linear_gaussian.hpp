@@ -63,7 +63,7 @@ struct LinearGaussian {
     Matrix<Scalar> rows = decode<Scalar>(factors, call);
     const Vector<double> deviation = noise.cwiseSqrt();
     // Each row has a stream of its own, so the result depends neither on the threads nor on the rows that follow.
-    constexpr Index height = 64;
+    constexpr Index height = 32;
     parallel_ranges(rows.rows(), height, 200 * volume(rows.size()), [&](Range band) {
       std::vector<Random> streams;
       for (Index i = band.start; i < band.end(); ++i) streams.push_back(stream(seed, 2 * i));
@@ -79,7 +79,12 @@ struct LinearGaussian {
   [[nodiscard]] Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
     if (count < 0) call.fail<InvalidOption>("the count of samples is ", count, "; it cannot be negative");
     Matrix<double> factors(n_factors(), count);
-    for (Index i = 0; i < count; ++i) factors.col(i) = stream(seed, 2 * i + 1).normal(n_factors(), 1);
+    parallel_ranges(count, 256, 200 * volume(factors.size()), [&](Range band) {
+      for (Index i = band.start; i < band.end(); ++i) {
+        Random random = stream(seed, 2 * i + 1);
+        for (Index k = 0; k < n_factors(); ++k) factors(k, i) = random.normal();
+      }
+    });
     if (correlations.size() > 0) factors = product<double>(cholesky(correlations), factors);
     return sample_given<Scalar>(factors.transpose(), seed, call);
   }
