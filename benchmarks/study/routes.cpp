@@ -1,6 +1,11 @@
 // Gram against covariance against iteration, and how near `automatic` comes to the best of them.
 
+#include <cmath>
+#include <map>
+#include <string>
+
 #include "lowdim/pca.hpp"
+#include "lowdim/plot.hpp"
 #include "study/compare_routes.hpp"
 #include "study/data.hpp"
 
@@ -13,9 +18,20 @@ void compare_pca_routes(benchmark::State& state, const Eigen::MatrixXd& X, Index
   });
 }
 
-/// A million values, with N / D from 1/100 to 100.
+/// A million values, with N / D from 1/100 to 100. The chart so far goes to crossover.svg.
 void crossover(benchmark::State& state) {
-  compare_pca_routes(state, synthetic(state.range(0), 1'000'000 / state.range(0)), 10);
+  const Index rows = state.range(0);
+  compare_pca_routes(state, synthetic(rows, 1'000'000 / rows), 10);
+  static std::map<std::string, Eigen::MatrixX2d> curves;
+  plot::Figure chart;
+  for (const std::string route : {"covariance", "gram", "iterative"}) {
+    Eigen::MatrixX2d& curve = curves[route];
+    curve.conservativeResize(curve.rows() + 1, 2);
+    curve.bottomRows(1) << std::log10(detail::volume(rows, rows) / 1e6), state.counters[route + "_ms"].value;
+    chart.line(curve, route);
+  }
+  chart.log_y().title("PCA of a million values, 10 components").x_label("log10 of N / D").y_label("milliseconds");
+  chart.save("crossover.svg");
 }
 BENCHMARK(crossover)
     ->ArgName("N")

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lowdim/compute/product.hpp"
+#include "lowdim/core/cholesky.hpp"
 
 namespace lowdim::detail {
 
@@ -54,19 +55,6 @@ inline std::vector<Index> indices_of(Range range) {
   std::vector<Index> indices;
   for (Index i = range.start; i < range.end(); ++i) indices.push_back(i);
   return indices;
-}
-
-/// The lower triangular C with CCᵀ equal to a positive semi-definite matrix.
-inline Matrix<double> cholesky(Matrix<double> symmetric) {
-  const Index order = symmetric.rows();
-  for (Index j = 0; j < order; ++j) {
-    auto below = symmetric.col(j).tail(order - j);
-    const double least = 1e-15 * below(0);
-    for (Index k = 0; k < j; ++k) below -= symmetric(j, k) * symmetric.col(k).tail(order - j);
-    below *= below(0) > least && least > 0 ? 1 / std::sqrt(below(0)) : 0;
-    symmetric.col(j).head(j).setZero();
-  }
-  return symmetric;
 }
 
 /// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.

@@ -2,19 +2,17 @@
 
 // A large positive definite system, solved in blocks so that nearly all the work is in `multiply`.
 
-#include <cmath>
+#include <utility>
 
 #include "lowdim/compute/product.hpp"
+#include "lowdim/core/cholesky.hpp"
 
 namespace lowdim::detail {
 
 /// L⁻¹, where L Lᵀ is the small positive definite matrix whose lower triangle is given.
 inline Matrix<double> inverse_cholesky_factor(Matrix<double> lower) {
   const Index n = lower.rows();
-  for (Index j = 0; j < n; ++j) {
-    for (Index k = 0; k < j; ++k) lower.col(j).tail(n - j) -= lower(j, k) * lower.col(k).tail(n - j);
-    lower.col(j).tail(n - j) *= 1 / std::sqrt(lower(j, j));
-  }
+  lower = cholesky(std::move(lower));
   Matrix<double> inverse = Matrix<double>::Identity(n, n);
   for (Index j = 0; j < n; ++j) {
     for (Index k = j; k < n; ++k) {

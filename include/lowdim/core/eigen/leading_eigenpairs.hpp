@@ -9,7 +9,7 @@
 namespace lowdim::detail {
 
 /// The share of a direct method's cost that an iterative attempt may spend before it gives way.
-inline constexpr double attempt_budget = 0.8;
+inline constexpr double attempt_budget = 0.6;
 
 /// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
 /// `settings` ran out before convergence.
@@ -34,8 +34,9 @@ inline Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, c
   const auto is_resolved = [&](const Vector<double>& values, Index count) {
     return values(count - 1) > precision.resolution * values(0);
   };
+  // The estimate is for a kind spectrum, so an attempt starts only with room to spare.
   const double budget = attempt_budget * dense_eigensolver_cost(n);
-  if (BlockKrylov::expected_cost(n, volume(n, n), needed({})) < budget) {
+  if (BlockKrylov::expected_cost(n, volume(n, n), needed({})) < budget / 1.5) {
     mirror_lower(lower);
     Eigenpairs pairs = krylov_eigenpairs(lower, needed,
                                          {.precision = precision,
