@@ -39,7 +39,8 @@ class Product {
     if (c_.rows == 0 || c_.cols == 0) return;
     if (!suits_vectors(a_, c_.cols)) return multiply_in_tasks();
     // Rounding a matrix of doubles would cost more than using it as it is.
-    a_.plain_data<double>() != nullptr ? multiply_by_vectors<double>() : multiply_by_vectors<Scalar>();
+    if (a_.plain_data<double>() != nullptr) return multiply_by_vectors<double>();
+    multiply_by_vectors<Scalar>();
   }
 
  private:
