@@ -60,7 +60,7 @@ TEST_CASE("Large sparse input, on threads and with weights") {
 
 TEST_CASE("Sparse input is never made dense") {
   Eigen::SparseMatrix<double> X(400'000, 300'000);
-  for (int i = 0; i < 40; ++i) X.insert(9000 * i, 7000 * i) = std::pow(0.8, i);
+  for (Index i = 0; i < 40; ++i) X.insert(9000 * i, 7000 * i) = std::pow(0.8, i);
   const auto pca = PCA<double>({.n_components = 2, .center = false}).fit(X);
   CHECK(distance(pca.singular_values(), vector_of({1, 0.8})) <= 1e-9);
   check_error<InvalidData>([&] { return pca.transform(Eigen::SparseMatrix<double>(3, 5)); }, {"5", "300000"});

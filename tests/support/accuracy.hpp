@@ -37,7 +37,7 @@ void check_accuracy(const PCA<Scalar>& model, const MatrixXd& T, const VectorXd&
 
 template <class Scalar>
 void check_accuracy(const PCA<Scalar>& model, const Matrix<Scalar>& X) {
-  const MatrixXd raw = X.template cast<double>();
+  const MatrixXd& raw = X.template cast<double>();
   const MatrixXd T = model.options().center ? centred(raw, model.options().standardize) : raw;
   check_accuracy(model, T, singular_values(T));
 }

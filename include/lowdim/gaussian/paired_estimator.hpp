@@ -48,7 +48,7 @@ struct PairedGaussianState : GaussianState<Scalar> {
     visit("n_private_y", states.counts.y_private...);
   }
 
-  static PairedGaussianState from(PairedFit fit) {
+  static PairedGaussianState from(PairedFit&& fit) {
     PairedGaussianState state;
     state.learned = std::move(fit.model);
     state.x_cols = fit.x_cols;
