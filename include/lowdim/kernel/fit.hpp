@@ -143,18 +143,27 @@ inline void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, const M
   // Kernel values are summed in the landmarks' unit, where their squares cannot overflow.
   const Vector<double> factors = Vector<double>::Constant(request.n_points, 1 / landmarks.unit);
   Scatter scatter;
+  double level = 0;
   model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
     context.tick("covariance", volume(block.start) / volume(rows.rows()));
     if (!adjust_columns(values, factors.data(), nullptr)) model.basis.reject_values(context);
+    // P ignores what a row's values share, but the rounding of its large variance in S would not cancel.
+    for (Index i = 0; i < block.size; ++i) {
+      auto row = Vector<double>::Map(&values(i, 0), values.cols);
+      const double mean = row.mean();
+      row.array() -= mean;
+      level += mean / volume(rows.rows());
+    }
     scatter.add({values.view()}, context);
   });
-  model.means = scatter.columns().mean * landmarks.unit;
+  model.means = (scatter.columns().mean.array() + level) * landmarks.unit;
   Matrix<double> sum = scatter.lower();
   mirror_lower(sum);
   Matrix<double> projected = product<double>(span.transpose(), product<double>(sum, span));
   const double noise = landmarks.noise * volume(rows.rows()) / volume(request.n_points);
   KernelComponents found = kernel_components({std::move(projected), landmarks.unit, noise}, request, context);
-  found.vectors = product<double>(span, found.vectors) / std::sqrt(landmarks.unit);
+  found.vectors = product<double>(span, found.vectors);
+  found.vectors /= std::sqrt(landmarks.unit);
   keep_components(model, std::move(found));
   fix_signs_by_scores(model, rows, context);
 }
