@@ -180,7 +180,10 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
     codec.mean = std::move(data.mean);
     codec.scale = data.factor.unaryExpr([&](double factor) { return factor != 0 ? scale : 0; });
     state.derive(options, context);
-    const detail::ReconstructionLoss<Scalar> objective{options.loss, codec.mean.template cast<Scalar>(), scale};
+    detail::ReconstructionLoss<Scalar> objective{options.loss, codec.mean.template cast<Scalar>(), scale};
+    for (Index j = 0; options.loss == Loss::squared_error && j < rows.cols(); ++j) {
+      if (codec.scale(j) == 0) objective.ignored.push_back(j);
+    }
     detail::Random random(options.seed);
     Vector<Scalar> start = initial_parameters(codec.net, objective, rows, random, context);
     detail::Trainer<Scalar> trainer(codec.net, objective, codec.standardized(rows), settings, random, context);

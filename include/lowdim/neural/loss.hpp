@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "lowdim/compute/elementwise.hpp"
 #include "lowdim/compute/view.hpp"
 
@@ -56,12 +58,14 @@ struct ReconstructionLoss {
   Loss loss;
   Vector<Scalar> mean;
   double scale;
+  std::vector<Index> ignored = {};  ///< Outputs that lose nothing: under squared error, those of constant columns.
 
   /// Returns the summed loss of samples, which are columns, and leaves its derivatives in `outputs`. Squared error is
   /// in units of scale².
   [[nodiscard]] double differentiate(const Target<Scalar>& outputs, const Target<Scalar>& inputs) const {
     Vector<Scalar> sums = Vector<Scalar>::Zero(outputs.rows);
     for (Index j = 0; j < outputs.cols; ++j) {
+      for (const Index i : ignored) outputs(i, j) = inputs(i, j);
       elementwise<Scalar>(
           outputs.rows, LossStep<Scalar>{&outputs(0, j), &inputs(0, j), sums.data(),
                                          loss == Loss::bernoulli ? mean.data() : nullptr, static_cast<Scalar>(scale)});
