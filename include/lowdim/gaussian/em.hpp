@@ -14,6 +14,9 @@ namespace lowdim::detail {
 
 inline constexpr double default_tolerance = 1e-8;
 
+/// Below this noise variance, in standard units, the factors fit the observed values all but exactly.
+inline constexpr double negligible_noise = 1e-6;
+
 /// For progress: how much of the way from 1 down to `tolerance` a shrinking `size` has come.
 inline double share_converged(double size, double tolerance) {
   return tolerance < 1 ? std::log(std::clamp(size, tolerance, 1.0)) / std::log(tolerance) : 0;
@@ -61,7 +64,9 @@ class Em {
       const double impatience = std::pow(std::max(1.0, volume(iteration) / patience), 3);
       const bool flat = iteration % window == 0 && current.objective - std::exchange(window_start, current.objective) <
                                                        impatience * least_gain + current.sums.rounding;
-      const bool spent = settings.budget > 0 && iteration > settings.budget;
+      // Where the factors can fit all of a view's values there may be no maximum, and the objective creeps up for ever.
+      const bool creeps = volume(iteration) > 10 * patience && next.noise.minCoeff() < negligible_noise;
+      const bool spent = creeps || (settings.budget > 0 && iteration > settings.budget);
       if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
         return {std::move(next), current.objective};
       if (settings.budget == 0 && ++context_.report.iterations >= context_.max_iterations) {

@@ -58,13 +58,24 @@ inline Parameters spherical_start(const TrainingSet& data, Index count) {
   return Parameters::centred(model.loadings, std::move(model.noise));
 }
 
+/// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
+inline bool could_fit_any_values(const TrainingSet& data, Index count) {
+  return volume(data.count(), count) + volume(data.n_varying() - count, count + 1) >= data.n_observed_values();
+}
+
 inline LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data, FitContext& context) {
   LinearGaussian model = parameters.model();
   model.align({0, model.n_factors()}, {0, data.width()});
-  if (model.noise(0) <= 2 * Constraints{}.least_noise) {
+  // With holes σ² falls slowly, and rounding in the likelihood can end EM on the way to the bound.
+  const bool holes = data.incomplete_rows() != nullptr;
+  if (model.noise(0) <= (holes ? negligible_noise : 2 * Constraints{}.least_noise)) {
     context.note(Note::Kind::heywood_case, 0,
-                 "the factors fit the observed values exactly, so the noise variance is at its bound and the "
-                 "likelihood means little");
+                 "the factors fit the observed values all but exactly, so the noise variance is at or near its bound "
+                 "and the likelihood may mean little");
+  } else if (holes && !parameters.is_uncertain() && could_fit_any_values(data, model.n_factors())) {
+    context.note(Note::Kind::heywood_case, 0,
+                 "so many factors could fit any values in the observed cells, so the likelihood has no maximum and "
+                 "imputations may be wild; lower n_components");
   }
   return data.in_data_units(model);
 }
@@ -86,14 +97,14 @@ inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wante
   const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
   Index count = count_below_rank(spectrum, wanted, context);
   // Holes are filled exactly by far fewer factors than the rank.
-  if (holes && wanted.count == 0 && !wanted.choose)
+  if (holes && wanted.count == 0 && !wanted.choose) {
     count =
         std::max<Index>(1, bayesian_spherical(spectrum, std::min(count, default_bound(spectrum, data))).n_factors());
-  Parameters start = holes ? spherical_start(data, count)
-                           : Parameters::centred(Random(context.seed).normal(data.width(), count),
-                                                 Vector<double>::Constant(data.width(), 1e-6));
+    while (count > 1 && could_fit_any_values(data, count)) --count;
+  }
   const Constraints constraints{.ties = data.views()};
-  return finish_spherical(Em(data, constraints, context).finish(std::move(start)).parameters, data, context);
+  return finish_spherical(Em(data, constraints, context).finish(spherical_start(data, count)).parameters, data,
+                          context);
 }
 
 /// The closed form, for any complete data that `decompose` takes.
@@ -110,6 +121,8 @@ LinearGaussian ppca_in_closed_form(FunctionRef<Decomposition<Scalar>(const Wante
           discarded_variance(known, count) < 10 * precision_of<Scalar>.resolution * known.total_variance;
       return cancels ? known.n_features : std::min(count, known.n_features) + 1;
     };
+  } else if (!wanted.choose) {
+    request.values_needed = [](const Spectrum& known) { return known.n_features; };
   }
   Decomposition<Scalar> found = decompose_data(request);
   return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));

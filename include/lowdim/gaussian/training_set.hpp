@@ -102,6 +102,11 @@ class TrainingSet {
   /// How many samples each column has.
   [[nodiscard]] const Vector<double>& observed() const { return observed_; }
 
+  /// How many cells of the varying columns are observed. With weights, an estimate from their weighted share.
+  [[nodiscard]] double n_observed_values() const {
+    return (variances_.array() > 0).select(observed_, 0).sum() * (volume(count_) / sample_size_);
+  }
+
   /// Each column's mean over its observed cells.
   [[nodiscard]] const Vector<double>& origin() const { return origin_; }
 
