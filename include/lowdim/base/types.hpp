@@ -41,6 +41,17 @@ bool has_shape(const Eigen::EigenBase<Derived>& matrix, Index rows, Index cols =
   return matrix.rows() == rows && matrix.cols() == cols;
 }
 
+/// Resizes a matrix that may hold values. Eigen's `resize`, which assigning an expression of another size also calls,
+/// frees first; if allocating then fails, the matrix keeps the freed pointer and frees it again.
+template <class Plain>
+Plain& resize_safely(Plain& matrix, Index rows, Index cols = 1) {
+  if constexpr (Plain::MaxSizeAtCompileTime == Eigen::Dynamic) {
+    if (matrix.size() != rows * cols) Plain().swap(matrix);
+  }
+  matrix.resize(rows, cols);
+  return matrix;
+}
+
 /// A product of sizes as a double, for counts of operations that could overflow an integer.
 template <std::integral... Sizes>
 constexpr double volume(Sizes... sizes) {

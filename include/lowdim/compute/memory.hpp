@@ -45,7 +45,7 @@ Scalar* cache_aligned(Scalar* data) {
 template <Real Scalar>
 Scalar* thread_scratch(Index count) {
   thread_local Vector<Scalar> buffer;
-  if (buffer.size() < count + 16) buffer = Vector<Scalar>::Zero(count + 16);
+  if (buffer.size() < count + 16) resize_safely(buffer, count + 16).setZero();
   return cache_aligned(buffer.data());
 }
 

@@ -82,7 +82,7 @@ void write_into(Out& out, Index rows, Index cols, const MatrixView& input, const
   if (in_place) write(into(staged));
   if constexpr (owning) {
     const Index old_size = out.size();
-    out.resize(out_rows, out_cols);
+    resize_safely(out, out_rows, out_cols);
     if (out.size() != old_size) prefer_huge_pages(out.data(), out.size());
   }
   const Target<Scalar> target = flip ? into(out).transposed() : into(out);

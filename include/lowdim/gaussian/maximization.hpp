@@ -57,7 +57,7 @@ inline Vector<double> regress(Parameters& next, const Parameters& last, const Ex
   const Index order = std::ssize(terms);
   Matrix<double> table = submatrices(sums.moments, columns, terms);
   const Vector<double> alpha = prior ? Vector<double>(prior_variances(last).cwiseInverse()) : Vector<double>();
-  if (prior && table.rows() == 1) table = table.replicate(columns.size, 1).eval();
+  if (prior && table.rows() == 1) table = Matrix<double>(table.replicate(columns.size, 1));
   for (Index k = 0; k < alpha.size(); ++k) table.col(entry(k, k)) += alpha(k) * last.noise;
   invert_each(table, order);
   const Matrix<double> cross = gather_columns(sums.cross, columns, terms);

@@ -109,8 +109,8 @@ class Observations {
 
   /// Throws if a cell is infinite.
   void read(Range rows, RowBlock& block) const {
-    block.values.resize(rows.size, cols_);
-    block.mask.resize(rows.size, cols_);
+    resize_safely(block.values, rows.size, cols_);
+    resize_safely(block.mask, rows.size, cols_);
     double* to = block.values.data();
     for (const MatrixView& part : parts_) {
       copy_to(part.row_range(rows), to, rows.size);

@@ -31,7 +31,7 @@ struct KernelPoints {
   }
 
   void measure(const Kernel& kernel) {
-    squares.resize(size());
+    resize_safely(squares, size());
     parallel_ranges(size(), 256, work_per_value * volume(coordinates.size()), [&](Range range) {
       for (Index j = range.start; j < range.end(); ++j) {
         squares(j) = 0;

@@ -45,8 +45,8 @@ void start_as_pca(Vector<Scalar>& parameters, const Architecture& net, const Dec
   const auto spread = static_cast<Scalar>(std::sqrt(pca.spectrum.values.head(known).sum() / volume(count)) / scale);
   for (Index l = 0; l < net.layers(); ++l) {
     Matrix<Scalar> map = Matrix<Scalar>::Identity(count, count);
-    if (l == 0) map = pca.directions.transpose() / spread;
-    if (l + 1 == net.layers()) map = pca.directions * spread;
+    if (l == 0) map = Matrix<Scalar>(pca.directions.transpose() / spread);
+    if (l + 1 == net.layers()) map = Matrix<Scalar>(pca.directions * spread);
     const Index copies_out = net.activation(l) == Activation::relu ? 2 : 1;
     const Index copies_in = l > 0 && net.activation(l - 1) == Activation::relu ? 2 : 1;
     auto layer = net.matrix(parameters, l);

@@ -101,7 +101,7 @@ class PLSRoutes {
     };
     const MatrixView scores = MatrixView(axes.vectors).scaled(axes.deviations.data());
     PLSProblem rotated = problem(product<double>(scores.transposed(), y), resolution, apply);
-    rotated.yardstick.setConstant(axes.rank(), variances(0));
+    resize_safely(rotated.yardstick, axes.rank()).setConstant(variances(0));
     PLSComponents found = PLSIteration(std::move(rotated), context_).run(std::min(wanted_, axes.rank()));
     if (found.reached_floor) return {std::move(found), {}};
     const ResidualSpread spread = residual_spread(variances.asDiagonal(), found, degrees(found));
@@ -110,9 +110,9 @@ class PLSRoutes {
     Matrix<double> all(axes.rank(), 3 * count);
     all << found.weights, found.rotations, found.x_loadings;
     all = axes.to_features(all);
-    found.weights = all.leftCols(count);
-    found.rotations = all.middleCols(count, count);
-    found.x_loadings = all.rightCols(count);
+    resize_safely(found.weights, all.rows(), count) = all.leftCols(count);
+    resize_safely(found.rotations, all.rows(), count) = all.middleCols(count, count);
+    resize_safely(found.x_loadings, all.rows(), count) = all.rightCols(count);
     return {std::move(found), spread};
   }
 

@@ -52,7 +52,7 @@ class Lanczos {
   void extend() {
     last_ = next_;
     const Index start = locked_ + size_;
-    image_.resize(matrix_.order, last_);
+    resize_safely(image_, matrix_.order, last_);
     matrix_.apply(basis_.middleCols(start, last_), image_);
     next_ = std::min(last_, room_ - size_ - last_);
     basis_.middleCols(start + last_, next_) = image_.leftCols(next_);

@@ -107,7 +107,7 @@ class DenseTallMatrix final : public TallMatrix<Scalar> {
         std::max<Index>(4 * v.cols(), (Index{1} << 22) / Index{sizeof(Scalar)} / (cols() + v.cols()));
     Matrix<Scalar> scores;
     for_each_slab(t_, rows_, volume(cols(), v.cols()), most_rows, tick, [&](const MatrixView& slab) {
-      if (scores.rows() < slab.rows()) scores.resize(slab.rows(), v.cols());
+      if (scores.rows() < slab.rows()) resize_safely(scores, slab.rows(), v.cols());
       const Target<Scalar> used = into(scores.topRows(slab.rows()));
       multiply<Scalar>(used, slab, v);
       visit(slab, used.view());
