@@ -20,6 +20,8 @@ foreach(source IN LISTS test_sources)
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_options(test_stress PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=_Znwm)
+target_compile_definitions(test_stress PRIVATE LOWDIM_WRAPPED_ALLOCATOR)
 
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_io PRIVATE nlohmann_json::nlohmann_json)
