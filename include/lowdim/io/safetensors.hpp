@@ -129,7 +129,7 @@ class SafetensorsReader {
     std::uint64_t end;
     std::string name;
 
-    auto operator<=>(const Place&) const = default;
+    bool operator<(const Place& other) const { return std::pair(start, end) < std::pair(other.start, other.end); }
   };
 
   [[noreturn]] void damaged(const char* how) const { call_.fail<FileError>("the file is damaged: ", how); }
