@@ -20,6 +20,18 @@ TEST_CASE("PPCA has its closed form by every route, and EM reaches it") {
     CHECK(distance(model.mean(), X.colwise().mean().transpose()) < 1e-12);
   }
   CHECK(relative_distance(PPCA<double>().fit(X).truncated(2).loadings(), loadings) < 1e-10);
+
+  // A fit starts EM at the closed form, so give it a random start here.
+  detail::FitContext context({"", "test"});
+  const detail::MatrixSource source(X);
+  const detail::TrainingSet data({.x = &source}, {}, context);
+  const detail::Constraints constraints{.ties = data.views()};
+  const auto start = detail::Parameters::centred(normal(cols, 2, 5), VectorXd::Constant(cols, 1e-6));
+  const auto reached =
+      detail::finish_spherical(detail::Em(data, constraints, context).finish(start).parameters, data, context);
+  CHECK(context.report.iterations > 3);
+  CHECK(std::abs(reached.noise(0) / noise - 1) < 1e-8);
+  CHECK(relative_distance(reached.loadings, loadings) < 1e-7);
 }
 
 TEST_CASE("PPCA stays below the rank") {
