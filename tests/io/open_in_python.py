@@ -1,19 +1,16 @@
-"""Opens a saved PCA with safetensors alone, and compares its transform with the numbers that lowdim printed."""
+"""Runs the manual's Python on a saved PCA, and compares its transform with the numbers that lowdim printed."""
 
 import sys
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file
 
 path, rows_path, scores_path = sys.argv[1:]
-model = load_file(path)
-rows = np.loadtxt(rows_path) - model["mean"]
-if model["options.standardize"]:
-    rows /= model["scale"]
-scores = rows @ model["components"]
-if model["options.whiten"]:
-    scores /= np.sqrt(model["spectrum.values"][: scores.shape[1]])
-np.testing.assert_allclose(scores, np.loadtxt(scores_path), rtol=0, atol=1e-12)
-assert zlib.crc32(Path(path).read_bytes()[:-4]) == int.from_bytes(model["checksum"].tobytes(), "little")
+manual = (Path(__file__).parents[2] / "docs/saving.md").read_text(encoding="utf-8")
+code = manual.split("```python\n")[1].split("```")[0]
+names: dict[str, Any] = {"X": np.loadtxt(rows_path)}
+exec(code.replace('"pca.safetensors"', repr(path)), names)
+np.testing.assert_allclose(names["scores"], np.loadtxt(scores_path), rtol=0, atol=1e-12)
+assert zlib.crc32(Path(path).read_bytes()[:-4]) == int.from_bytes(names["model"]["checksum"].tobytes(), "little")
