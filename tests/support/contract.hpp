@@ -58,7 +58,7 @@ struct PairedSubject : Subject<Estimator, Scalar> {
 
   static MatrixXd responses(const Eigen::VectorXi& rows) {
     const MatrixXd Y = times(contract_data(), normal(9, 4, 21)) + 20 * normal(120, 4, 22);
-    return Y(rows, Eigen::all);
+    return Y(rows, Eigen::indexing::all);
   }
 
   template <class Data>

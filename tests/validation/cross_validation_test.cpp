@@ -26,7 +26,9 @@ MatrixXd refit_each_fold(const Views& data, const CrossValidationOptions& option
     Indices training;
     Indices held;
     for (Index i = 0; i < fold_of.size(); ++i) (fold_of(i) == fold ? held : training).push_back(i);
-    const auto take = [&](const Indices& rows) { return Views{data.X(rows, Eigen::all), data.Y(rows, Eigen::all)}; };
+    const auto take = [&](const Indices& rows) {
+      return Views{data.X(rows, Eigen::indexing::all), data.Y(rows, Eigen::indexing::all)};
+    };
     for (Index k = 0; k < sums.cols(); ++k) sums(fold, k) = judge(take(training), take(held), k + 1);
   }
   return sums;
