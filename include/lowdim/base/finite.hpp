@@ -20,20 +20,31 @@ Bits<Scalar> magnitude_bits(const Scalar& value) {
   return std::bit_cast<Bits<Scalar>>(value) & (~Bits<Scalar>{0} >> 1);
 }
 
+/// Hides where bits or an address came from. With -ffast-math, Clang 19 takes every floating-point argument and result
+/// to be finite, and folds even tests on its bits. Free without that flag.
+template <class Word>
+Word untraced(Word word) {
+#if defined(__GNUC__) && __FINITE_MATH_ONLY__
+  __asm__("" : "+r"(word) : : "memory");
+#endif
+  return word;
+}
+
 template <Real Scalar>
 bool is_finite(const Scalar& value) {
-  return magnitude_bits(value) < infinity_bits<Scalar>;
+  return untraced(magnitude_bits(value)) < infinity_bits<Scalar>;
 }
 
 template <Real Scalar>
 bool is_nan(const Scalar& value) {
-  return magnitude_bits(value) > infinity_bits<Scalar>;
+  return untraced(magnitude_bits(value)) > infinity_bits<Scalar>;
 }
 
 template <Real Scalar>
 bool all_finite(const Scalar* values, Index count, Index stride = 1) {
+  values = untraced(values);
   bool finite = true;
-  for (Index i = 0; i < count; ++i) finite &= is_finite(values[i * stride]);
+  for (Index i = 0; i < count; ++i) finite &= magnitude_bits(values[i * stride]) < infinity_bits<Scalar>;
   return finite;
 }
 
