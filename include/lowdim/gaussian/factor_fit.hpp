@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "lowdim/base/order.hpp"
 #include "lowdim/gaussian/fit_test.hpp"
 #include "lowdim/gaussian/free_loadings.hpp"
 #include "lowdim/gaussian/rotation.hpp"
@@ -65,9 +66,7 @@ inline void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContex
                  "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
   }
   model.loadings.leftCols(used) = rotated.pattern;
-  const Vector<double> squares = model.loadings.colwise().squaredNorm();
-  std::vector<Index> order = indices_of({0, count});
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return squares(a) > squares(b); });
+  const std::vector<Index> order = falling_order(model.loadings.colwise().squaredNorm());
   model.loadings = gather_columns(model.loadings, all, order);
   Vector<double> signs(count);
   for (Index k = 0; k < count; ++k) signs(k) = points_backwards(model.loadings.col(k)) ? -1 : 1;

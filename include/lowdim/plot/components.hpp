@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "lowdim/base/order.hpp"
 #include "lowdim/plot/figure.hpp"
 
 namespace lowdim {
@@ -39,14 +39,13 @@ inline Layer biplot_arrows(const std::vector<Point>& tips, const std::vector<Poi
   };
   const double longest = reach(tips);
   const double wanted = 0.75 * reach(points);
-  std::vector<std::size_t> order(tips.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return std::hypot(tips[a].x, tips[a].y) > std::hypot(tips[b].x, tips[b].y);
-  });
+  Vector<double> lengths(std::ssize(tips));
+  std::transform(tips.begin(), tips.end(), lengths.data(), [](const Point& tip) { return std::hypot(tip.x, tip.y); });
+  std::vector<Index> order = falling_order(lengths);
   order.resize(std::min(most, order.size()));
   Layer arrows{Layer::Kind::arrows};
-  for (const std::size_t j : order) {
+  for (const Index column : order) {
+    const auto j = static_cast<std::size_t>(column);
     arrows.points.push_back({tips[j].x / longest * wanted, tips[j].y / longest * wanted});
     arrows.texts.push_back(names.empty() ? concat("column ", j) : names[j]);
   }

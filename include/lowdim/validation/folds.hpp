@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "lowdim/base/order.hpp"
 #include "lowdim/base/progress.hpp"
 #include "lowdim/base/random.hpp"
 #include "lowdim/compute/threads.hpp"
@@ -58,9 +59,7 @@ inline Vector<Index> deal_shuffled(const Vector<Index>& sizes, Index folds, std:
     order(i) = i;
     std::swap(order(i), order(random.below(i + 1)));
   }
-  if (sizes.maxCoeff() > 1) {
-    std::stable_sort(order.data(), order.data() + order.size(), [&](Index a, Index b) { return sizes(a) > sizes(b); });
-  }
+  if (sizes.maxCoeff() > 1) order = order(falling_order(sizes(order).cast<double>())).eval();
   using Load = std::pair<Index, Index>;  // Rows, and the fold that has them.
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (Index fold = 0; fold < folds; ++fold) loads.emplace(0, fold);
