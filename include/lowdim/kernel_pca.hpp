@@ -172,14 +172,14 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
     State state{detail::fit_kernel_model(rows, options.kernel, options.n_landmarks,
                                          options.n_components.wanted(context), context)};
     if (const auto* gamma = detail::gamma_of(state.learned.basis.kernel)) state.gamma = gamma->value_or(0);
-    state.derive(options, context);
-    if (scores != nullptr && state.learned.means.size() < rows.rows()) {
-      *scores = state.learned.template scores<Scalar>(rows, context);
-    } else if (scores != nullptr) {
-      *scores = detail::basis_scores(state.learned).template cast<Scalar>();
-    }
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+    this->conclude(std::move(state), context, [&](const State& fitted) {
+      if (scores == nullptr) return;
+      if (fitted.learned.means.size() < rows.rows()) {
+        *scores = fitted.learned.template scores<Scalar>(rows, context);
+      } else {
+        *scores = detail::basis_scores(fitted.learned).template cast<Scalar>();
+      }
+    });
   }
 };
 

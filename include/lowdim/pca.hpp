@@ -221,17 +221,13 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   }
 
  private:
-  /// `use` sees the new state before the model takes it, so the model is unchanged if that throws too.
   template <class Source>
   PCA& fit_with(std::string_view method, const Source& source, detail::FunctionRef<void(const State&)> use) {
     const PCAOptions& options = this->options();
     detail::FitContext context(this->call(method), options);
     State state{detail::decompose<Scalar>(source, {options.center, options.standardize},
                                           options.n_components.wanted(context), context)};
-    state.derive(options, context);
-    if (use) use(state);
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+    this->conclude(std::move(state), context, use);
     return *this;
   }
 

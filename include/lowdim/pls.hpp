@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -29,38 +28,11 @@ template <Real Scalar = double>
 class PLS : public detail::PairedEstimator<
                 PLS<Scalar>, Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>,
                 detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>>> {
-  using State = detail::PLSState<Scalar, PLSOptions>;
-
  public:
   PLS() : PLS(PLSOptions{}) {}
   explicit PLS(PLSOptions options) : PLS::PairedEstimator(std::move(options)) {}
 
-  using PLS::PairedEstimator::fit;
   using PLS::PairedEstimator::predict;
-
-  /// A sparse X is centred and scaled without being made dense.
-  template <SparseInput XData, DenseInput YData>
-  PLS& fit(const XData& X, const YData& Y, const std::optional<Weights>& weights = {}) {
-    const detail::Call call = this->call("fit");
-    const detail::SparseMatrixSource<XData> x(X, 0, weights ? &*weights : nullptr, call);
-    const Vector<double> roots = weights ? weights->roots(x.rows(), call) : Vector<double>();
-    return fit_sparse(call, x, std::same_as<typename XData::Scalar, float>,
-                      detail::responses_of(detail::Input<YData>(Y)).weighted(detail::data_or_null(roots)), nullptr);
-  }
-
-  /// Fits, and returns X's scores.
-  template <detail::DenseOrSparse XData, DenseInput YData>
-  Matrix<Scalar> fit_transform(const XData& X, const YData& Y) {
-    if constexpr (SparseInput<XData>) {
-      const detail::Call call = this->call("fit_transform");
-      Matrix<Scalar> scores;
-      fit_sparse(call, detail::SparseMatrixSource<XData>(X, 0, nullptr, call),
-                 std::same_as<typename XData::Scalar, float>, detail::responses_of(detail::Input<YData>(Y)), &scores);
-      return scores;
-    } else {
-      return PLS::PairedEstimator::fit_transform(X, Y);
-    }
-  }
 
   /// What a fit with only the first `n_components` would predict.
   template <detail::DenseOrSparse Data>
@@ -115,25 +87,6 @@ class PLS : public detail::PairedEstimator<
           return cells;
         });
     return out;
-  }
-
- private:
-  /// Also gives X's `scores`, unless that is null.
-  PLS& fit_sparse(const detail::Call& call, const detail::SparseSource& x, bool x_is_float, const detail::MatrixView& y,
-                  Matrix<Scalar>* scores) {
-    detail::FitContext context(call, this->options());
-    detail::check_paired_shape(x.rows(), x.cols(), y, context);
-    context.tick("means", 0);
-    const detail::PairedScaling scaling = this->scale_views(x.summary(context), x_is_float, y, context);
-    const auto compressed = [&](bool transposed) {
-      return detail::SparseTallMatrix<double>(
-          x.centred(scaling.x.mean.data(), scaling.x.mean_low.data(), scaling.x.factor.data(), transposed));
-    };
-    State state =
-        State::from_rows({compressed(false), compressed(true)}, scaling.y.apply(y), scaling, this->options(), context);
-    return this->finish(std::move(state), context, [&](const State& fitted) {
-      if (scores != nullptr) *scores = fitted.encode(x, fitted.n_components(), call);
-    });
   }
 };
 

@@ -54,6 +54,8 @@ struct PPCAState : SingleViewState<Scalar> {
 /// Probabilistic PCA: x = Wz + μ + ε with z ~ N(0, I) and ε ~ N(0, σ²I), by maximum likelihood. NaN means missing.
 template <Real Scalar = double>
 class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail::PPCAState<Scalar>> {
+  using State = detail::PPCAState<Scalar>;
+
  public:
   PPCA() : PPCA(PPCAOptions{}) {}
   explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
@@ -81,7 +83,7 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
   template <SparseInput Data>
   [[nodiscard]] Matrix<Scalar> transform(const Eigen::SparseMatrixBase<Data>& X) const {
     const detail::Call call = this->call("transform");
-    const detail::PPCAState<Scalar>& fitted = this->state(call.method);
+    const State& fitted = this->state(call.method);
     const detail::ThreadScope threads(this->options().n_threads);
     return fitted.encode(detail::SparseMatrixSource<Data>(X.derived(), fitted.n_features(), nullptr, call), call);
   }
@@ -100,7 +102,7 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
     }
     PPCAOptions options = this->options();
     options.n_components = count;
-    detail::PPCAState<Scalar> state;
+    State state;
     state.learned = detail::truncate_spherical(whole, count);
     state.derive(options, call);
     PPCA model(std::move(options));
@@ -121,13 +123,12 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
     const auto decompose = [&](const detail::Wanted& request) {
       return detail::decompose<Scalar>(rows, {}, request, context);
     };
-    detail::PPCAState<Scalar> state;
+    State state;
     state.learned =
         detail::ppca_in_closed_form<Scalar>(decompose, this->options().n_components.wanted(context), context);
-    state.derive(this->options(), context);
-    if (scores != nullptr) *scores = state.encode(rows, context);
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+    this->conclude(std::move(state), context, [&](const State& fitted) {
+      if (scores != nullptr) *scores = fitted.encode(rows, context);
+    });
     return *this;
   }
 };

@@ -4,8 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "lowdim/base/report.hpp"
-#include "lowdim/core/call.hpp"
+#include "lowdim/core/fit_context.hpp"
 
 namespace lowdim::detail {
 
@@ -47,7 +46,16 @@ class Estimator {
 
   [[nodiscard]] const State& state(std::string_view method) const { return fitted(call(method)).state; }
 
-  /// The last step of a fit. It cannot throw, so a fit that does leaves the model as it was.
+  /// The end of a fit. `use` sees the new state before the model takes it, so the model is unchanged if that throws
+  /// too.
+  void conclude(State state, FitContext& context, FunctionRef<void(const State&)> use = {}) {
+    state.derive(options_, context);
+    if (use) use(state);
+    context.tick("done", 1);
+    commit(std::move(state), std::move(context.report));
+  }
+
+  /// The last step of all. It cannot throw, so a fit that does leaves the model as it was.
   void commit(State&& state, Report&& report) noexcept { fitted_ = Fitted{std::move(state), std::move(report)}; }
 
  private:

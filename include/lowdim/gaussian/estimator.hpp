@@ -95,14 +95,11 @@ class GaussianBase : public Estimator<Options, State> {
   /// If `scores` is given it gets those of X, before the model changes.
   Model& fit_with(std::string_view method, const TrainingInput& input, Matrix<Scalar>* scores = nullptr) {
     FitContext context(this->call(method), this->options());
-    State state = State::learn(this->options(), input, context);
-    state.derive(this->options(), context);
-    if (scores != nullptr) {
-      *scores = Inference(state.x_model(), state.x_conditioner(), {{*input.x->whole()}, context})
-                    .means<Scalar>(state.n_components());
-    }
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+    this->conclude(State::learn(this->options(), input, context), context, [&](const State& fitted) {
+      if (scores == nullptr) return;
+      *scores = Inference(fitted.x_model(), fitted.x_conditioner(), {{*input.x->whole()}, context})
+                    .means<Scalar>(fitted.n_components());
+    });
     return static_cast<Model&>(*this);
   }
 

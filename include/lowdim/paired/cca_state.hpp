@@ -16,6 +16,7 @@ namespace lowdim::detail {
 template <Real Scalar, class Options>
 struct CCAState : PairedMaps<Scalar> {
   static constexpr std::string_view name = "CCA";
+  static constexpr bool fits_sparse = false;
 
   Vector<double> all_correlations;  ///< Also of the pairs that were not kept, which the tests need.
   Matrix<Scalar> x_structure;

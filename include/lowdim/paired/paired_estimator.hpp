@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -19,35 +20,44 @@ template <class T>
 concept DenseOrSparse = DenseInput<T> || SparseInput<T>;
 
 /// What PLS and CCA share: the ways to fit, and the maps. `State` derives from `PairedMaps`, and has
-/// `standardizes(options)`, which says so for X and for Y, `from_rows` and `from_moments`.
+/// `standardizes(options)`, which says so for X and for Y, `fits_sparse`, `from_rows` and `from_moments`.
 template <class Model, Real Scalar, class Options, class State, class Base = Estimator<Options, State>>
 class PairedEstimator : public Base {
  public:
   /// Fits two views of the same samples, which are rows. Y may be a vector.
   template <DenseInput XData, DenseInput YData>
   Model& fit(const XData& X, const YData& Y) {
-    return fit_rows("fit", Input<XData>(X).view(), responses_of(Input<YData>(Y)), {});
+    return fit_rows("fit", Input<XData>(X).view(), responses_of(Input<YData>(Y)));
   }
 
   template <DenseInput XData, DenseInput YData>
   Model& fit(const XData& X, const YData& Y, const Weights& weights) {
     const Vector<double> roots = weights.roots(X.rows(), this->call("fit"));
     return fit_rows("fit", Input<XData>(X).view().weighted(roots.data()),
-                    responses_of(Input<YData>(Y)).weighted(roots.data()), {});
+                    responses_of(Input<YData>(Y)).weighted(roots.data()));
+  }
+
+  /// PLS centres and scales a sparse X without making it dense.
+  template <SparseInput XData, DenseInput YData>
+  requires(State::fits_sparse) Model& fit(const XData& X, const YData& Y, const std::optional<Weights>& weights = {}) {
+    const Call call = this->call("fit");
+    const SparseMatrixSource<XData> x(X, 0, weights ? &*weights : nullptr, call);
+    const Vector<double> roots = weights ? weights->roots(x.rows(), call) : Vector<double>();
+    return fit_rows("fit", x, responses_of(Input<YData>(Y)).weighted(data_or_null(roots)));
   }
 
   /// Fits the rows that `moments` has seen.
   template <Real Any>
   Model& fit(const PairedMoments<Any>& moments) {
     FitContext context(this->call("fit"), this->options());
-    return finish(from_scatter(moments.scatter(), moments.n_x_features(), context), context, {});
+    return finish(from_scatter(moments.scatter(), moments.n_x_features(), context), context);
   }
 
   /// Fits `Batches`, or any other rows that can be read again, by way of their moments.
   Model& fit(const RowSource& x, const RowSource& y) {
-    if (x.whole() != nullptr && y.whole() != nullptr) return fit_rows("fit", *x.whole(), *y.whole(), {});
+    if (x.whole() != nullptr && y.whole() != nullptr) return fit_rows("fit", *x.whole(), *y.whole());
     FitContext context(this->call("fit"), this->options());
-    return finish(from_scatter(scatter_of({&x, &y}, context), x.cols(), context), context, {});
+    return finish(from_scatter(scatter_of({&x, &y}, context), x.cols(), context), context);
   }
 
   /// Fits, and returns X's scores.
@@ -58,6 +68,17 @@ class PairedEstimator : public Base {
     fit_rows("fit_transform", x.view(), responses_of(Input<YData>(Y)), [&](const State& fitted) {
       scores = fitted.encode(x.view(), fitted.n_components(), this->call("fit_transform"));
     });
+    return scores;
+  }
+
+  /// The same for a sparse X.
+  template <SparseInput XData, DenseInput YData>
+  requires(State::fits_sparse) Matrix<Scalar> fit_transform(const XData& X, const YData& Y) {
+    const Call call = this->call("fit_transform");
+    const SparseMatrixSource<XData> x(X, 0, nullptr, call);
+    Matrix<Scalar> scores;
+    fit_rows(call.method, x, responses_of(Input<YData>(Y)),
+             [&](const State& fitted) { scores = fitted.encode(x, fitted.n_components(), call); });
     return scores;
   }
 
@@ -97,9 +118,6 @@ class PairedEstimator : public Base {
   [[nodiscard]] Index n_y_features() const { return this->state("n_y_features").y_center.size(); }
 
  protected:
-  /// Sees the new state before the model takes it, so the model is unchanged if it throws too.
-  using Use = FunctionRef<void(const State&)>;
-
   explicit PairedEstimator(Options options) : Base(std::move(options)) {}
 
   template <DenseOrSparse Data>
@@ -117,14 +135,6 @@ class PairedEstimator : public Base {
   [[nodiscard]] Matrix<Scalar> predict_from(const Matrix<Scalar>& scores) const {
     const ThreadScope threads(this->options().n_threads);
     return this->state("predict").decode_y(scores, {State::name, "predict"});
-  }
-
-  /// Scales X, which is known by its summary, and Y, which is read.
-  PairedScaling scale_views(ColumnSummary x, bool x_is_float, const MatrixView& y, FitContext& context) const {
-    const auto [scale_x, scale_y] = State::standardizes(this->options());
-    return {scaling_for<Scalar>(std::move(x), scale_x, x_is_float, context),
-            y_scaling_for<Scalar>(summarize_columns(MatrixSource(y), call_for_part(context, 1, 2)), scale_y,
-                                  is_stored_as_float(y), context)};
   }
 
   /// A heading, a table whose `cells` follow each component's number, and the report.
@@ -146,16 +156,23 @@ class PairedEstimator : public Base {
     out << this->report();
   }
 
-  Model& finish(State state, FitContext& context, Use use) {
-    state.derive(this->options(), context);
-    if (use) use(state);
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+ private:
+  using Use = FunctionRef<void(const State&)>;
+
+  Model& finish(State state, FitContext& context, Use use = {}) {
+    this->conclude(std::move(state), context, use);
     return static_cast<Model&>(*this);
   }
 
- private:
-  Model& fit_rows(std::string_view method, const MatrixView& x, const MatrixView& y, Use use) {
+  /// Scales X, which is known by its summary, and Y, which is read.
+  PairedScaling scale_views(ColumnSummary x, bool x_is_float, const MatrixView& y, FitContext& context) const {
+    const auto [scale_x, scale_y] = State::standardizes(this->options());
+    return {scaling_for<Scalar>(std::move(x), scale_x, x_is_float, context),
+            y_scaling_for<Scalar>(summarize_columns(MatrixSource(y), call_for_part(context, 1, 2)), scale_y,
+                                  is_stored_as_float(y), context)};
+  }
+
+  Model& fit_rows(std::string_view method, const MatrixView& x, const MatrixView& y, Use use = {}) {
     FitContext context(this->call(method), this->options());
     check_paired_shape(x.rows(), x.cols(), y, context);
     context.tick("means", 0);
@@ -164,6 +181,22 @@ class PairedEstimator : public Base {
     return finish(
         State::from_rows(DenseView(scaling.x.apply(x)), scaling.y.apply(y), scaling, this->options(), context), context,
         use);
+  }
+
+  template <SparseInput Data>
+  Model& fit_rows(std::string_view method, const SparseMatrixSource<Data>& x, const MatrixView& y, Use use = {}) {
+    FitContext context(this->call(method), this->options());
+    check_paired_shape(x.rows(), x.cols(), y, context);
+    context.tick("means", 0);
+    const PairedScaling scaling =
+        scale_views(x.summary(context), std::same_as<typename Data::Scalar, float>, y, context);
+    const auto compressed = [&](bool transposed) {
+      return SparseTallMatrix<double>(
+          x.centred(scaling.x.mean.data(), scaling.x.mean_low.data(), scaling.x.factor.data(), transposed));
+    };
+    State state =
+        State::from_rows({compressed(false), compressed(true)}, scaling.y.apply(y), scaling, this->options(), context);
+    return finish(std::move(state), context, use);
   }
 
   State from_scatter(const Scatter& scatter, Index x_cols, FitContext& context) const {

@@ -16,6 +16,7 @@ namespace lowdim::detail {
 template <Real Scalar, class Options>
 struct PLSState : PairedMaps<Scalar> {
   static constexpr std::string_view name = "PLS";
+  static constexpr bool fits_sparse = true;
 
   Matrix<Scalar> weights;
   Vector<double> score_variance;
