@@ -42,10 +42,8 @@ struct PPCAState : SingleViewState<Scalar> {
 
   /// The posterior means of sparse rows.
   [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
-    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), this->n_components());
-    apply_map(into(scores), rows.centred(this->learned.mean.data(), nullptr, nullptr, false),
-              this->conditioner.complete.means, nullptr, nullptr, call);
-    return scores;
+    return map_sparse<Scalar>(rows, this->learned.mean.data(), nullptr, this->conditioner.complete.means, nullptr,
+                              call);
   }
 };
 

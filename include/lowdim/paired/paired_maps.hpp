@@ -99,10 +99,8 @@ struct PairedMaps {
   }
 
   [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, Index count, const Call& call) const {
-    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), count);
-    apply_map(into(scores), rows.centred(x_center.data(), nullptr, data_or_null(inverse_deviation), false),
-              MatrixView(x_rotations).col_range({0, count}), nullptr, nullptr, call);
-    return scores;
+    return map_sparse<Scalar>(rows, x_center.data(), data_or_null(inverse_deviation),
+                              MatrixView(x_rotations).col_range({0, count}), nullptr, call);
   }
 
   [[nodiscard]] Matrix<Scalar> encode_y(const MatrixView& rows, const Call& call) const {

@@ -89,10 +89,8 @@ struct PCAState {
   }
 
   [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
-    Matrix<Scalar> scores = allocate<Scalar>(rows.rows(), n_components());
-    apply_map(into(scores), rows.centred(learned.mean.data(), nullptr, data_or_null(inverse_scale), false),
-              learned.directions, data_or_null(inverse_deviation), nullptr, call);
-    return scores;
+    return map_sparse<Scalar>(rows, learned.mean.data(), data_or_null(inverse_scale), learned.directions,
+                              data_or_null(inverse_deviation), call);
   }
 
   /// x = Wz + μ, undoing any scaling and whitening.

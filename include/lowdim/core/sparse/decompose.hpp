@@ -100,12 +100,14 @@ Decomposition<Scalar> decompose(const SparseSource& source, Preprocessing steps,
   return decompose_tall<Scalar>(t, gram_side, data, wanted, context);
 }
 
-/// out = (T * map) diag(factor) + offset, where null pointers do nothing.
+/// (X - mean) diag(inverse_scale) map diag(factor), where null pointers do nothing.
 template <Real Scalar>
-void apply_map(const Target<Scalar>& out, const SparseRows& t, const MatrixView& map, const double* factor,
-               const double* offset, const Call& call) {
-  multiply_sparse(out, t, map);
-  if (!adjust_columns(out, factor, offset)) reject_input(Matrix<double>(), call);
+Matrix<Scalar> map_sparse(const SparseSource& x, const double* mean, const double* inverse_scale, const MatrixView& map,
+                          const double* factor, const Call& call) {
+  Matrix<Scalar> result = allocate<Scalar>(x.rows(), map.cols());
+  multiply_sparse(into(result), x.centred(mean, nullptr, inverse_scale, false), map);
+  if (!adjust_columns(into(result), factor, nullptr)) reject_input(Matrix<double>(), call);
+  return result;
 }
 
 }  // namespace lowdim::detail
