@@ -32,7 +32,7 @@ struct BayesianPCAState : SingleViewState<Scalar> {
   static constexpr std::string_view name = "BayesianPCA";
 
   static BayesianPCAState learn(const BayesianPCAOptions& options, const TrainingInput& input, FitContext& context) {
-    check_solver({Solver::covariance, Solver::gram, Solver::svd, Solver::em}, context);
+    context.check_solver({Solver::covariance, Solver::gram, Solver::svd, Solver::em});
     const Wanted wanted = options.n_components.wanted(context);
     if (wanted.choose)
       context.fail<InvalidOption>("n_components is a rule, but this model finds its own; give a bound, or none");

@@ -178,10 +178,7 @@ Decomposition<Scalar> decompose(const RowSource& source, Preprocessing steps, co
 template <Real Scalar>
 Decomposition<Scalar> decompose(const Scatter& scatter, Preprocessing steps, const Wanted& wanted,
                                 FitContext& context) {
-  if (context.solver != Solver::automatic && context.solver != Solver::covariance) {
-    context.fail<InvalidOption>("solver ", context.solver,
-                                " needs the rows, which moments do not keep; use automatic or covariance");
-  }
+  context.check_solver({Solver::covariance}, "needs the rows, which moments do not keep");
   Standardization data = standardization_for<Scalar>(scatter.columns(), steps, context);
   const ComponentRequest request(wanted, data, precision_of<Scalar>, context);
   context.report.solver = Solver::covariance;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -53,6 +55,15 @@ class FitContext : public Call {
       fail<InvalidOption>("feature_names has ", feature_names.size(), " names but the data has ", cols,
                           " columns; give one for each");
     }
+  }
+
+  /// Refuses a solver that is neither automatic nor one of `allowed`.
+  void check_solver(std::initializer_list<Solver> allowed,
+                    std::string_view why = "is not available for this model and data") const {
+    if (solver == Solver::automatic || std::find(allowed.begin(), allowed.end(), solver) != allowed.end()) return;
+    std::string names = "automatic";
+    for (const Solver other : allowed) names += concat(other == *(allowed.end() - 1) ? " or " : ", ", other);
+    fail<InvalidOption>("solver ", solver, ' ', why, "; use ", names);
   }
 
   /// Tells the progress callback, and throws if it says to stop. Call it outside parallel regions only.

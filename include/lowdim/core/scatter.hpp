@@ -28,6 +28,13 @@ inline void check_same_rows(Index x_rows, Index y_rows, const Call& call) {
     call.fail<InvalidData>("X has ", x_rows, " rows but Y has ", y_rows, "; they must be the same samples");
 }
 
+/// Refuses an X and a Y that no model can be fitted to.
+inline void check_paired_shape(Index x_rows, Index x_cols, Index y_rows, Index y_cols, const FitContext& context) {
+  check_same_rows(x_rows, y_rows, context);
+  context.check_shape(x_rows, x_cols);
+  if (y_cols == 0) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
+}
+
 /// One summary of the columns of all the sources, which must have the same rows.
 inline ColumnSummary summarize_together(SideBySide<const RowSource*> sources, const Call& call) {
   ColumnSummary all;
@@ -45,6 +52,16 @@ inline ColumnSummary summarize_together(SideBySide<const RowSource*> sources, co
     }
   }
   return all;
+}
+
+/// Some of a summary's columns.
+inline ColumnSummary columns_of(const ColumnSummary& all, Range cols) {
+  ColumnSummary part = all;
+  for (const auto field : {&ColumnSummary::mean, &ColumnSummary::mean_low, &ColumnSummary::squares}) {
+    part.*field = (all.*field).segment(cols.start, cols.size);
+  }
+  part.vanishing = all.vanishing >= cols.start && all.vanishing < cols.end() ? all.vanishing - cols.start : -1;
+  return part;
 }
 
 /// Visits each part centred by its share of `columns`, with the range of that share.
@@ -198,8 +215,7 @@ inline Scatter scatter_of(SideBySide<const RowSource*> sources, const FitContext
   context.tick("means", 0);
   const ColumnSummary columns = summarize_together(sources, context);
   columns.check_enough_rows(context);
-  context.check_shape(columns.count, x.cols());
-  if (y.cols() == 0) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
+  check_paired_shape(columns.count, x.cols(), columns.count, y.cols(), context);
   const Index width = columns.mean.size();
   Scatter scatter;
   scatter.check_width(width, context);

@@ -80,14 +80,14 @@ inline void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContex
 }
 
 inline FactorFit fit_factors(const TrainingInput& input, const FactorRequest& request, FitContext& context) {
-  check_solver({Solver::covariance, Solver::gram, Solver::em}, context);
+  context.check_solver({Solver::covariance, Solver::gram, Solver::em});
   if (!is_finite(request.min_uniqueness) || request.min_uniqueness < 1e-8 || request.min_uniqueness >= 1)
     context.fail<InvalidOption>("min_uniqueness is ", request.min_uniqueness, "; it must be from 1e-8 to below 1");
   if (request.n_starts < 0)
     context.fail<InvalidOption>("n_starts is ", request.n_starts, "; give a positive count, or 0 to have it chosen");
   const TrainingSet data(input, {.per_column = true}, context);
   const bool holes = data.incomplete_rows() != nullptr;
-  if (holes) check_solver({Solver::em}, context);
+  if (holes) context.check_solver({Solver::em});
   const Index count = count_factors(data, request.wanted, context);
   Constraints constraints{.least_noise = request.min_uniqueness};
   for (Index j = 0; j < data.width(); ++j) constraints.ties.push_back({j, 1});

@@ -22,8 +22,8 @@ struct PairedFit {
 
 /// Checks the solver against the data.
 inline void check_paired_solver(const TrainingSet& data, const FitContext& context) {
-  data.incomplete_rows() != nullptr ? check_solver({Solver::em}, context)
-                                    : check_solver({Solver::covariance, Solver::gram, Solver::em}, context);
+  data.incomplete_rows() != nullptr ? context.check_solver({Solver::em})
+                                    : context.check_solver({Solver::covariance, Solver::gram, Solver::em});
 }
 
 /// The count of shared factors, up to what the views allow. Two rows more are needed, for the mean and the noise.
@@ -93,7 +93,7 @@ inline PairedFit fit_supervised_pca(const TrainingInput& input, const Wanted& wa
   const Constraints constraints{noise_ratio ? std::vector{Range{0, data.width()}} : views, least_paired_noise};
   LinearGaussian model;
   if (prior) {
-    check_solver({Solver::em}, context);
+    context.check_solver({Solver::em});
     // A start with half of each variance as noise cannot have spent a factor on copying Y.
     const Vector<double> half = NoiseStarts(data, constraints, count, context.seed)(1, count).array() - std::log(2.0);
     const Relevance relevance(data, constraints, context);
@@ -110,7 +110,7 @@ inline PairedFit fit_supervised_pca(const TrainingInput& input, const Wanted& wa
 
 inline PairedFit fit_probabilistic_pls(const TrainingInput& input, const Wanted& wanted, std::optional<Index> x_private,
                                        FitContext& context) {
-  check_solver({Solver::em}, context);
+  context.check_solver({Solver::em});
   const TrainingSet data(input, {}, context);
   const Index shared = count_shared(data, wanted, data.views()[0].size, data.views()[1].size, context);
   const FactorCounts counts{shared, count_private(data, 0, x_private, shared, context)};
@@ -130,7 +130,7 @@ inline PairedFit fit_probabilistic_cca(const TrainingInput& input, const Wanted&
   }
   const FactorCounts counts{shared, count_private(data, 0, x_private, shared, context),
                             count_private(data, 1, y_private, shared, context)};
-  if (!counts.saturates(views)) check_solver({Solver::em}, context);
+  if (!counts.saturates(views)) context.check_solver({Solver::em});
   return finish_paired(fit_private_factors(data, counts, context), data, counts, context);
 }
 

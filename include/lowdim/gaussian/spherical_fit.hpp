@@ -24,10 +24,7 @@ Decomposition<Scalar> decompose(const TrainingInput& input, const Wanted& wanted
 inline bool takes_em(const TrainingInput& input, const FitContext& context) {
   if (context.solver == Solver::em) return true;
   if (!input.has_holes(context)) return false;
-  if (context.solver != Solver::automatic) {
-    context.fail<InvalidOption>("solver ", context.solver,
-                                " needs every value to be finite; for missing values use automatic or em");
-  }
+  context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
   return true;
 }
 

@@ -31,10 +31,9 @@ struct TrainingInput {
   /// Checks the shape of rows in memory, and says whether they have holes.
   [[nodiscard]] bool has_holes(const FitContext& context) const {
     if (!in_memory()) return false;
-    const Observations rows = observations(context);
-    context.check_shape(rows.rows(), x->cols());
-    if (y != nullptr && y->cols() == 0) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
-    return !rows.all_observed();
+    const MatrixView& last = *(y != nullptr ? y : x)->whole();
+    check_paired_shape(x->whole()->rows(), x->cols(), last.rows(), last.cols(), context);
+    return !observations(context).all_observed();
   }
 };
 
@@ -164,15 +163,9 @@ class TrainingSet {
     if (y_cols > 0) views_.push_back({cols - y_cols, y_cols});
     for (std::size_t number = 0; number < views_.size(); ++number) {
       const Range view = views_[number];
-      const auto part_of = [&](const Vector<double>& all) {
-        return Vector<double>(all.segment(view.start, view.size));
-      };
-      const bool vanishes = summary.vanishing >= view.start && summary.vanishing < view.end();
       FitContext part(call_for_part(context, number, views_.size()));
-      const Standardization standard = standardization_for<double>(
-          {summary.count, part_of(summary.mean), part_of(summary.mean_low), part_of(summary.squares),
-           vanishes ? summary.vanishing - view.start : -1, summary.weight, summary.own_weight},
-          {.standardize = units.per_column}, part);
+      const Standardization standard =
+          standardization_for<double>(columns_of(summary, view), {.standardize = units.per_column}, part);
       for (Note& note : part.report.notes)
         context.note(number == 0 ? note.kind : Note::Kind::constant_y_column, note.index, std::move(note.text));
       auto variances = variances_.segment(view.start, view.size);
@@ -224,16 +217,5 @@ class TrainingSet {
   std::optional<Observations> rows_;
   SampleCovariance covariance_;
 };
-
-/// Refuses a solver that is neither automatic nor one of `allowed`.
-inline void check_solver(std::initializer_list<Solver> allowed, const FitContext& context) {
-  std::string names = "automatic";
-  for (const Solver solver : allowed) {
-    if (solver == context.solver) return;
-    names += concat(solver == *(allowed.end() - 1) ? " or " : ", ", solver);
-  }
-  if (context.solver != Solver::automatic)
-    context.fail<InvalidOption>("solver ", context.solver, " is not available for this model and data; use ", names);
-}
 
 }  // namespace lowdim::detail

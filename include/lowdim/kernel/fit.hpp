@@ -193,9 +193,7 @@ inline Index basis_size(const MatrixView& rows, const Kernel& kernel, std::optio
 inline KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
                                     const Wanted& wanted, FitContext& context) {
   check_kernel(kernel, context);
-  if (context.solver != Solver::automatic && context.solver != Solver::gram && context.solver != Solver::iterative) {
-    context.fail<InvalidOption>("solver ", context.solver, " does not apply; use automatic, gram or iterative");
-  }
+  context.check_solver({Solver::gram, Solver::iterative});
   context.check_shape(rows.rows(), rows.cols());
   const Index size = basis_size(rows, kernel, landmarks, context);
   const KernelRequest request{wanted, rows.rows(), size,

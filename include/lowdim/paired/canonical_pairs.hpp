@@ -50,9 +50,7 @@ struct AxesPair {
 inline AxesPair axes_from_rows(const ViewOperator& x, const ViewOperator& y, const PairedScaling& scaling,
                                FitContext& context) {
   const Solver solver = context.solver;
-  if (solver != Solver::automatic && solver != Solver::covariance && solver != Solver::gram) {
-    context.fail<InvalidOption>("solver ", solver, " is not available here; use automatic, covariance or gram");
-  }
+  context.check_solver({Solver::covariance, Solver::gram});
   context.report.solver = Solver::covariance;
   const auto axes = [&](const ViewOperator& view, const ViewScaling& data) {
     const bool gram_side = solver == Solver::gram || (solver == Solver::automatic && view.rows() < view.cols());

@@ -174,7 +174,7 @@ class PairedEstimator : public Base {
 
   Model& fit_rows(std::string_view method, const MatrixView& x, const MatrixView& y, Use use = {}) {
     FitContext context(this->call(method), this->options());
-    check_paired_shape(x.rows(), x.cols(), y, context);
+    check_paired_shape(x.rows(), x.cols(), y.rows(), y.cols(), context);
     context.tick("means", 0);
     const PairedScaling scaling = scale_views(summarize_columns(MatrixSource(x), call_for_part(context, 0, 2)),
                                               is_stored_as_float(x), y, context);
@@ -186,7 +186,7 @@ class PairedEstimator : public Base {
   template <SparseInput Data>
   Model& fit_rows(std::string_view method, const SparseMatrixSource<Data>& x, const MatrixView& y, Use use = {}) {
     FitContext context(this->call(method), this->options());
-    check_paired_shape(x.rows(), x.cols(), y, context);
+    check_paired_shape(x.rows(), x.cols(), y.rows(), y.cols(), context);
     context.tick("means", 0);
     const PairedScaling scaling =
         scale_views(x.summary(context), std::same_as<typename Data::Scalar, float>, y, context);
@@ -200,10 +200,7 @@ class PairedEstimator : public Base {
   }
 
   State from_scatter(const Scatter& scatter, Index x_cols, FitContext& context) const {
-    if (context.solver != Solver::automatic && context.solver != Solver::covariance) {
-      context.fail<InvalidOption>("solver ", context.solver,
-                                  " is not available for moments or batches; use automatic or covariance");
-    }
+    context.check_solver({Solver::covariance}, "is not available for moments or batches");
     context.report.solver = Solver::covariance;
     const auto [scale_x, scale_y] = State::standardizes(this->options());
     const ColumnSummary& columns = scatter.columns();

@@ -57,22 +57,6 @@ ViewScaling y_scaling_for(ColumnSummary summary, bool standardize, bool stored_a
 
 inline bool is_stored_as_float(const MatrixView& rows) { return rows.weighted(nullptr).plain_data<float>() != nullptr; }
 
-inline void check_paired_shape(Index x_rows, Index x_cols, const MatrixView& y, const FitContext& context) {
-  check_same_rows(x_rows, y.rows(), context);
-  context.check_shape(x_rows, x_cols);
-  if (y.cols() == 0) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
-}
-
-/// Some of a summary's columns.
-inline ColumnSummary columns_of(const ColumnSummary& all, Range cols) {
-  ColumnSummary part = all;
-  for (const auto field : {&ColumnSummary::mean, &ColumnSummary::mean_low, &ColumnSummary::squares}) {
-    part.*field = (all.*field).segment(cols.start, cols.size);
-  }
-  part.vanishing = all.vanishing >= cols.start && all.vanishing < cols.end() ? all.vanishing - cols.start : -1;
-  return part;
-}
-
 /// A view's T by its products, from the right and from the left.
 struct ViewOperator {
   const TallMatrix<double>& t;

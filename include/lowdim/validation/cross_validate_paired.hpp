@@ -82,7 +82,7 @@ requires detail::is_classical_pair<Model> Selection cross_validate(const Model& 
                                                                    const CrossValidationOptions& options = {}) {
   const detail::Input<YData> input(Y);
   const detail::MatrixView y = detail::responses_of(input);
-  detail::check_paired_shape(X.rows(), X.cols(), y, detail::FitContext({"", "cross_validate"}));
+  detail::check_paired_shape(X.rows(), X.cols(), y.rows(), y.cols(), detail::FitContext({"", "cross_validate"}));
   return detail::run_folds(model, detail::Input<XData>(X).view(), y, options, [&](const detail::FoldedData& data) {
     return detail::cross_validate(model, data, options);
   });
