@@ -71,7 +71,7 @@ struct AutoencoderState {
   void derive(const AutoencoderOptions& options, const Call& /*call*/) {
     codec.net = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
     codec.loss = options.loss;
-    codec.inverse_scale = codec.scale.unaryExpr([](double scale) { return scale > 0 ? 1 / scale : 0; });
+    codec.inverse_scale = inverse_or_zero(codec.scale);
   }
 };
 

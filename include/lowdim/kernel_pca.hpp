@@ -153,15 +153,14 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
   /// The kernel, the variance table, the route taken and any notes.
   friend std::ostream& operator<<(std::ostream& out, const KernelPCA& model) {
     if (!model.is_fitted()) return out << "KernelPCA, not fitted\n";
-    constexpr Index most_rows = 30;
     const Index samples = model.spectrum().n_samples;
     const Index points = model.state("operator<<").learned.means.size();
     const Index count = model.n_components();
     out << detail::concat("KernelPCA of ", samples, " samples x ", model.n_features(), " features",
                           points < samples ? detail::concat(", from ", points, " landmarks") : "",
                           "\nkernel: ", detail::describe_kernel(model.kernel()), "\ncomponents: ", count, '\n');
-    detail::print_scree(out, scree(model.spectrum()), std::min(count, most_rows));
-    if (count > most_rows) out << detail::concat("... and ", count - most_rows, " more\n");
+    detail::print_scree(out, scree(model.spectrum()), std::min(count, detail::summary_rows));
+    out << detail::unlisted_rows(count);
     return out << model.report();
   }
 

@@ -205,7 +205,6 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   /// The variance table, the route taken and any notes.
   friend std::ostream& operator<<(std::ostream& out, const PCA& model) {
     if (!model.is_fitted()) return out << "PCA, not fitted\n";
-    constexpr Index most_rows = 30;
     const PCAOptions& options = model.options();
     const Scree table = scree(model.spectrum());
     const Index count = model.n_components();
@@ -215,8 +214,8 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
         options.whiten ? ", whitened" : "", "\ncomponents: ", count, ", with ",
         detail::with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
         "% of the variance\n");
-    detail::print_scree(out, table, std::min(count, most_rows));
-    if (count > most_rows) out << detail::concat("... and ", count - most_rows, " more\n");
+    detail::print_scree(out, table, std::min(count, detail::summary_rows));
+    out << detail::unlisted_rows(count);
     return out << model.report();
   }
 

@@ -8,11 +8,20 @@
 #include <vector>
 
 #include "lowdim/base/text.hpp"
+#include "lowdim/base/types.hpp"
 
 namespace lowdim::detail {
 
 inline std::string with_decimals(double value, int decimals) {
   return concat(std::fixed, std::setprecision(decimals), value);
+}
+
+/// How many components a model's summary lists.
+inline constexpr Index summary_rows = 30;
+
+/// The line that stands for the rest of `count` components, if there are more.
+inline std::string unlisted_rows(Index count) {
+  return count > summary_rows ? concat("... and ", count - summary_rows, " more\n") : "";
 }
 
 /// A text table for summaries: the first column is aligned left and the others right. Cells are strings, so

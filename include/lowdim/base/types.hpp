@@ -52,6 +52,12 @@ Plain& resize_safely(Plain& matrix, Index rows, Index cols = 1) {
   return matrix;
 }
 
+/// 1 / x for each x above zero, and zero for the others: what has no spread gets no weight.
+inline Vector<double> inverse_or_zero(Vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / value : 0;
+  return values;
+}
+
 /// A product of sizes as a double, for counts of operations that could overflow an integer.
 template <std::integral... Sizes>
 constexpr double volume(Sizes... sizes) {

@@ -60,7 +60,7 @@ inline std::vector<Index> indices_of(Range range) {
 /// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.
 inline Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
   const Matrix<double> root = cholesky(a);
-  const Vector<double> inverse = (root.diagonal().array() > 0).select(root.diagonal().cwiseInverse(), 0);
+  const Vector<double> inverse = inverse_or_zero(root.diagonal());
   for (Index j = 0; j < b.cols(); ++j) {
     for (Index k = 0; k < j; ++k) b.col(j) -= root(j, k) * b.col(k);
     b.col(j) *= inverse(j);

@@ -36,20 +36,19 @@ inline Table loadings_table(const Matrix<double>& loadings, const std::vector<st
 
 /// The summary of a model with orthogonal loadings and one noise variance.
 inline void print_spherical(std::ostream& out, std::string_view name, const LinearGaussian& model) {
-  constexpr Index most_rows = 30;
   const double noise = model.noise(0);
   const double total = model.loadings.squaredNorm() + model.noise.sum();
   out << concat(name, " of ", model.n_features(), " features\ncomponents: ", model.n_factors(),
                 ", noise variance: ", noise, '\n');
   Table table({"component", "variance", "share", "cumulative"});
   double sum = 0;
-  for (Index k = 0; k < std::min(model.n_factors(), most_rows); ++k) {
+  for (Index k = 0; k < std::min(model.n_factors(), summary_rows); ++k) {
     const double variance = model.loadings.col(k).squaredNorm() + noise;
     sum += variance;
     table.add({concat(k + 1), concat(variance), with_decimals(variance / total, 4), with_decimals(sum / total, 4)});
   }
   if (model.n_factors() > 0) out << table;
-  if (model.n_factors() > most_rows) out << concat("... and ", model.n_factors() - most_rows, " more\n");
+  out << unlisted_rows(model.n_factors());
 }
 
 /// Loadings as R prints them, with those below 0.1 left blank, then each factor's share and any correlations.

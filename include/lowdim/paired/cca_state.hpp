@@ -112,7 +112,7 @@ struct CCAState : PairedMaps<Scalar> {
     const double root = std::sqrt(scaling.x.divisor);
     const auto weights = [&](const ViewAxes& view, const ViewScaling& data, const Matrix<double>& variates) {
       const Matrix<double> scaled = view.deviations.cwiseInverse().asDiagonal() * variates;
-      return times_rows(view.to_features(scaled), data.factor * root);
+      return Matrix<double>((data.factor * root).asDiagonal() * view.to_features(scaled));
     };
     const auto covariances = [](const ViewAxes& view, const Matrix<double>& variates) {
       return view.to_features(view.deviations.asDiagonal() * variates);
@@ -143,14 +143,9 @@ struct CCAState : PairedMaps<Scalar> {
     return state;
   }
 
-  static Matrix<double> times_rows(const Matrix<double>& values, const Vector<double>& factors) {
-    return factors.asDiagonal() * values;
-  }
-
   /// A divisor of zero is a constant column's, whose row becomes zero.
   static Matrix<Scalar> over_rows(const Matrix<double>& values, const Vector<double>& divisors) {
-    return narrowed<Scalar>(
-        times_rows(values, divisors.unaryExpr([](double value) { return value > 0 ? 1 / value : 0; })));
+    return narrowed<Scalar>(inverse_or_zero(divisors).asDiagonal() * values);
   }
 };
 

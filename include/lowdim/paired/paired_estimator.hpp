@@ -140,19 +140,18 @@ class PairedEstimator : public Base {
   /// A heading, a table whose `cells` follow each component's number, and the report.
   void print_summary(std::ostream& out, std::string_view remark, std::vector<std::string> header,
                      FunctionRef<std::vector<std::string>(Index)> cells) const {
-    constexpr Index most_rows = 30;
     const Index count = this->n_components();
     out << concat(State::name, " of ", std::llround(this->state("operator<<").sample_size), " samples, with ",
                   this->n_features(), " features in X and ", n_y_features(), " in Y", remark, "\ncomponents: ", count,
                   '\n');
     Table table(std::move(header));
-    for (Index i = 0; i < std::min(count, most_rows); ++i) {
+    for (Index i = 0; i < std::min(count, summary_rows); ++i) {
       std::vector<std::string> row = cells(i);
       row.insert(row.begin(), std::to_string(i + 1));
       table.add(std::move(row));
     }
     out << table;
-    if (count > most_rows) out << concat("... and ", count - most_rows, " more\n");
+    out << unlisted_rows(count);
     out << this->report();
   }
 

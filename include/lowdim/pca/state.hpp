@@ -71,7 +71,7 @@ struct PCAState {
     inverse_scale = learned.scale.cwiseInverse();
     if (options.whiten) {
       deviation = variances.cwiseSqrt();
-      inverse_deviation = deviation.unaryExpr([](double value) { return value > 0 ? 1 / value : 0; });
+      inverse_deviation = inverse_or_zero(deviation);
     }
     if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance)) {
       call.fail<InvalidData>(
@@ -118,8 +118,7 @@ struct PCAState {
   /// The correlation of feature j with component l is wⱼₗ √λₗ / σⱼ, and zero if either has no variance.
   [[nodiscard]] Matrix<Scalar> feature_correlations() const {
     Matrix<Scalar> correlations = Matrix<Scalar>::Zero(n_features(), n_components());
-    const Vector<double> inverse =
-        learned.column_variances.unaryExpr([](double value) { return value > 0 ? 1 / std::sqrt(value) : 0; });
+    const Vector<double> inverse = inverse_or_zero(learned.column_variances.cwiseSqrt());
     for (Index l = 0; l < n_varying(); ++l) {
       const auto loadings = learned.directions.col(l).template cast<double>() * std::sqrt(learned.spectrum.values(l));
       correlations.col(l) = loadings.cwiseProduct(inverse).cwiseMax(-1).cwiseMin(1).template cast<Scalar>();

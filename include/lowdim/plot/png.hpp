@@ -2,11 +2,11 @@
 
 // Just enough PNG to embed an image in SVG: 8-bit palette colour, in stored deflate blocks, as base64.
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "lowdim/io/checksum.hpp"
 #include "lowdim/plot/colours.hpp"
 
 namespace lowdim::detail {
@@ -20,12 +20,7 @@ inline std::string big_endian(std::size_t number, int count = 4) {
 
 inline std::string png_chunk(const char* type, const std::string& data) {
   const std::string checked = type + data;
-  std::uint32_t crc = ~0U;
-  for (const char byte : checked) {
-    crc ^= static_cast<unsigned char>(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1) * 0xedb88320;
-  }
-  return big_endian(data.size()).append(checked).append(big_endian(~crc));
+  return big_endian(data.size()).append(checked).append(big_endian(crc32(checked)));
 }
 
 /// A zlib stream that holds `data` as it is.

@@ -28,7 +28,7 @@ struct AtMost {
 inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const MatrixView& rows) {
   const Index count = model.n_components();
   const Vector<double> squared_lengths = model.loadings().colwise().squaredNorm().transpose();
-  const Vector<double> inverse = squared_lengths.unaryExpr([](double s) { return s > 0 ? 1 / std::sqrt(s) : 0; });
+  const Vector<double> inverse = inverse_or_zero(squared_lengths.cwiseSqrt());
   const MatrixView directions = MatrixView(model.loadings()).scaled(inverse.data());
   const MatrixView centred = rows.shifted(model.mean().data());
   const Matrix<double> scores = product<double>(centred, directions);
