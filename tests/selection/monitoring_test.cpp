@@ -104,8 +104,6 @@ TEST_CASE("The limits in closed form") {
   // Two equal residual variances make Q exponential.
   const auto spread = detail::ResidualSpread::from_covariance(3 * MatrixXd::Identity(2, 2), 1e15);
   CHECK(std::abs(detail::q_limit(0.01, spread, 1, 1e15, {}) + 6 * std::log(0.01)) <= 1e-10);
-  const auto sampled = detail::ResidualSpread::from_rows(3 * normal(200'000, 2, 1).rowwise().squaredNorm());
-  CHECK(std::abs(detail::q_limit(0.01, sampled, 1, 2e5, {}) / (-6 * std::log(0.01)) - 1) <= 0.02);
 }
 
 TEMPLATE_TEST_CASE("A model that leaves no residual raises no alarm from rounding", "", float, double) {

@@ -37,16 +37,6 @@ struct ResidualSpread {
     mirror_lower(square);
     return from_sample(trace, square.trace(), square.cwiseProduct(covariance).sum(), n);
   }
-
-  /// From the training rows' own Q values, for a fit that forms neither matrix.
-  static ResidualSpread from_rows(const Vector<double>& q) {
-    const double average = q.mean();
-    if (average <= 0) return {};
-    const Vector<double> deviations = q.array() / average - 1;
-    const double degrees = volume(q.size() - 1);
-    return {q.sum() / degrees, deviations.squaredNorm() / (2 * degrees),
-            deviations.array().cube().sum() / (8 * degrees)};
-  }
 };
 
 inline void check_alpha(double alpha, const Call& call) {
