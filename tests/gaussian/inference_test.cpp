@@ -96,6 +96,23 @@ TEMPLATE_TEST_CASE("Weights, moments and batches give the fit of the rows", "", 
   }
 }
 
+TEMPLATE_TEST_CASE("The holes of a row of weight zero do not count", "", PPCA<double>, BayesianPCA<double>,
+                   FactorAnalysis<double>) {
+  const Index rows = GENERATE(12, 700);
+  MatrixXd X = factor_data(rows, 20, 2, 4, 0.3).array() + 1e6;
+  VectorXd weights = VectorXd::Ones(rows);
+  weights(0) = weights(rows - 1) = 0;
+  X(0, 3) = X(rows - 1, 0) = missing;
+  const TestType dropped = TestType().fit(X.middleRows(1, rows - 2));
+  const TestType weighted = TestType().fit(X, Weights{weights});
+  CHECK(weighted.report().solver == dropped.report().solver);
+  CHECK(distance(weighted.loadings(), dropped.loadings()) < 1e-6);
+  X(rows - 2, 1) = missing;
+  CHECK(TestType({.n_components = 2}).fit(X, Weights{weights}).report().solver == Solver::em);
+  X(0, 4) = std::numeric_limits<double>::infinity();
+  check_error<InvalidData>([&] { return TestType().fit(X, Weights{weights}); }, {"row 0, column 4"});
+}
+
 TEMPLATE_TEST_CASE("Holes are handled whatever their pattern", "", PPCA<double>, BayesianPCA<double>,
                    FactorAnalysis<double>) {
   const MatrixXd X = with_holes(factor_data(1500, 12, 3, 6), 0.25, 7);

@@ -88,6 +88,10 @@ TEST_CASE("Moments, weights, wide views and units give the same fit") {
     VectorXd weights = VectorXd::Ones(count);
     weights.head(2) << 0, 2;
     const MatrixXd weighted = model.fit(source.x(rows), source.y(rows), Weights{weights}).covariance();
+    const Solver solver = model.report().solver;
+    rows.row(0).setConstant(std::numeric_limits<double>::quiet_NaN());
+    CHECK(relative_distance(model.fit(source.x(rows), source.y(rows), Weights{weights}).covariance(), weighted) < 1e-6);
+    CHECK(model.report().solver == solver);
     rows.row(0) = rows.row(1);
     const MatrixXd X = source.x(rows);
     const MatrixXd Y = source.y(rows);

@@ -95,7 +95,8 @@ class GaussianBase : public Estimator<Options, State> {
   /// If `scores` is given it gets those of X, before the model changes.
   Model& fit_with(std::string_view method, const TrainingInput& input, Matrix<Scalar>* scores = nullptr) {
     FitContext context(this->call(method), this->options());
-    this->conclude(State::learn(this->options(), input, context), context, [&](const State& fitted) {
+    const InspectedInput inspected(input, context);
+    this->conclude(State::learn(this->options(), inspected.get(), context), context, [&](const State& fitted) {
       if (scores == nullptr) return;
       *scores = Inference(fitted.x_model(), fitted.x_conditioner(), {{*input.x->whole()}, context})
                     .means<Scalar>(fitted.n_components());

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whatever a fit was given, in the standard units that the solvers work in.
+// The data of a fit, in the standard units that the solvers work in.
 
 #include <algorithm>
 #include <optional>
@@ -8,34 +8,10 @@
 #include <vector>
 
 #include "lowdim/gaussian/linear_gaussian.hpp"
-#include "lowdim/gaussian/observations.hpp"
 #include "lowdim/gaussian/sample_covariance.hpp"
+#include "lowdim/gaussian/training_input.hpp"
 
 namespace lowdim::detail {
-
-/// X alone, or X and Y, as rows or as moments.
-struct TrainingInput {
-  const RowSource* x = nullptr;
-  const RowSource* y = nullptr;
-  const Scatter* scatter = nullptr;
-  Index y_cols = 0;
-
-  [[nodiscard]] bool in_memory() const {
-    return x != nullptr && x->whole() != nullptr && (y == nullptr || y->whole() != nullptr);
-  }
-
-  [[nodiscard]] Observations observations(const Call& call) const {
-    return y != nullptr ? Observations({*x->whole(), *y->whole()}, call) : Observations({*x->whole()}, call);
-  }
-
-  /// Checks the shape of rows in memory, and says whether they have holes.
-  [[nodiscard]] bool has_holes(const FitContext& context) const {
-    if (!in_memory()) return false;
-    const MatrixView& last = *(y != nullptr ? y : x)->whole();
-    check_paired_shape(x->whole()->rows(), x->cols(), last.rows(), last.cols(), context);
-    return !observations(context).all_observed();
-  }
-};
 
 /// Each column gets variance 1, or each view gets a mean variance of 1, or Y's unit is set by X's.
 struct Units {
@@ -50,7 +26,7 @@ class TrainingSet {
     ColumnSummary summary;
     const bool holes = input.has_holes(context);
     const bool as_rows = keeps_rows(input, context);
-    const double* roots = input.in_memory() ? input.x->whole()->row_axis().factor : nullptr;
+    const double* roots = input.roots();
     if (holes) {
       context.tick("means", 0);
       summary = summarize_observed(input.observations(context), roots, observed_);
