@@ -62,6 +62,16 @@ TEST_CASE("Rules ignore units and answer on degenerate spectra") {
   check_rule(ProfileLikelihood{});
 }
 
+TEMPLATE_TEST_CASE("A rule that is called directly checks the spectrum", "", VarianceFraction, ScreeElbow,
+                   ProfileLikelihood, Minka, GavishDonoho) {
+  check_error<InvalidData>([] { return TestType{}(Spectrum{}); }, {"no values"});
+  check_error<InvalidData>(
+      [] {
+        return TestType{}(spectrum_of({3, std::numeric_limits<double>::quiet_NaN(), 1}));
+      },
+      {"value 1"});
+}
+
 TEST_CASE("The scree table") {
   Spectrum spectrum = spectrum_of({6, 2, 2});
   CHECK(distance(scree(spectrum).residual, vector_of({4, 2, 0})) == 0);

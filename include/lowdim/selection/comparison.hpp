@@ -22,7 +22,6 @@ struct Comparison {
 
 /// Applies every rule to a complete spectrum.
 inline Comparison compare_rules(const Spectrum& spectrum) {
-  detail::check_spectrum(spectrum, {"", "compare_rules"});
   detail::leading_values(spectrum, 0, {"", "compare_rules"});
   return {spectrum,
           {{"Minka", Minka{}(spectrum)},

@@ -58,6 +58,7 @@ inline void check_shape(const Spectrum& spectrum, const Call& call) {
 
 /// The values that a rule looks at: the first `most`, or all of them if that is zero. Throws if some are not known.
 inline Vector<double> leading_values(const Spectrum& spectrum, Index most, const Call& call) {
+  check_spectrum(spectrum, call);
   if (most < 0) call.fail<InvalidOption>("max_components is ", most, "; give a positive count, or 0 for all");
   const Index known = spectrum.values.size();
   if (!spectrum.complete && (most == 0 || most > known)) {

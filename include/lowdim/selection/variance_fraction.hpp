@@ -13,6 +13,7 @@ struct VarianceFraction {
   double fraction = 0.95;  ///< Above 0 and at most 1; 1 keeps every component that has variance.
 
   Selection operator()(const Spectrum& spectrum) const {
+    detail::check_spectrum(spectrum, call());
     const Index count = least_count(spectrum);
     if (count > spectrum.values.size()) {
       call().fail<InvalidOption>("the spectrum is partial, and its ", spectrum.values.size(), " values do not reach ",
