@@ -188,16 +188,17 @@ Model& fit(Model& model, MPI_Comm communicator, const Data& X_local, const std::
   });
 }
 
-/// The same for a model of two views.
+/// The same for a model of two views. Y may be a vector.
 template <class Model, DenseInput XData, DenseInput YData>
 Model& fit(Model& model, MPI_Comm communicator, const XData& X_local, const YData& Y_local,
            const std::optional<Weights>& weights = {}) {
   return detail::fit_on_ranks<Model>(model, communicator, [&](Model& fitted, const detail::Ranks& ranks) {
     const detail::Input<XData> x(X_local);
-    const detail::Input<YData> y(Y_local);
-    detail::check_same_rows(X_local.rows(), Y_local.rows(), detail::Ranks::call());
+    const detail::Input<YData> y_input(Y_local);
+    const detail::MatrixView y = X_local.rows() == Y_local.rows() ? y_input.view() : detail::responses_of(y_input);
+    detail::check_same_rows(X_local.rows(), y.rows(), detail::Ranks::call());
     const detail::RankRows x_rows(x.view(), weights, ranks);
-    fitted.fit(x_rows, detail::RankRows(y.view(), weights, ranks));
+    fitted.fit(x_rows, detail::RankRows(y, weights, ranks));
   });
 }
 

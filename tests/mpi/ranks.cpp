@@ -73,6 +73,15 @@ TEMPLATE_TEST_CASE("Every rank gets the model of all the rows", "", PPCA<double>
   check_error<InvalidData>(fit_on_ranks, {"column 1", "NaN"});
 }
 
+TEST_CASE("One response may be a row vector, as in a fit on one process") {
+  const World world;
+  const MatrixXd X = normal(60, 5, 2);
+  const MatrixXd y = normal(60, 1, 3);
+  PLS<double> pls({.n_components = 2});
+  mpi::fit(pls, MPI_COMM_WORLD, world.share(X), Eigen::RowVectorXd(world.share(y).reshaped().transpose()));
+  CHECK(distance(pls.predict(X), PLS<double>(pls.options()).fit(X, y).predict(X)) <= 1e-12);
+}
+
 TEST_CASE("Ranks can weigh their rows") {
   const World world;
   const MatrixXd X = normal(60, 5, 2);
