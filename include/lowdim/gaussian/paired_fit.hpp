@@ -30,7 +30,8 @@ inline void check_paired_solver(const TrainingSet& data, const FitContext& conte
 inline Index count_shared(const TrainingSet& data, const Wanted& wanted, Index allowed, Index usual, const Call& call) {
   if (wanted.choose)
     call.fail<InvalidOption>(
-        "n_components is a rule, but two views have no spectrum; give an integer, or use cross_validate");
+        "n_components is a rule, but two views have no spectrum; give an integer, such as the one with the best "
+        "held-out score");
   const Index most = std::min(allowed, data.count() - 2);
   const Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, std::min(usual, most));
   if (count > most) {
