@@ -99,7 +99,8 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
   using State = detail::AutoencoderState<Scalar>;
 
  public:
-  Autoencoder() : Autoencoder(AutoencoderOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  Autoencoder(detail::Defaults = {}) : Autoencoder(AutoencoderOptions{}) {}
   explicit Autoencoder(AutoencoderOptions options) : Autoencoder::Estimator(std::move(options)) {}
 
   /// Trains on the rows of X, which are samples, in any units.
@@ -152,6 +153,11 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
                           history.training.size(), " epochs\n");
     return out << model.report();
   }
+
+  // A call that fits no other overload gets a short message from these.
+  void fit(detail::NotOneView, detail::Ignored = {});
+  void fit_transform(detail::NotOneView, detail::Ignored = {});
+  void transform(detail::NotRows) const;
 
  private:
   template <class Data, class Method>

@@ -54,7 +54,8 @@ template <Real Scalar = double>
 class BayesianPCA
     : public detail::GaussianEstimator<BayesianPCA<Scalar>, BayesianPCAOptions, detail::BayesianPCAState<Scalar>> {
  public:
-  BayesianPCA() : BayesianPCA(BayesianPCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  BayesianPCA(detail::Defaults = {}) : BayesianPCA(BayesianPCAOptions{}) {}
   explicit BayesianPCA(BayesianPCAOptions options) : BayesianPCA::GaussianEstimator(std::move(options)) {}
 
   /// σ².

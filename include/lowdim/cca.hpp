@@ -24,7 +24,8 @@ struct CCAOptions {
 template <Real Scalar = double>
 class CCA : public detail::PairedEstimator<CCA<Scalar>, Scalar, CCAOptions, detail::CCAState<Scalar, CCAOptions>> {
  public:
-  CCA() : CCA(CCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  CCA(detail::Defaults = {}) : CCA(CCAOptions{}) {}
   explicit CCA(CCAOptions options) : CCA::PairedEstimator(std::move(options)) {}
 
   /// Of each pair, largest first. With a ridge they are the regularised values, which lie below the variates' own.

@@ -37,7 +37,8 @@ class FactorAnalysis : public detail::GaussianEstimator<FactorAnalysis<Scalar>, 
   using State = detail::FactorAnalysisState<Scalar, FactorAnalysisOptions>;
 
  public:
-  FactorAnalysis() : FactorAnalysis(FactorAnalysisOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  FactorAnalysis(detail::Defaults = {}) : FactorAnalysis(FactorAnalysisOptions{}) {}
   explicit FactorAnalysis(FactorAnalysisOptions options) : FactorAnalysis::GaussianEstimator(std::move(options)) {}
 
   /// The diagonal of Ψ, in the data's units.

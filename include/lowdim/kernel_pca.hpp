@@ -96,7 +96,8 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
   using State = detail::KernelPCAState<Scalar>;
 
  public:
-  KernelPCA() : KernelPCA(KernelPCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  KernelPCA(detail::Defaults = {}) : KernelPCA(KernelPCAOptions{}) {}
   explicit KernelPCA(KernelPCAOptions options) : KernelPCA::Estimator(std::move(options)) {}
 
   /// Fits the rows of X, which are samples. With a precomputed kernel, X is their N x N kernel matrix.
@@ -163,6 +164,11 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
     out << detail::unlisted_rows(count);
     return out << model.report();
   }
+
+  // A call that fits no other overload gets a short message from these.
+  void fit(detail::NotOneView, detail::Ignored = {});
+  void fit_transform(detail::NotOneView, detail::Ignored = {});
+  void transform(detail::NotRows) const;
 
  private:
   void fit_rows(std::string_view method, const detail::MatrixView& rows, Matrix<Scalar>* scores) {

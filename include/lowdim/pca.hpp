@@ -40,7 +40,8 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   using State = detail::PCAState<Scalar>;
 
  public:
-  PCA() : PCA(PCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  PCA(detail::Defaults = {}) : PCA(PCAOptions{}) {}
   explicit PCA(PCAOptions options) : PCA::MonitoredEstimator(std::move(options)) {}
 
   /// Fits the rows of X, which are samples.
@@ -218,6 +219,11 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
     out << detail::unlisted_rows(count);
     return out << model.report();
   }
+
+  // A call that fits no other overload gets a short message from these.
+  void fit(detail::NotOneView, detail::Ignored = {});
+  void fit_transform(detail::NotOneView, detail::Ignored = {});
+  void transform(detail::NotRows) const;
 
  private:
   template <class Source>

@@ -29,7 +29,8 @@ class PLS : public detail::PairedEstimator<
                 PLS<Scalar>, Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>,
                 detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>>> {
  public:
-  PLS() : PLS(PLSOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  PLS(detail::Defaults = {}) : PLS(PLSOptions{}) {}
   explicit PLS(PLSOptions options) : PLS::PairedEstimator(std::move(options)) {}
 
   using PLS::PairedEstimator::predict;

@@ -55,7 +55,8 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
   using State = detail::PPCAState<Scalar>;
 
  public:
-  PPCA() : PPCA(PPCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  PPCA(detail::Defaults = {}) : PPCA(PPCAOptions{}) {}
   explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
 
   using PPCA::GaussianEstimator::fit;

@@ -60,7 +60,8 @@ template <Real Scalar = double>
 class ProbabilisticCCA : public detail::PairedGaussianEstimator<ProbabilisticCCA<Scalar>, ProbabilisticCCAOptions,
                                                                 detail::ProbabilisticCCAState<Scalar>> {
  public:
-  ProbabilisticCCA() : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  ProbabilisticCCA(detail::Defaults = {}) : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
   explicit ProbabilisticCCA(ProbabilisticCCAOptions options)
       : ProbabilisticCCA::PairedGaussianEstimator(std::move(options)) {}
 

@@ -45,7 +45,8 @@ template <Real Scalar = double>
 class ProbabilisticPLS : public detail::PairedGaussianEstimator<ProbabilisticPLS<Scalar>, ProbabilisticPLSOptions,
                                                                 detail::ProbabilisticPLSState<Scalar>> {
  public:
-  ProbabilisticPLS() : ProbabilisticPLS(ProbabilisticPLSOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  ProbabilisticPLS(detail::Defaults = {}) : ProbabilisticPLS(ProbabilisticPLSOptions{}) {}
   explicit ProbabilisticPLS(ProbabilisticPLSOptions options)
       : ProbabilisticPLS::PairedGaussianEstimator(std::move(options)) {}
 };

@@ -45,7 +45,8 @@ template <Real Scalar = double>
 class SupervisedPCA : public detail::PairedGaussianEstimator<SupervisedPCA<Scalar>, SupervisedPCAOptions,
                                                              detail::SupervisedPCAState<Scalar>> {
  public:
-  SupervisedPCA() : SupervisedPCA(SupervisedPCAOptions{}) {}
+  /// An unfitted model. `fit` checks the options.
+  SupervisedPCA(detail::Defaults = {}) : SupervisedPCA(SupervisedPCAOptions{}) {}
   explicit SupervisedPCA(SupervisedPCAOptions options) : SupervisedPCA::PairedGaussianEstimator(std::move(options)) {}
 };
 

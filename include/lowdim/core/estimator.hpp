@@ -5,8 +5,12 @@
 #include <utility>
 
 #include "lowdim/core/fit_context.hpp"
+#include "lowdim/core/misuse.hpp"
 
 namespace lowdim::detail {
+
+/// What `{}` converts to best, so that `Model({})` is the default model and not an ambiguous call.
+enum class Defaults {};
 
 /// What every estimator is: its options and, once fitted, a state and the report of the fit.
 ///

@@ -4,6 +4,7 @@
 
 #include "lowdim/base/finite.hpp"
 #include "lowdim/core/call.hpp"
+#include "lowdim/core/misuse.hpp"
 
 namespace lowdim {
 
@@ -29,6 +30,9 @@ class Weights {
     }
     return result;
   }
+
+  // A call that fits no other overload gets a short message from this.
+  explicit Weights(detail::NotRows);
 
  private:
   Matrix<double> values_;

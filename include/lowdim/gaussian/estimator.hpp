@@ -89,6 +89,9 @@ class GaussianBase : public Estimator<Options, State> {
     return given_x("transform", X, [&](const Inference& rows) { return rows.means<Scalar>(this->n_components()); });
   }
 
+  // A call that fits no other overload gets a short message from this.
+  void transform(NotRows) const;
+
  protected:
   explicit GaussianBase(Options options) : GaussianBase::Estimator(std::move(options)) {}
 
@@ -209,6 +212,10 @@ class GaussianEstimator : public GaussianBase<Model, Options, State> {
     const ThreadScope threads(this->options().n_threads);
     return model.sample_given<Scalar>(Input<Data>(Z).samples(model.n_factors(), call), seed, call);
   }
+
+  // A call that fits no other overload gets a short message from these.
+  void fit(NotOneView, Ignored = {});
+  void fit_transform(NotOneView, Ignored = {});
 
  protected:
   using GaussianEstimator::GaussianBase::GaussianBase;

@@ -206,6 +206,11 @@ class PairedGaussianEstimator : public GaussianBase<Model, Options, State> {
     return out << model.report();
   }
 
+  // A call that fits no other overload gets a short message from these.
+  void fit(NotTwoViews, Ignored = {}, Ignored = {});
+  void fit_transform(NotTwoViews, Ignored = {});
+  void predict(NotRows) const;
+
  protected:
   using PairedGaussianEstimator::GaussianBase::GaussianBase;
 

@@ -117,6 +117,12 @@ class PairedEstimator : public Base {
   /// The columns of Y; `n_features` counts those of X.
   [[nodiscard]] Index n_y_features() const { return this->state("n_y_features").y_center.size(); }
 
+  // A call that fits no other overload gets a short message from these.
+  void fit(NotTwoViews, Ignored = {}, Ignored = {});
+  void fit_transform(NotTwoViews, Ignored = {});
+  void transform(NotRows) const;
+  void predict(NotRows) const;
+
  protected:
   explicit PairedEstimator(Options options) : Base(std::move(options)) {}
 

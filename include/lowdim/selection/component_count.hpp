@@ -19,9 +19,6 @@ class ComponentCount {
   template <std::integral Integer>
   requires(!std::same_as<Integer, bool>) ComponentCount(Integer count) : count_(static_cast<Index>(count)) {}
 
-  template <std::floating_point Share>
-  ComponentCount(Share) = delete;  // For a share of the variance, write lowdim::VarianceFraction{0.95}.
-
   template <Rule Chooser>
   ComponentCount(Chooser rule)
       : choose_([rule](const Spectrum& spectrum) { return select(spectrum, rule).n_components; }) {
@@ -44,6 +41,11 @@ class ComponentCount {
   }
 
  private:
+  // Private, not deleted: within braces Clang shows the advice only so.
+  template <class Other>
+  requires(std::same_as<Other, bool> || !(std::integral<Other> || Rule<Other>))
+      ComponentCount(Other);  // Give an integer, or a rule such as lowdim::VarianceFraction{0.95} or lowdim::Minka{}.
+
   std::optional<Index> count_;
   std::function<Index(const Spectrum&)> choose_;
   std::function<Index(const Spectrum&)> values_needed_;
