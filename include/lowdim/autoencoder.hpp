@@ -15,22 +15,23 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct AutoencoderOptions {
   ComponentCount n_components = {};   ///< The bottleneck's width, or a rule on PCA's spectrum. Unset is min(2, D).
   std::vector<Index> hidden = {256};  ///< The encoder's widths, from the input on; the decoder mirrors them.
-  Activation activation = Activation::relu;
-  Loss loss = Loss::squared_error;
-  std::optional<Index> epochs = {};      ///< At most so many. Unset trains until the held-out loss stalls.
-  std::optional<Index> batch_size = {};  ///< Unset is 32 to 128, by the count of rows.
-  double learning_rate = 3e-3;           ///< Adam's, at its highest.
-  double held_out_fraction = 0.1;        ///< The share of the rows that judges the epochs, and is not trained on.
-  std::optional<double> tolerance =
-      {};                           ///< The relative fall in held-out loss that counts as progress; unset is 0.003.
-  Index max_iterations = 100'000;   ///< With `epochs` unset, the epochs after which training has failed.
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For the first weights, the held-out rows and the batches.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  Activation activation = Activation::relu;  ///< The bottleneck and the output are linear.
+  Loss loss = Loss::squared_error;           ///< `bernoulli` needs every value in [0, 1].
+  std::optional<Index> epochs = {};          ///< At most so many. Unset trains until the held-out loss stalls.
+  std::optional<Index> batch_size = {};      ///< Unset is 32 to 128, by the count of rows.
+  double learning_rate = 3e-3;               ///< Adam's, at its highest.
+  double held_out_fraction = 0.1;            ///< The share of the rows that judges the epochs, and is not trained on.
+  /// The relative fall in held-out loss that counts as progress; unset is 0.003.
+  std::optional<double> tolerance = {};
+  Index max_iterations = 100'000;               ///< With `epochs` unset, the epochs after which training has failed.
+  bool accept_unconverged = false;              ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                       ///< For the first weights, the held-out rows and the batches.
+  int n_threads = 0;                            ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};               ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
@@ -99,7 +100,7 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
   using State = detail::AutoencoderState<Scalar>;
 
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   Autoencoder(detail::Defaults = {}) : Autoencoder(AutoencoderOptions{}) {}
   explicit Autoencoder(AutoencoderOptions options) : Autoencoder::Estimator(std::move(options)) {}
 
@@ -110,6 +111,7 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
     return *this;
   }
 
+  /// Fits, and returns `transform(X)`: N x L.
   template <DenseInput Data>
   Matrix<Scalar> fit_transform(const Data& X) {
     Matrix<Scalar> codes;

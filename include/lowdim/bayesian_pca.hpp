@@ -13,15 +13,16 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct BayesianPCAOptions {
   ComponentCount n_components = {};      ///< An upper bound, which may be left unset. It takes no rule.
   Solver solver = Solver::automatic;     ///< `covariance`, `gram`, `svd`, or `em`, which missing values need.
   std::optional<double> tolerance = {};  ///< The largest step, in standard deviations, that ends EM. Unset is 1e-8.
-  Index max_iterations = 10'000;
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting points.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  Index max_iterations = 10'000;         ///< Steps of the final run, after which the fit throws `NotConverged`.
+  bool accept_unconverged = false;       ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                ///< For starting points.
+  int n_threads = 0;                     ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};        ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< For notes and errors: one for each column.
 };
 
@@ -54,11 +55,11 @@ template <Real Scalar = double>
 class BayesianPCA
     : public detail::GaussianEstimator<BayesianPCA<Scalar>, BayesianPCAOptions, detail::BayesianPCAState<Scalar>> {
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   BayesianPCA(detail::Defaults = {}) : BayesianPCA(BayesianPCAOptions{}) {}
   explicit BayesianPCA(BayesianPCAOptions options) : BayesianPCA::GaussianEstimator(std::move(options)) {}
 
-  /// σ².
+  /// σ², which all columns share, in the data's squared units.
   [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
 
   /// The components that were kept, the route taken and any notes.

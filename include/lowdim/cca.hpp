@@ -11,12 +11,13 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct CCAOptions {
-  ComponentCount n_components = {};  ///< An integer. Unset keeps every pair: the smaller of the views' ranks.
-  double ridge = 0;                  ///< Each view's covariance S becomes S + ridge diag(S). Wide views need it.
-  Solver solver = Solver::automatic;
-  int n_threads = 0;  ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  ComponentCount n_components = {};   ///< An integer. Unset keeps every pair: the smaller of the views' ranks.
+  double ridge = 0;                   ///< Each view's covariance S becomes S + ridge diag(S). Wide views need it.
+  Solver solver = Solver::automatic;  ///< Or `covariance` or `gram`.
+  int n_threads = 0;                  ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};     ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
@@ -24,7 +25,7 @@ struct CCAOptions {
 template <Real Scalar = double>
 class CCA : public detail::PairedEstimator<CCA<Scalar>, Scalar, CCAOptions, detail::CCAState<Scalar, CCAOptions>> {
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   CCA(detail::Defaults = {}) : CCA(CCAOptions{}) {}
   explicit CCA(CCAOptions options) : CCA::PairedEstimator(std::move(options)) {}
 

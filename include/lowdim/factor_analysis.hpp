@@ -12,20 +12,21 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct FactorAnalysisOptions {
   /// An integer, or a rule on the spectrum of the correlations. Unset keeps the eigenvalues above 1 that stand out
   /// from the noise.
   ComponentCount n_components = {};
-  Rotation rotation = Rotation::none;
+  Rotation rotation = Rotation::none;    ///< It changes the loadings and scores, and not the fit.
   double min_uniqueness = 0.005;         ///< The bound at which a Heywood case stops.
   Index n_starts = 0;                    ///< Starting points in the search for the best maximum; 0 chooses how many.
   Solver solver = Solver::automatic;     ///< `covariance` or `gram` for the fast method, or `em`.
   std::optional<double> tolerance = {};  ///< On the scaled gradient, or on EM's last step. Unset is 1e-8.
-  Index max_iterations = 10'000;
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting points.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  Index max_iterations = 10'000;         ///< Steps of the final run, after which the fit throws `NotConverged`.
+  bool accept_unconverged = false;       ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                ///< For starting points.
+  int n_threads = 0;                     ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};        ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for the summary, notes and errors.
 };
 
@@ -37,7 +38,7 @@ class FactorAnalysis : public detail::GaussianEstimator<FactorAnalysis<Scalar>, 
   using State = detail::FactorAnalysisState<Scalar, FactorAnalysisOptions>;
 
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   FactorAnalysis(detail::Defaults = {}) : FactorAnalysis(FactorAnalysisOptions{}) {}
   explicit FactorAnalysis(FactorAnalysisOptions options) : FactorAnalysis::GaussianEstimator(std::move(options)) {}
 

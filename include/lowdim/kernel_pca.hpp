@@ -14,9 +14,10 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct KernelPCAOptions {
-  ComponentCount n_components = {};  ///< An integer up to N - 1, or a rule. Unset keeps all that have variance.
-  Kernel kernel = RBF{};
+  ComponentCount n_components = {};       ///< An integer up to N - 1, or a rule. Unset keeps all that have variance.
+  Kernel kernel = RBF{};                  ///< A listed kernel, or a callable on two rows.
   std::optional<Index> n_landmarks = {};  ///< Approximate from so many random rows. Unset, or N or more, is exact.
   Solver solver = Solver::automatic;      ///< Or `gram`, the dense eigensolver, or `iterative`.
   std::optional<double> tolerance = {};   ///< Iteration's bound on residuals, relative to the largest variance.
@@ -24,7 +25,7 @@ struct KernelPCAOptions {
   bool accept_unconverged = false;        ///< Keep a fit that ran out of iterations, instead of throwing.
   std::uint64_t seed = 0;                 ///< For landmarks and starting vectors.
   int n_threads = 0;                      ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  ProgressCallback progress = {};         ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
@@ -96,7 +97,7 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
   using State = detail::KernelPCAState<Scalar>;
 
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   KernelPCA(detail::Defaults = {}) : KernelPCA(KernelPCAOptions{}) {}
   explicit KernelPCA(KernelPCAOptions options) : KernelPCA::Estimator(std::move(options)) {}
 
@@ -107,6 +108,7 @@ class KernelPCA : public detail::Estimator<KernelPCAOptions, detail::KernelPCASt
     return *this;
   }
 
+  /// Fits, and returns `transform(X)`: N x L.
   template <DenseInput Data>
   Matrix<Scalar> fit_transform(const Data& X) {
     Matrix<Scalar> scores;

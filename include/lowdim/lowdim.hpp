@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole library.
+// The whole library, but for io.hpp and mpi.hpp, which each need another package.
 
 #include "lowdim/autoencoder.hpp"
 #include "lowdim/base/version.hpp"

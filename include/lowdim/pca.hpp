@@ -16,20 +16,20 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct PCAOptions {
-  ComponentCount n_components =
-      {};                    ///< An integer or a rule. Unset keeps min(N - 1, D), or min(N, D) without centring.
-  bool center = true;        ///< Subtract each column's mean.
-  bool standardize = false;  ///< Divide each column by its standard deviation: PCA of the correlations.
-  bool whiten = false;       ///< Scale the scores to unit variance.
-  Solver solver = Solver::automatic;
-  std::optional<double> tolerance =
-      {};                           ///< The iterative route's bound on residuals, relative to the largest variance.
-  Index max_iterations = 1000;      ///< Of the iterative route; each reads the data twice.
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting vectors and directions that have no variance.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  /// An integer or a rule. Unset keeps min(N - 1, D), or min(N, D) without centring.
+  ComponentCount n_components = {};
+  bool center = true;                    ///< Subtract each column's mean.
+  bool standardize = false;              ///< Divide each column by its standard deviation: PCA of the correlations.
+  bool whiten = false;                   ///< Scale the scores to unit variance.
+  Solver solver = Solver::automatic;     ///< Or `covariance`, `gram`, `iterative` or `svd`.
+  std::optional<double> tolerance = {};  ///< Iteration's bound on residuals, relative to the largest variance.
+  Index max_iterations = 1000;           ///< Of the iterative route; each reads the data twice.
+  bool accept_unconverged = false;       ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                ///< For starting vectors and directions that have no variance.
+  int n_threads = 0;                     ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};        ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
@@ -40,7 +40,7 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   using State = detail::PCAState<Scalar>;
 
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   PCA(detail::Defaults = {}) : PCA(PCAOptions{}) {}
   explicit PCA(PCAOptions options) : PCA::MonitoredEstimator(std::move(options)) {}
 
@@ -51,6 +51,7 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
     return fit(detail::MatrixSource(input.view()));
   }
 
+  /// The same with a weight for each row.
   template <DenseInput Data>
   PCA& fit(const Data& X, const Weights& weights) {
     const detail::Input<Data> input(X);
@@ -73,6 +74,7 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   /// Fits `Batches`, or any other rows that can be read again.
   PCA& fit(const detail::RowSource& source) { return fit_with("fit", source, {}); }
 
+  /// Fits, and returns `transform(X)`: N x L.
   template <DenseInput Data>
   Matrix<Scalar> fit_transform(const Data& X) {
     const detail::Input<Data> input(X);
@@ -84,6 +86,7 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
     return scores;
   }
 
+  /// The same for sparse data; the scores are dense.
   template <SparseInput Data>
   Matrix<Scalar> fit_transform(const Data& X) {
     const detail::Call call = this->call("fit_transform");
@@ -94,6 +97,7 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
     return scores;
   }
 
+  /// The scores of sparse rows: N x L, dense.
   template <SparseInput Data>
   [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
     const detail::Call call = this->call("transform");

@@ -12,13 +12,14 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct PLSOptions {
   /// An integer. Unset takes all, at most min(N - 1, Dx), which is least squares; `cross_validate` chooses better.
   ComponentCount n_components = {};
-  bool standardize = false;  ///< Divide each column of X by its standard deviation. Y is only centred.
-  Solver solver = Solver::automatic;
-  int n_threads = 0;  ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  bool standardize = false;           ///< Divide each column of X by its standard deviation. Y is only centred.
+  Solver solver = Solver::automatic;  ///< Or `covariance`, `gram` or `iterative`.
+  int n_threads = 0;                  ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};     ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
@@ -29,7 +30,7 @@ class PLS : public detail::PairedEstimator<
                 PLS<Scalar>, Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>,
                 detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>>> {
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   PLS(detail::Defaults = {}) : PLS(PLSOptions{}) {}
   explicit PLS(PLSOptions options) : PLS::PairedEstimator(std::move(options)) {}
 
@@ -50,6 +51,7 @@ class PLS : public detail::PairedEstimator<
 
   /// Dx x Dy, in the data's units: `predict(X)` is X * coefficients + intercept.
   [[nodiscard]] const Matrix<Scalar>& coefficients() const { return this->state("coefficients").coefficients; }
+  /// One for each column of Y, in its units.
   [[nodiscard]] const Vector<Scalar>& intercept() const { return this->state("intercept").intercept; }
   /// Each feature's importance in the projection. The squares average 1.
   [[nodiscard]] const Vector<Scalar>& vip() const { return this->state("vip").vip; }

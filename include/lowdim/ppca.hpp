@@ -14,17 +14,18 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct PPCAOptions {
   /// An integer below the data's rank, or a rule. Unset keeps the rank less one or, if values are missing, as many as
   /// stand out from the noise.
   ComponentCount n_components = {};
-  Solver solver = Solver::automatic;     ///< Any of PCA's, or `em`, which missing values need.
-  std::optional<double> tolerance = {};  ///< On EM's last step, in standard deviations. Unset is 1e-8.
-  Index max_iterations = 10'000;
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting points.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  Solver solver = Solver::automatic;            ///< Any of PCA's, or `em`, which missing values need.
+  std::optional<double> tolerance = {};         ///< On EM's last step, in standard deviations. Unset is 1e-8.
+  Index max_iterations = 10'000;                ///< Steps of EM, after which the fit throws `NotConverged`.
+  bool accept_unconverged = false;              ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                       ///< For starting points.
+  int n_threads = 0;                            ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};               ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
@@ -55,7 +56,7 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
   using State = detail::PPCAState<Scalar>;
 
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   PPCA(detail::Defaults = {}) : PPCA(PPCAOptions{}) {}
   explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
 
@@ -70,7 +71,9 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
                       nullptr);
   }
 
-  // Clang lets a template hide an inherited one that differs only in its constraint, hence the base class.
+  // Clang lets a template hide an inherited one that differs only in its constraint, hence SparseMatrixBase.
+
+  /// Fits sparse rows, and returns their `transform`.
   template <SparseInput Data>
   Matrix<Scalar> fit_transform(const Eigen::SparseMatrixBase<Data>& X) {
     Matrix<Scalar> scores;
@@ -79,6 +82,7 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
     return scores;
   }
 
+  /// The posterior means of the factors for sparse rows: N x L, dense.
   template <SparseInput Data>
   [[nodiscard]] Matrix<Scalar> transform(const Eigen::SparseMatrixBase<Data>& X) const {
     const detail::Call call = this->call("transform");
@@ -87,7 +91,7 @@ class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail:
     return fitted.encode(detail::SparseMatrixSource<Data>(X.derived(), fitted.n_features(), nullptr, call), call);
   }
 
-  /// σ².
+  /// σ², which all columns share, in the data's squared units.
   [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
 
   /// The model with only its first `count` components; the variance of the others becomes noise. For complete data

@@ -12,7 +12,7 @@ namespace lowdim {
 /// The result of `principal_axes`.
 template <Real Scalar, int D>
 struct PrincipalAxes {
-  Eigen::Matrix<Scalar, D, 1> mean;
+  Eigen::Matrix<Scalar, D, 1> mean;                ///< The centroid, which the axes pass through.
   Eigen::Matrix<Scalar, D, D> components;          ///< Orthonormal columns. The last is a point cloud's normal.
   Eigen::Matrix<Scalar, D, 1> explained_variance;  ///< Largest first, with the divisor N - 1.
 };

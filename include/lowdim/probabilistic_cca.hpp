@@ -11,19 +11,20 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct ProbabilisticCCAOptions {
   ComponentCount n_components = {};  ///< The shared factors: an integer. Unset is the narrower view's width.
   /// Factors of X alone. Unset is Dx - 1, which makes X's noise any covariance; or, if the rows are too few for that,
   /// as many as are shared.
   std::optional<Index> n_private_x = {};
-  std::optional<Index> n_private_y = {};  ///< The same for Y.
-  Solver solver = Solver::automatic;      ///< `covariance` for the closed form, where there is one, or `em`.
-  std::optional<double> tolerance = {};   ///< On EM's last step, in standard deviations. Unset is 1e-8.
-  Index max_iterations = 10'000;
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting points.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  std::optional<Index> n_private_y = {};        ///< The same for Y.
+  Solver solver = Solver::automatic;            ///< `covariance` for the closed form, where there is one, or `em`.
+  std::optional<double> tolerance = {};         ///< On EM's last step, in standard deviations. Unset is 1e-8.
+  Index max_iterations = 10'000;                ///< Steps of the final run, after which the fit throws `NotConverged`.
+  bool accept_unconverged = false;              ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                       ///< For starting points.
+  int n_threads = 0;                            ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};               ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
@@ -60,7 +61,7 @@ template <Real Scalar = double>
 class ProbabilisticCCA : public detail::PairedGaussianEstimator<ProbabilisticCCA<Scalar>, ProbabilisticCCAOptions,
                                                                 detail::ProbabilisticCCAState<Scalar>> {
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   ProbabilisticCCA(detail::Defaults = {}) : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
   explicit ProbabilisticCCA(ProbabilisticCCAOptions options)
       : ProbabilisticCCA::PairedGaussianEstimator(std::move(options)) {}

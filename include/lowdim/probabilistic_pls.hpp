@@ -11,16 +11,17 @@
 
 namespace lowdim {
 
+/// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct ProbabilisticPLSOptions {
-  ComponentCount n_components = {};       ///< The shared factors: an integer. Unset is the narrower view's width.
-  std::optional<Index> n_private_x = {};  ///< Factors of X alone. Unset is as many as are shared, if X has room.
-  Solver solver = Solver::automatic;      ///< `em` is the only one.
-  std::optional<double> tolerance = {};   ///< On EM's last step, in standard deviations. Unset is 1e-8.
-  Index max_iterations = 10'000;
-  bool accept_unconverged = false;  ///< Keep a fit that ran out of iterations, instead of throwing.
-  std::uint64_t seed = 0;           ///< For starting points.
-  int n_threads = 0;                ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  ComponentCount n_components = {};             ///< The shared factors: an integer. Unset is the narrower view's width.
+  std::optional<Index> n_private_x = {};        ///< Factors of X alone. Unset is as many as are shared, if X has room.
+  Solver solver = Solver::automatic;            ///< `em` is the only one.
+  std::optional<double> tolerance = {};         ///< On EM's last step, in standard deviations. Unset is 1e-8.
+  Index max_iterations = 10'000;                ///< Steps of the final run, after which the fit throws `NotConverged`.
+  bool accept_unconverged = false;              ///< Keep a fit that ran out of iterations, instead of throwing.
+  std::uint64_t seed = 0;                       ///< For starting points.
+  int n_threads = 0;                            ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};               ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
@@ -45,7 +46,7 @@ template <Real Scalar = double>
 class ProbabilisticPLS : public detail::PairedGaussianEstimator<ProbabilisticPLS<Scalar>, ProbabilisticPLSOptions,
                                                                 detail::ProbabilisticPLSState<Scalar>> {
  public:
-  /// An unfitted model. `fit` checks the options.
+  /// An unfitted model, with default options or the given ones.
   ProbabilisticPLS(detail::Defaults = {}) : ProbabilisticPLS(ProbabilisticPLSOptions{}) {}
   explicit ProbabilisticPLS(ProbabilisticPLSOptions options)
       : ProbabilisticPLS::PairedGaussianEstimator(std::move(options)) {}

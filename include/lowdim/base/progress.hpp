@@ -20,9 +20,11 @@ using ProgressCallback = std::function<bool(const Progress&)>;
 /// A progress callback that redraws one line of a terminal.
 class ProgressBar {
  public:
+  /// Draws on `std::cerr`, or on `out`, which must outlive it.
   ProgressBar() = default;
   explicit ProgressBar(std::ostream& out) : out_(&out) {}
 
+  /// Never cancels. The stage "done" ends the line.
   bool operator()(const Progress& progress) const {
     constexpr std::size_t bar_width = 30;
     constexpr std::size_t stage_width = 16;

@@ -19,6 +19,7 @@ enum class Solver {
   em,          ///< Expectation maximisation.
 };
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Solver solver) {
   constexpr std::array names{"automatic", "covariance", "gram", "iterative", "svd", "em"};
   const auto position = static_cast<std::size_t>(solver);
@@ -27,6 +28,7 @@ inline std::ostream& operator<<(std::ostream& out, Solver solver) {
 
 /// Something about a fit that is worth knowing but is no error.
 struct Note {
+  /// What a program can act on; the text may change between releases.
   enum class Kind {
     constant_column,       ///< `index` is the column.
     lost_rank,             ///< `index` is the rank, and so the first component with no variance.
@@ -38,8 +40,8 @@ struct Note {
   };
 
   Kind kind = Kind::constant_column;
-  Index index = 0;
-  std::string text = {};
+  Index index = 0;        ///< Counted from 0; `Kind` says of what.
+  std::string text = {};  ///< One sentence, with any feature name.
 };
 
 /// What a fit really did.
@@ -47,9 +49,10 @@ struct Report {
   Solver solver = Solver::automatic;  ///< The route that gave the answer.
   bool converged = true;              ///< False only under `accept_unconverged`.
   Index iterations = 0;               ///< Zero for a direct route.
-  std::vector<Note> notes = {};
+  std::vector<Note> notes = {};       ///< In the order that the fit made them.
 };
 
+/// Prints the route, then a line for each note, but for at most eight constant columns.
 inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   constexpr std::size_t most_notes = 8;
   out << "solver: " << report.solver;

@@ -8,6 +8,7 @@ static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "lowdim needs Eigen 3.4 or later"
 
 namespace lowdim {
 
+/// The signed type of every size, count and position.
 using Index = Eigen::Index;
 
 /// The scalars that a model can have.
@@ -24,9 +25,11 @@ concept DenseInput = Numeric<typename T::Scalar> && requires(const T& input) {
   []<class Derived>(const Eigen::DenseBase<Derived>&) {}(input);
 };
 
+/// What results are: owning and column-major, so `Matrix<double>` is `Eigen::MatrixXd`.
 template <class Scalar>
 using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 
+/// An owning column, so `Vector<double>` is `Eigen::VectorXd`.
 template <class Scalar>
 using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
 

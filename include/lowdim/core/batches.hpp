@@ -14,6 +14,7 @@ namespace lowdim {
 /// batches, to its argument.
 class Batches final : public detail::RowSource {
  public:
+  /// Takes each batch of a pass. It is valid only during that call of `read`.
   class Sink {
    public:
     /// The batch is not kept.
@@ -30,10 +31,12 @@ class Batches final : public detail::RowSource {
     Visitor take_;
   };
 
+  /// Every batch must have `n_features` columns. `read` is first called by a fit.
   Batches(Index n_features, std::function<void(const Sink&)> read) : cols_(n_features), read_(std::move(read)) {
     if (n_features < 1) call().fail<InvalidData>("n_features is ", n_features, "; it must be at least 1");
   }
 
+  /// For estimators: the width, and one pass, which throws if it has another count of rows than the last.
   [[nodiscard]] Index cols() const override { return cols_; }
 
   void for_each_batch(Visitor visit) const override {

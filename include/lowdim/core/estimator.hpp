@@ -20,16 +20,21 @@ enum class Defaults {};
 template <class Options, class State>
 class Estimator {
  public:
+  /// As they were given: a rule stays a rule, and what was unset stays so.
   [[nodiscard]] const Options& options() const { return options_; }
 
+  /// Until it is, whatever needs the fit throws `NotFitted`.
   [[nodiscard]] bool is_fitted() const { return fitted_.has_value(); }
 
   /// The route that the fit took, and anything worth knowing about it.
   [[nodiscard]] const Report& report() const { return fitted(call("report")).report; }
 
+  /// D: the columns that `transform` expects.
   [[nodiscard]] Index n_features() const { return state("n_features").n_features(); }
+  /// L: the columns that `transform` returns.
   [[nodiscard]] Index n_components() const { return state("n_components").n_components(); }
 
+  /// A copy is independent of its original.
   Estimator(const Estimator&) = default;
   Estimator& operator=(const Estimator& other) { return *this = Estimator(other); }
 

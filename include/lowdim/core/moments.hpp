@@ -66,6 +66,7 @@ class MomentsBase {
  public:
   /// The rows seen, without those of weight zero.
   [[nodiscard]] Index n_samples() const { return scatter_.count(); }
+  /// Zero until there is a row.
   [[nodiscard]] Index n_features() const { return scatter_.width(); }
 
   /// Empty until there is a row.
@@ -178,6 +179,7 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
     return *this;
   }
 
+  /// The columns of each view; zero until there is a row.
   [[nodiscard]] Index n_x_features() const { return n_x_features_; }
   [[nodiscard]] Index n_y_features() const { return this->n_features() - n_x_features_; }
 

@@ -10,12 +10,12 @@ namespace lowdim {
 /// The variances of the principal components, as far as a fit found them.
 struct Spectrum {
   Vector<double> values = {};  ///< Largest first.
-  Index n_samples = 0;
-  Index n_features = 0;
-  double total_variance = 0;  ///< Of the data, so it includes components that `values` lacks.
-  bool complete = true;       ///< Whether `values` has every variance that can be above zero.
-  double rounding = 1e-12;    ///< Shares of the total that differ by less than this count as equal.
-  double weighted_size = 0;   ///< What the rows are worth, if they have weights.
+  Index n_samples = 0;         ///< N: the rows, without those of weight zero.
+  Index n_features = 0;        ///< D, or for kernel PCA the dimension of the feature space.
+  double total_variance = 0;   ///< Of the data, so it includes components that `values` lacks.
+  bool complete = true;        ///< Whether `values` has every variance that can be above zero.
+  double rounding = 1e-12;     ///< Shares of the total that differ by less than this count as equal.
+  double weighted_size = 0;    ///< What the rows are worth, if they have weights.
 
   /// The N of statistics: the count of rows, or with weights Σ w for counts and (Σ w)² / Σ w² for weights of at most 1.
   [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::volume(n_samples); }

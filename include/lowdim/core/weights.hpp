@@ -12,6 +12,7 @@ namespace lowdim {
 /// Weights of at most 1 are relative, so their scale does not matter.
 class Weights {
  public:
+  /// Copies a row or column vector. A fit throws `InvalidData` unless each is from 0 to 1e30.
   template <DenseInput Values>
   explicit Weights(const Values& values) : values_(values.matrix().template cast<double>()) {}
 

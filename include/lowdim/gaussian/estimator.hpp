@@ -143,6 +143,7 @@ class GaussianEstimator : public GaussianBase<Model, Options, State> {
     return fit(MatrixSource(input.view()));
   }
 
+  /// The same with a weight for each row.
   template <DenseInput Data>
   Model& fit(const Data& X, const Weights& weights) {
     const Input<Data> input(X);
@@ -158,6 +159,7 @@ class GaussianEstimator : public GaussianBase<Model, Options, State> {
   /// Fits `Batches`, or any other complete rows that can be read again.
   Model& fit(const RowSource& source) { return this->fit_with("fit", {.x = &source}); }
 
+  /// Fits, and returns `transform(X)`: N x L.
   template <DenseInput Data>
   Matrix<Scalar> fit_transform(const Data& X) {
     const Input<Data> input(X);
@@ -169,6 +171,7 @@ class GaussianEstimator : public GaussianBase<Model, Options, State> {
 
   /// W: D x L, in the data's units.
   [[nodiscard]] const Matrix<Scalar>& loadings() const { return this->state("loadings").loadings; }
+  /// μ. With missing values it is the model's estimate, not the mean of the observed cells.
   [[nodiscard]] const Vector<Scalar>& mean() const { return this->state("mean").mean; }
 
   /// The log density of each row's observed entries.

@@ -16,16 +16,17 @@ namespace lowdim {
 
 /// The test of the hypothesis that the factors are enough.
 struct FitTest {
-  double chi_square = 0;  ///< The likelihood ratio, with Bartlett's correction.
-  Index degrees_of_freedom = 0;
-  double p_value = 1;
-  double rmsea = 0;  ///< The root mean square error of approximation.
-  double tli = 1;    ///< The Tucker-Lewis index, against independent columns.
-  double aic = 0;    ///< -2 log L + 2 p, for p free parameters, the means included.
-  double bic = 0;    ///< -2 log L + p log N.
-  double log_likelihood = 0;
+  double chi_square = 0;         ///< The likelihood ratio, with Bartlett's correction.
+  Index degrees_of_freedom = 0;  ///< ((D - L)² - D - L) / 2, over the columns that vary.
+  double p_value = 1;            ///< A small one says that more factors are needed.
+  double rmsea = 0;              ///< The root mean square error of approximation.
+  double tli = 1;                ///< The Tucker-Lewis index, against independent columns.
+  double aic = 0;                ///< -2 log L + 2 p, for p free parameters, the means included.
+  double bic = 0;                ///< -2 log L + p log N.
+  double log_likelihood = 0;     ///< log L, summed over the rows, in the data's units.
 };
 
+/// Prints the test on one line and the indices on another.
 inline std::ostream& operator<<(std::ostream& out, const FitTest& test) {
   using detail::with_decimals;
   return out << detail::concat("chi-square ", with_decimals(test.chi_square, 2), " on ", test.degrees_of_freedom,

@@ -95,6 +95,7 @@ class PairedGaussianEstimator : public GaussianBase<Model, Options, State> {
     return fit(MatrixSource(Input<XData>(X).view()), MatrixSource(responses_of(Input<YData>(Y))));
   }
 
+  /// The same with a weight for each row.
   template <DenseInput XData, DenseInput YData>
   Model& fit(const XData& X, const YData& Y, const Weights& weights) {
     const Input<XData> x(X);
@@ -104,6 +105,7 @@ class PairedGaussianEstimator : public GaussianBase<Model, Options, State> {
     return fit(MatrixSource(x.view(), weights, call), MatrixSource(responses_of(y), weights, call));
   }
 
+  /// Fits the rows that `moments` has seen, or the covariance that it was made from.
   template <Real Any>
   Model& fit(const PairedMoments<Any>& moments) {
     return this->fit_with("fit", {.scatter = &moments.scatter(), .y_cols = moments.n_y_features()});
@@ -181,19 +183,21 @@ class PairedGaussianEstimator : public GaussianBase<Model, Options, State> {
                       [&](const Inference& rows) { return rows.posterior<Scalar>(this->n_components()); });
   }
 
-  /// Wx: X's loadings on the shared factors.
+  /// Wx, Dx x L: X's loadings on the shared factors, in its units.
   [[nodiscard]] const Matrix<Scalar>& x_loadings() const { return this->state("x_loadings").x.shared; }
-  /// Wy.
+  /// Wy, Dy x L, likewise.
   [[nodiscard]] const Matrix<Scalar>& y_loadings() const { return this->state("y_loadings").y.shared; }
-  /// Bx: X's loadings on its private factors, if it has any.
+  /// Bx: X's loadings on its private factors, a column for each, which may be none.
   [[nodiscard]] const Matrix<Scalar>& x_private_loadings() const { return this->state("x_private_loadings").x.own; }
-  /// By.
+  /// By, likewise.
   [[nodiscard]] const Matrix<Scalar>& y_private_loadings() const { return this->state("y_private_loadings").y.own; }
-  /// σx².
+  /// σx², which all of X's columns share, in its squared units.
   [[nodiscard]] Scalar x_noise_variance() const { return this->state("x_noise_variance").noise(0); }
-  /// σy².
+  /// σy², likewise.
   [[nodiscard]] Scalar y_noise_variance() const { return this->state("y_noise_variance").noise(this->n_features()); }
+  /// μx. With missing values it is the model's estimate, not the mean of the observed cells.
   [[nodiscard]] const Vector<Scalar>& x_mean() const { return this->state("x_mean").x.mean; }
+  /// μy, likewise.
   [[nodiscard]] const Vector<Scalar>& y_mean() const { return this->state("y_mean").y.mean; }
   /// The columns of Y; `n_features` counts those of X.
   [[nodiscard]] Index n_y_features() const { return this->state("n_y_features").y.mean.size(); }

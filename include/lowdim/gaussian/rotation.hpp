@@ -12,6 +12,7 @@
 
 namespace lowdim {
 
+/// How factor analysis turns its factors. An oblique rotation makes them correlated.
 enum class Rotation {
   none,       ///< WᵀΨ⁻¹W is diagonal.
   varimax,    ///< Orthogonal, with Kaiser's normalisation, as R's `varimax`.
@@ -20,6 +21,7 @@ enum class Rotation {
   oblimin,    ///< Oblique, with γ = 0, as GPArotation's `oblimin`.
 };
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Rotation rotation) {
   constexpr std::array names{"none", "varimax", "quartimax", "promax", "oblimin"};
   const auto position = static_cast<std::size_t>(rotation);

@@ -22,7 +22,7 @@ struct RBF {
 
 /// (gamma x · y + coef0) ^ degree.
 struct Polynomial {
-  int degree = 3;
+  int degree = 3;                    ///< At least 1.
   std::optional<double> gamma = {};  ///< Unset, 1 / the mean of x · x.
   double coef0 = 1;
 };
@@ -47,6 +47,7 @@ struct Precomputed {};
 /// Any symmetric function of two rows. It runs only on the thread that called the model.
 using KernelFunction = std::function<double(const Vector<double>& x, const Vector<double>& y)>;
 
+/// What `KernelPCAOptions::kernel` takes. A model with a `KernelFunction` cannot be saved.
 using Kernel = std::variant<RBF, Linear, Polynomial, Sigmoid, Laplacian, Cosine, Precomputed, KernelFunction>;
 
 namespace detail {

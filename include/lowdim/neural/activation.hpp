@@ -10,6 +10,7 @@ namespace lowdim {
 /// What a hidden layer applies to each of its values.
 enum class Activation { linear, relu, tanh, sigmoid };
 
+/// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Activation activation) {
   constexpr std::array names{"linear", "relu", "tanh", "sigmoid"};
   const auto position = static_cast<std::size_t>(activation);

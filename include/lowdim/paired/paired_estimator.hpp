@@ -30,6 +30,7 @@ class PairedEstimator : public Base {
     return fit_rows("fit", Input<XData>(X).view(), responses_of(Input<YData>(Y)));
   }
 
+  /// The same with a weight for each row.
   template <DenseInput XData, DenseInput YData>
   Model& fit(const XData& X, const YData& Y, const Weights& weights) {
     const Vector<double> roots = weights.roots(X.rows(), this->call("fit"));
@@ -112,7 +113,9 @@ class PairedEstimator : public Base {
     return predict_from(scores_of("predict", X, this->state("predict").n_components()));
   }
 
+  /// What is subtracted from each column of X.
   [[nodiscard]] const Vector<Scalar>& x_mean() const { return this->state("x_mean").x_mean; }
+  /// What is subtracted from each column of Y.
   [[nodiscard]] const Vector<Scalar>& y_mean() const { return this->state("y_mean").y_mean; }
   /// The columns of Y; `n_features` counts those of X.
   [[nodiscard]] Index n_y_features() const { return this->state("n_y_features").y_center.size(); }

@@ -14,13 +14,14 @@ namespace lowdim {
 
 /// Entry i tests that canonical correlation i and all later ones are zero, for independent normal rows.
 struct Significance {
-  Vector<double> wilks_lambda;  ///< Π (1 - ρ²) over those correlations.
-  Vector<double> f_statistic;   ///< Rao's approximation, which is exact for one or two columns in a view.
-  Vector<double> numerator_degrees;
-  Vector<double> denominator_degrees;
-  Vector<double> p_value;
+  Vector<double> wilks_lambda;         ///< Π (1 - ρ²) over those correlations.
+  Vector<double> f_statistic;          ///< Rao's approximation, which is exact for one or two columns in a view.
+  Vector<double> numerator_degrees;    ///< Of F: the product of the views' ranks, each less i.
+  Vector<double> denominator_degrees;  ///< Of F; they need not be whole.
+  Vector<double> p_value;              ///< A small one says that pair i is real.
 };
 
+/// Prints a table with a row for each pair, counted from 1.
 inline std::ostream& operator<<(std::ostream& out, const Significance& tests) {
   detail::Table table({"from pair", "Wilks' lambda", "F", "df1", "df2", "p"});
   for (Index i = 0; i < tests.p_value.size(); ++i) {

@@ -84,13 +84,14 @@ plot::Numbers directions_of(const Model& model) {
 
 namespace plot {
 
+/// For `scores` and `biplot`.
 struct ScoresOptions {
   Labels labels = {};                           ///< One for each row, to colour it by.
   Numbers arrows = {};                          ///< D x L directions, to draw each feature as an arrow.
   std::vector<std::string> feature_names = {};  ///< For the arrows.
   Index x = 0;                                  ///< The column along the x axis, counted from 0.
-  Index y = 1;
-  std::size_t max_arrows = 12;  ///< Only so many of the longest are drawn.
+  Index y = 1;                                  ///< The column along the y axis.
+  std::size_t max_arrows = 12;                  ///< Only so many of the longest are drawn.
 };
 
 /// Two columns of N x L scores as points.
@@ -131,9 +132,10 @@ Figure biplot(const Model& model, const Data& X, ScoresOptions options = {}) {
   return plot::scores(model.transform(X), options);
 }
 
+/// For `loadings`.
 struct LoadingsOptions {
-  std::vector<std::string> feature_names = {};
-  Index max_components = 4;  ///< Only so many of the first are drawn.
+  std::vector<std::string> feature_names = {};  ///< One for each row, to write under its bars.
+  Index max_components = 4;                     ///< Only so many of the first are drawn.
 };
 
 /// The columns of a D x L matrix, feature by feature: as bars up to 40 features, and beyond that as lines.

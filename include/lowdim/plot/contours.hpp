@@ -76,6 +76,7 @@ class LevelLines {
 
 namespace plot {
 
+/// For `contours`.
 struct ContoursOptions {
   Labels labels = {};     ///< One for each point, to colour it by.
   Index column = 0;       ///< Which column of the function's result to draw.

@@ -28,6 +28,7 @@ inline Index shown_count(Index size, Index most, Index chosen, const Call& call)
 
 namespace plot {
 
+/// For `plot::scree`.
 struct ScreeOptions {
   std::optional<Index> chosen = {};  ///< The count to mark. For a model, unset marks its own.
   Index max_components = 0;          ///< How many to show; 0 for 50, or twice the chosen count if that is more.
@@ -68,6 +69,7 @@ Figure scree(const Model& model, const ScreeOptions& options = {}) {
   return plot::scree(model.spectrum(), {options.chosen.value_or(model.n_components()), options.max_components});
 }
 
+/// For `plot::selection`.
 struct SelectionOptions {
   Index max_components = 0;  ///< How many points to show; 0 for 50, or twice the chosen count if that is more.
 };

@@ -41,9 +41,11 @@ namespace plot {
 /// A chart that can still be changed. Every plot with axes returns one; write it with `save` or `<<`.
 class Figure {
  public:
+  /// Empty axes of 480 x 320 pixels, to add points and lines to.
   Figure() = default;
   explicit Figure(detail::Chart chart) : chart_(std::move(chart)) {}
 
+  /// Texts are UTF-8, and an empty one is left out. Like all the setters, these return the figure itself.
   Figure& title(std::string text) { return set(chart_.title, std::move(text)); }
   Figure& x_label(std::string text) { return set(chart_.x.label, std::move(text)); }
   Figure& y_label(std::string text) { return set(chart_.y.label, std::move(text)); }
@@ -96,7 +98,9 @@ class Figure {
     return *this;
   }
 
+  /// The whole document, drawn anew on each call. `<<` writes the same.
   [[nodiscard]] std::string svg() const { return detail::render(chart_); }
+  /// Writes the document, over any old file. Throws `FileError` if it cannot.
   void save(const std::filesystem::path& path) const { Picture(svg()).save(path); }
   friend std::ostream& operator<<(std::ostream& out, const Figure& figure) { return out << figure.svg(); }
 

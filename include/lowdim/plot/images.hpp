@@ -14,18 +14,20 @@
 namespace lowdim {
 namespace plot {
 
+/// How an image's values become colours.
 enum class Shading {
   shared,    ///< Black to white on one scale for all the images, so that they can be compared.
   separate,  ///< Black to white over each image's own range.
   by_sign,   ///< Blue for negative, white for zero and red for positive, on each image's own scale: for components.
 };
 
+/// For `images`.
 struct ImagesOptions {
-  Index width = 0;    ///< Of one image, in pixels, which lie row by row. 0 takes the images as square.
-  Index columns = 8;  ///< Of the grid.
-  Shading shading = Shading::shared;
+  Index width = 0;                    ///< Of one image, in pixels, which lie row by row. 0 takes the images as square.
+  Index columns = 8;                  ///< Of the grid.
+  Shading shading = Shading::shared;  ///< `by_sign` suits components.
   std::vector<std::string> captions = {};  ///< Under the first so many images.
-  std::string title = {};
+  std::string title = {};                  ///< Above the grid.
 };
 
 }  // namespace plot

@@ -18,6 +18,7 @@ namespace lowdim::plot {
 /// its own colour and shape. More numbers are an amount, shown in bands from dark to light.
 class Labels {
  public:
+  /// None, or a copy of names or numbers in the order of the points.
   Labels() = default;
   Labels(std::vector<std::string> names) : names_(std::move(names)) {}
 

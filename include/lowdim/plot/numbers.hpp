@@ -9,6 +9,7 @@ namespace lowdim::plot {
 /// The type of a plot's numeric arguments: any dense Eigen matrix, vector or expression.
 class Numbers {
  public:
+  /// None, or a copy in double.
   Numbers() = default;
 
   template <DenseInput Data>

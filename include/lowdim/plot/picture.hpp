@@ -15,8 +15,10 @@ class Picture {
  public:
   explicit Picture(std::string svg) : svg_(std::move(svg)) {}
 
+  /// The whole document. `<<` writes the same.
   [[nodiscard]] const std::string& svg() const { return svg_; }
 
+  /// Writes the document, over any old file. Throws `FileError` if it cannot.
   void save(const std::filesystem::path& path) const {
     std::ofstream file(path, std::ios::binary);
     file << svg_;

@@ -11,12 +11,13 @@ namespace lowdim {
 
 /// What several methods choose for one data set. It prints as a table.
 struct Comparison {
+  /// One row of the table: a name and what it chose.
   struct Answer {
     std::string method;
     Selection selection;
   };
 
-  Spectrum spectrum;
+  Spectrum spectrum;                 ///< What the shares in the table are taken from.
   std::vector<Answer> answers = {};  ///< Add your own, such as a cross-validation, to see it beside the others.
 };
 
@@ -31,6 +32,7 @@ inline Comparison compare_rules(const Spectrum& spectrum) {
            {"95% of the variance", VarianceFraction{0.95}(spectrum)}}};
 }
 
+/// Prints each method's count, and the share of the variance that it keeps.
 inline std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
   const Spectrum& spectrum = comparison.spectrum;
   detail::Table table({"method", "components", "share of variance"});

@@ -14,11 +14,14 @@ namespace lowdim {
 /// how many leading values it needs at least (0 for all). A fit may then stop early.
 class ComponentCount {
  public:
+  /// Unset, which leaves the count to the estimator.
   ComponentCount() = default;
 
+  /// So many. A fit throws `InvalidOption` for fewer than 1, or more than the data allows.
   template <std::integral Integer>
   requires(!std::same_as<Integer, bool>) ComponentCount(Integer count) : count_(static_cast<Index>(count)) {}
 
+  /// Keeps a copy of the rule, which each fit applies to its spectrum.
   template <Rule Chooser>
   ComponentCount(Chooser rule)
       : choose_([rule](const Spectrum& spectrum) { return select(spectrum, rule).n_components; }) {
@@ -30,6 +33,7 @@ class ComponentCount {
   /// The integer, if it is one.
   [[nodiscard]] std::optional<Index> count() const { return count_; }
 
+  /// If so, `count` is empty, and only a fit knows the number.
   [[nodiscard]] bool is_rule() const { return static_cast<bool>(choose_); }
 
   /// For estimators: the same request in the core's terms, where unset is a count of zero.

@@ -31,6 +31,7 @@ struct GavishDonoho {
   /// Of one cell. Unset, it comes from the median of the spectrum, over half of which must then be noise.
   std::optional<double> noise_variance = {};
 
+  /// Throws unless the spectrum is complete, and has its N and D.
   Selection operator()(const Spectrum& spectrum) const {
     const detail::Call call{"", "GavishDonoho"};
     const Vector<double> values = detail::leading_values(spectrum, 0, call);

@@ -13,6 +13,7 @@ namespace lowdim {
 /// Minka's rule: keeps the L under which probabilistic PCA has the most evidence, by Laplace's approximation. The
 /// curve is the log of that evidence. All D variances count, the zeros too when N < D.
 struct Minka {
+  /// Throws unless the spectrum is complete, and has its N and D.
   Selection operator()(const Spectrum& spectrum) const {
     const detail::Call call{"", "Minka"};
     Vector<double> values = detail::leading_values(spectrum, 0, call);

@@ -14,6 +14,7 @@ namespace lowdim {
 struct ProfileLikelihood {
   Index max_components = 0;  ///< How many values to look at; 0 for all.
 
+  /// Throws if the spectrum lacks any of the values to look at.
   Selection operator()(const Spectrum& spectrum) const {
     Vector<double> values = detail::leading_values(spectrum, max_components, {"", "ProfileLikelihood"});
     const double unit = values(0) > 0 ? values(0) : 1;  // Keeps the squares in range.
@@ -33,6 +34,7 @@ struct ProfileLikelihood {
     return detail::select_peak(std::move(curve), "profile log-likelihood");
   }
 
+  /// Lets a fit stop after `max_components` values.
   [[nodiscard]] Index values_needed(const Spectrum& /*known*/) const { return max_components; }
 
  private:

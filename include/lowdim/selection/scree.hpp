@@ -10,8 +10,8 @@ namespace lowdim {
 
 /// The scree table. Entry i of each column is about component i + 1.
 struct Scree {
-  Vector<double> variance;
-  Vector<double> share;
+  Vector<double> variance;    ///< The spectrum's values, largest first.
+  Vector<double> share;       ///< Of the total variance, from 0 to 1.
   Vector<double> cumulative;  ///< The share of the components up to this one.
   Vector<double> residual;    ///< The variance that the components up to this one leave unexplained.
 };
@@ -55,6 +55,7 @@ inline void print_scree(std::ostream& out, const Scree& scree, Index count) {
 
 }  // namespace detail
 
+/// Prints every row, with standard deviations too and shares in percent.
 inline std::ostream& operator<<(std::ostream& out, const Scree& scree) {
   detail::print_scree(out, scree, scree.variance.size());
   return out;

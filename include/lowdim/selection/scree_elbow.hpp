@@ -11,6 +11,7 @@ namespace lowdim {
 struct ScreeElbow {
   Index max_components = 0;  ///< How many values to look at; 0 for all.
 
+  /// Throws if the spectrum lacks any of the values to look at.
   Selection operator()(const Spectrum& spectrum) const {
     const Vector<double> values = detail::leading_values(spectrum, max_components, {"", "ScreeElbow"});
     const Index last = values.size() - 1;
@@ -22,6 +23,7 @@ struct ScreeElbow {
     return detail::select_peak(std::move(depth), "depth of the next point");
   }
 
+  /// Lets a fit stop after `max_components` values.
   [[nodiscard]] Index values_needed(const Spectrum& /*known*/) const { return max_components; }
 };
 

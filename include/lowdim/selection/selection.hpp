@@ -16,7 +16,7 @@ namespace lowdim {
 
 /// A choice of dimension, with the evidence for it.
 struct Selection {
-  Index n_components = 0;
+  Index n_components = 0;               ///< The choice. A rule keeps at least 1; a test of the data may keep 0.
   Vector<double> curve = {};            ///< `curve(i)` is the criterion for `first` + i components.
   std::string criterion = {};           ///< What the curve measures.
   Vector<double> standard_errors = {};  ///< One for each point of the curve, or empty.
@@ -87,6 +87,7 @@ Selection select(const Spectrum& spectrum, const Chooser& rule) {
   }
 }
 
+/// Prints the count, then the curve as a table with the choice marked.
 inline std::ostream& operator<<(std::ostream& out, const Selection& selection) {
   out << "n_components: " << std::to_string(selection.n_components) << '\n';
   if (selection.curve.size() == 0) return out;

@@ -12,6 +12,7 @@ namespace lowdim {
 struct VarianceFraction {
   double fraction = 0.95;  ///< Above 0 and at most 1; 1 keeps every component that has variance.
 
+  /// A partial spectrum will do if its values reach the fraction; else this throws.
   Selection operator()(const Spectrum& spectrum) const {
     detail::check_spectrum(spectrum, call());
     const Index count = least_count(spectrum);

@@ -8,12 +8,13 @@
 
 namespace lowdim {
 
+/// For `compare_rules` on data.
 struct CompareRulesOptions {
-  bool standardize = false;  ///< As in PCA. Parallel analysis works on the correlations either way.
-  Index replicates = 100;    ///< Of parallel analysis, which takes nearly all the time; 0 leaves it out.
-  std::uint64_t seed = 0;
-  int n_threads = 0;  ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  bool standardize = false;        ///< As in PCA. Parallel analysis works on the correlations either way.
+  Index replicates = 100;          ///< Of parallel analysis, which takes nearly all the time; 0 leaves it out.
+  std::uint64_t seed = 0;          ///< For the shuffles.
+  int n_threads = 0;               ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};  ///< Told each stage; returning false cancels.
 };
 
 /// How many components the rows of X have, by every rule and by parallel analysis.

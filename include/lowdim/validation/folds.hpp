@@ -23,15 +23,16 @@ enum class Split {
   leave_one_out,  ///< Each is a fold by itself; `folds` is not used.
 };
 
+/// For `cross_validate` and `assign_folds`.
 struct CrossValidationOptions {
-  Index max_components = 10;  ///< The curve ends here, or earlier if a fold's training rows allow no more.
-  Index folds = 5;
-  Split split = Split::shuffled;
+  Index max_components = 10;        ///< The curve ends here, or earlier if a fold's training rows allow no more.
+  Index folds = 5;                  ///< From 2 to the count of rows, or of groups.
+  Split split = Split::shuffled;    ///< Use `contiguous` for a time series.
   std::vector<Index> groups = {};   ///< Any label for each row; rows with the same one are held out together.
   bool one_standard_error = false;  ///< Choose the fewest components within one standard error of the best.
-  std::uint64_t seed = 0;
-  int n_threads = 0;  ///< 0 takes the model's.
-  ProgressCallback progress = {};
+  std::uint64_t seed = 0;           ///< For dealing the folds; the fits keep the model's.
+  int n_threads = 0;                ///< 0 takes the model's.
+  ProgressCallback progress = {};   ///< Told of the folds; the model's own is not called.
 };
 
 namespace detail {

@@ -12,14 +12,15 @@
 
 namespace lowdim {
 
+/// For `parallel_analysis`.
 struct ParallelAnalysisOptions {
   bool factors = false;     ///< Count common factors, not components: the diagonal holds one factor's communalities.
   bool standardize = true;  ///< Work on correlations. Factors always do.
   Index replicates = 100;   ///< How many shuffled copies of the data to compare with.
   double quantile = 0.95;   ///< Which of the copies' eigenvalues the data's must exceed.
-  std::uint64_t seed = 0;
-  int n_threads = 0;  ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};
+  std::uint64_t seed = 0;   ///< For the shuffles.
+  int n_threads = 0;        ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};  ///< Told each stage; returning false cancels.
 };
 
 namespace detail {
