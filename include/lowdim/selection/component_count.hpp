@@ -47,7 +47,8 @@ class ComponentCount {
  private:
   // Private, not deleted: within braces Clang shows the advice only so.
   template <class Other>
-  requires(std::same_as<Other, bool> || !(std::integral<Other> || Rule<Other>))
+  requires(std::same_as<Other, bool> ||
+           !(std::integral<Other> || Rule<Other> || requires(Other other) { other.operator ComponentCount(); }))
       ComponentCount(Other);  // Give an integer, or a rule such as lowdim::VarianceFraction{0.95} or lowdim::Minka{}.
 
   std::optional<Index> count_;
