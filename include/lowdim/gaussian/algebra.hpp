@@ -2,7 +2,6 @@
 
 // Small operations on matrices of doubles, each compiled once.
 
-#include <cmath>
 #include <vector>
 
 #include "lowdim/compute/product.hpp"

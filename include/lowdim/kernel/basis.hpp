@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "lowdim/core/projection.hpp"
 #include "lowdim/core/standardization.hpp"

@@ -4,7 +4,6 @@
 // UxᵀUy. A ridge shrinks each axis first, by σ / √(σ² + ridge × a column's sum of squares).
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "lowdim/paired/singular_pairs.hpp"

@@ -3,9 +3,6 @@
 // One view in the coordinates of its principal axes, T = U diag(σ) Vᵀ. There its covariance is diagonal, and there
 // are at most N - 1 coordinates however wide it is.
 
-#include <algorithm>
-#include <utility>
-
 #include "lowdim/core/routes/cross_product.hpp"
 #include "lowdim/paired/views.hpp"
 

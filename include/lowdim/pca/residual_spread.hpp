@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "lowdim/core/eigen/eigenpairs.hpp"
 #include "lowdim/core/spectrum.hpp"
 #include "lowdim/monitoring/limits.hpp"

@@ -3,7 +3,6 @@
 // From sums over each fold's held-out rows to a curve, its standard errors and a choice. Every matrix here has a
 // row for each fold and a column for each count of components.
 
-#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>

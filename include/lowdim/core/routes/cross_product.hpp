@@ -2,7 +2,6 @@
 
 // The covariance and Gram routes: form TᵀT, and decompose it.
 
-#include <algorithm>
 #include <string_view>
 
 #include "lowdim/core/eigen/leading_eigenpairs.hpp"
