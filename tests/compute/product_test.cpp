@@ -59,7 +59,7 @@ class Layouts {
 };
 
 TEMPLATE_TEST_CASE("A product is exact on every path, shape, layout and thread count", "", float, double) {
-  const std::array<std::array<Index, 3>, 14> shapes{{{1, 1, 1},
+  const std::array<std::array<Index, 3>, 17> shapes{{{1, 1, 1},
                                                      {1, 700, 9},
                                                      {600, 530, 1},
                                                      {3, 2, 5},
@@ -72,7 +72,10 @@ TEMPLATE_TEST_CASE("A product is exact on every path, shape, layout and thread c
                                                      {1100, 20, 13},
                                                      {12, 30, 1050},
                                                      {410, 270, 130},
-                                                     {16, 16, 16}}};
+                                                     {16, 16, 16},
+                                                     {1029, 300, 7},
+                                                     {23, 129, 8},
+                                                     {45, 520, 77}}};
   detail::Random random(1);
   for (const auto& shape : shapes) {
     const MatrixXd a = whole_numbers(shape[0], shape[1], random);
@@ -129,6 +132,39 @@ TEMPLATE_TEST_CASE("A cross product centres, scales and converts as it packs", "
             CHECK(distance(MatrixXd(result.triangularView<Eigen::Lower>()), expected) == 0);
             CHECK(distance(detail::to_matrix<TestType>(scaled), t) == 0);
           }
+        }
+      });
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("A matrix beside a narrow one is centred and scaled along either axis", "", float, double) {
+  detail::Random random(4);
+  // The offset is past the last digit of the scalar, so half of each shift is in its low part.
+  const double offset = 1 / double{std::numeric_limits<TestType>::epsilon()};
+  for (const auto& shape :
+       std::array<std::array<Index, 3>, 4>{{{130, 141, 3}, {300, 1030, 13}, {515, 129, 24}, {200, 277, 41}}}) {
+    const MatrixXd x = whole_numbers(shape[0], shape[1], random);
+    const VectorXd shift = whole_numbers(shape[1], 1, random);
+    const VectorXd far_shift = shift.array() + offset;
+    const VectorXd low = whole_numbers(shape[1], 1, random) / 16;
+    const VectorXd factor = 2 * whole_numbers(shape[1], 1, random).cwiseMin(2);
+    const VectorXd roots = whole_numbers(shape[0], 1, random).cwiseMin(2);
+    const MatrixXd t = roots.asDiagonal() * (x.rowwise() - (shift + low).transpose()) * factor.asDiagonal();
+    const Layouts<TestType> far(x.array() + offset);
+    for (const bool transposed : {false, true}) {
+      const MatrixXd v = whole_numbers(shape[transposed ? 0 : 1], shape[2], random);
+      const MatrixXd expected = exact_product(transposed ? MatrixXd(t.transpose()) : t, v);
+      const Layouts<double> exact(expected);
+      for_each_instruction_set([&] {
+        for (std::size_t layouts = 0; layouts < 9; ++layouts) {
+          const detail::ThreadScope threads(1 + static_cast<int>(random.below(4)));
+          CAPTURE(shape[0], shape[1], shape[2], transposed, layouts);
+          const MatrixView view =
+              far.view(layouts % 3).shifted(far_shift.data(), low.data()).scaled(factor.data()).weighted(roots.data());
+          Layouts<double> result(-expected);
+          detail::multiply<TestType>(result.target(layouts / 3), transposed ? view.transposed() : view, v);
+          CHECK(result.equals(exact, layouts / 3));
         }
       });
     }

@@ -1,8 +1,9 @@
 #pragma once
 
-// The product kernel: C = alpha AᵀB, or C += alpha AᵀB, for two packed panels.
+// C = alpha AᵀB, or C += alpha AᵀB, for two packed panels.
 
 #include "lowdim/compute/panel.hpp"
+#include "lowdim/compute/tile.hpp"
 
 namespace lowdim::detail {
 
@@ -15,24 +16,6 @@ struct PanelProduct {
   bool accumulate;
   Index diagonal;       ///< Entries (i, j) with i < j + diagonal may be skipped.
   Prefetcher upcoming;  ///< What will be packed next.
-};
-
-/// to = alpha sums, or to += alpha sums.
-template <Real Scalar, Real Out>
-struct StoreColumnKernel {
-  template <class Cpu>
-  LOWDIM_INLINE static void run(const Scalar* sums, Index count, Out alpha, bool accumulate, Out* to, Index stride) {
-    constexpr Index lanes = Cpu::template lanes<Out>;
-    Index i = 0;
-    for (; stride == 1 && i + lanes <= count; i += lanes) {
-      Simd<Cpu, Out> sum;
-      Simd<Cpu, Out> old{};
-      load_converted<Out, lanes>(sum, sums + i);
-      if (accumulate) load_lanes(old, to + i);
-      store_lanes(to + i, old + alpha * sum);
-    }
-    for (; i < count; ++i) to[i * stride] = (accumulate ? to[i * stride] : 0) + alpha * static_cast<Out>(sums[i]);
-  }
 };
 
 #ifdef LOWDIM_EIGEN_PRODUCT
@@ -53,72 +36,32 @@ void multiply_panels(const PanelProduct<Scalar, Out>& job) {
 
 #else
 
-template <Real Scalar>
-struct Tile {
-  const Scalar* a;
-  const Scalar* b;
-  Index strip_step;
-  Index depth;
-  Scalar* sums;  ///< Column-major, with the height of a whole tile.
-  Prefetcher* upcoming;
-};
-
 /// The steps of a tile between two bursts of prefetching.
 inline constexpr Index burst_depth = 16;
 
-/// One tile of sums, held in registers over the whole depth: `Vectors` strips of A by `Columns` columns of B.
-template <Real Scalar, Index Vectors, Index Columns>
-struct TileKernel {
-  template <class Cpu>
-  LOWDIM_INLINE static void run(const Tile<Scalar> tile) {
-    constexpr Index lanes = Cpu::template lanes<Scalar>;
-    const Scalar* a = tile.a;
-    const Scalar* b = tile.b;
-    Simd<Cpu, Scalar> sums[Columns][Vectors];
-    LOWDIM_UNROLL
-    for (Index j = 0; j < Columns; ++j) {
-      LOWDIM_UNROLL
-      for (Index v = 0; v < Vectors; ++v) sums[j][v] = Simd<Cpu, Scalar>{};
-    }
-    Index until_burst = tile.upcoming->is_done() ? -1 : 1;
-    for (Index k = 0; k < tile.depth; ++k, a += lanes, b += lanes) {
-      if (--until_burst == 0) [[unlikely]] {
-        tile.upcoming->fetch_burst();
-        until_burst = burst_depth;
-      }
-      Simd<Cpu, Scalar> left[Vectors];
-      LOWDIM_UNROLL
-      for (Index v = 0; v < Vectors; ++v) load_lanes(left[v], a + v * tile.strip_step);
-      LOWDIM_UNROLL
-      for (Index j = 0; j < Columns; ++j) {
-        const Scalar right = b[j / lanes * tile.strip_step + j % lanes];
-        LOWDIM_UNROLL
-        for (Index v = 0; v < Vectors; ++v) sums[j][v] += left[v] * right;
-      }
-    }
-    LOWDIM_UNROLL
-    for (Index j = 0; j < Columns; ++j) {
-      LOWDIM_UNROLL
-      for (Index v = 0; v < Vectors; ++v) store_lanes(tile.sums + (j * Cpu::tile_vectors + v) * lanes, sums[j][v]);
+/// Walks down a tile's columns of a packed B, for `TileKernel`.
+template <class Cpu, Real Scalar>
+struct PackedColumns {
+  using Entry = Scalar;
+  static constexpr Index lanes = Cpu::template lanes<Scalar>;
+
+  const Scalar* data;
+  Index strip_step;
+  Prefetcher* upcoming;
+  Index until_burst;
+
+  LOWDIM_INLINE void prefetch(Index /*k*/) {
+    if (--until_burst == 0) [[unlikely]] {
+      upcoming->fetch_burst();
+      until_burst = burst_depth;
     }
   }
+  LOWDIM_INLINE void at(Index j, Entry& entry) const { entry = data[j / lanes * strip_step + j % lanes]; }
+  LOWDIM_INLINE void next() { data += lanes; }
 };
 
 template <Real Scalar, Real Out>
 struct PanelProductKernel {
-  /// The smallest tile that covers the given size. Each is a function of its own, or GCC spills its registers.
-  template <class Cpu, Index Vectors = Cpu::tile_vectors>
-  LOWDIM_INLINE static void sum_tile(Index vectors, Index columns, const Tile<Scalar>& tile) {
-    if constexpr (Vectors > 1) {
-      if (vectors < Vectors) return sum_tile<Cpu, Vectors - 1>(vectors, columns, tile);
-    }
-    if constexpr (Vectors == Cpu::tile_vectors) {
-      if (2 * columns <= Cpu::tile_columns)
-        return run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns / 2>>(Cpu{}, tile);
-    }
-    run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns>>(Cpu{}, tile);
-  }
-
   template <class Cpu>
   LOWDIM_INLINE static void run(const PanelProduct<Scalar, Out> job) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -137,8 +80,13 @@ struct PanelProductKernel {
         for (Index col = 0; col < columns; ++col) {
           for (Index row = 0; row < rows; row += cache_line) LOWDIM_PREFETCH(&job.c(i + row, j + col), 3);
         }
-        sum_tile<Cpu>(ceil_div(rows, lanes), columns,
-                      {job.a.data + i / lanes * step, b, step, job.a.depth, tile, &upcoming});
+        const Tile<Scalar> sums{job.a.data + i / lanes * step, step, job.a.depth, tile};
+        const PackedColumns<Cpu, Scalar> walker{b, step, &upcoming, upcoming.is_done() ? -1 : 1};
+        if (rows > height - lanes && 2 * columns <= Cpu::tile_columns) {
+          run_on<TileKernel<Scalar, Cpu::tile_vectors, Cpu::tile_columns / 2>>(Cpu{}, sums, walker);
+        } else {
+          sum_tile<Cpu>(ceil_div(rows, lanes), sums, walker);
+        }
         for (Index col = 0; col < columns; ++col) {
           StoreColumnKernel<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
                                                             &job.c(i, j + col), job.c.row_stride);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lowdim/compute/in_place_product.hpp"
 #include "lowdim/compute/matrix_vector.hpp"
 #include "lowdim/compute/memory.hpp"
 #include "lowdim/compute/panel_product.hpp"
@@ -28,7 +29,11 @@ class Product {
       : c_(c), a_(a), b_(b), same_(same), options_(options) {
     // The kernel's registers run down the columns of C.
     const bool by_rows = c.cols > 1 && c.col_stride == 1 && c.row_stride != 1;
-    flipped_ = !options.lower && (c.rows == 1 || by_rows || (c.rows < c.cols && suits_vectors(b, c.rows)));
+    const bool tall = c.rows > c.cols;
+    const MatrixView& wide = tall ? a : b;
+    const bool by_vectors = suits_vectors(wide, std::min(c.rows, c.cols));
+    in_place_ = !options.lower && !by_vectors && suits_in_place<Scalar>(tall ? b : a, wide);
+    flipped_ = in_place_ ? tall : !options.lower && (c.rows == 1 || by_rows || (c.rows < c.cols && by_vectors));
     if (flipped_) {
       c_ = c.transposed();
       std::swap(a_, b_);
@@ -37,7 +42,7 @@ class Product {
 
   void run() const {
     if (c_.rows == 0 || c_.cols == 0) return;
-    if (!suits_vectors(a_, c_.cols)) return multiply_in_tasks();
+    if (in_place_ || !suits_vectors(a_, c_.cols)) return multiply_in_tasks();
     // Rounding a matrix of doubles would cost more than using it as it is.
     if (a_.plain_data<double>() != nullptr) return multiply_by_vectors<double>();
     multiply_by_vectors<Scalar>();
@@ -49,8 +54,6 @@ class Product {
     Index cols;
   };
 
-  /// A panel's depth. It also bounds how long a sum is kept in `Scalar` before it is added to C.
-  static constexpr Index panel_depth = 256;
   static constexpr Index vector_chunk = 512;
   /// The most values that threads' private copies of C may take together.
   static constexpr double private_copy_budget = 4e6;
@@ -71,12 +74,10 @@ class Product {
 
   template <Real Work>
   void multiply_by_vectors() const {
-    const auto visit = [&](Range rows) {
+    parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()), [&](Range rows) {
       for (Index j = 0; j < c_.cols; ++j) multiply_by_vector(a_.plain_data<Work>(), rows, j);
       finish(rows, {0, c_.cols});
-    };
-    if (c_.rows <= vector_chunk) return visit({0, c_.rows});
-    parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()), visit);
+    });
   }
 
   template <Real Work>
@@ -160,14 +161,37 @@ class Product {
     return {length(c_.rows, down), length(c_.cols, across)};
   }
 
-  /// For each panel of B, a few tiles' worth of A at a time stays in the second-level cache while B streams by.
+  /// A block's depth is cut into steps of about equal size.
+  static Index step_depth_for(Range depths, const TileShape& tile) {
+    const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth));
+    return std::clamp(round_up(ceil_div(depths.size, steps), tile.lanes), tile.lanes, panel_depth);
+  }
+
   void multiply_block(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
                       const TileShape& tile) const {
+    if (!in_place_ || cols.size < tile.columns || depths.size == 0)
+      return multiply_packed(c, rows, cols, depths, accumulate, is_final, tile);
+    const Index step_depth = step_depth_for(depths, tile);
+    auto* buffer = thread_scratch<Scalar>(panel_size(step_depth, rows.size, tile));
+    for (Index step = 0; step * step_depth < depths.size; ++step) {
+      const Range slice = nth_part(step, step_depth, depths);
+      const MatrixView b = b_.block(slice, cols);
+      MatrixView a = a_.block(slice, rows);
+      if (b.row_axis().factor != nullptr) a = a.weighted(b.row_axis().factor);
+      multiply_in_place<Scalar, Out>(
+          {pack(a, buffer, tile), b, c.block(rows, cols), static_cast<Out>(options_.alpha), accumulate || step > 0});
+    }
+    if (is_final) finish(rows, cols);
+  }
+
+  /// For each panel of B, a few tiles' worth of A at a time stays in the second-level cache while B streams by.
+  void multiply_packed(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
+                       const TileShape& tile) const {
     // A narrow B is cheap to stream again, and a lower A leaves room for the next one to be fetched.
     const Index height = (cols.size <= 32 && !same_ ? 4 : 8) * tile.rows;
     const bool shared = same_ && rows.start == cols.start;
-    const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth));
-    const Index step_depth = std::min(round_up(ceil_div(depths.size, steps), tile.lanes), panel_depth);
+    const Index step_depth = step_depth_for(depths, tile);
+    const Index steps = std::max<Index>(1, ceil_div(depths.size, step_depth));
     const Index b_size = panel_size(step_depth, cols.size, tile);
     auto* buffer =
         thread_scratch<Scalar>(b_size + (shared ? 0 : panel_size(step_depth, std::min(height, rows.size), tile)));
@@ -200,6 +224,7 @@ class Product {
   MatrixView b_;
   bool same_;
   bool flipped_;
+  bool in_place_;  ///< B is not packed.
   ProductOptions options_;
 };
 

@@ -4,7 +4,6 @@
 // and scales it on the way to a buffer.
 
 #include <bit>
-#include <utility>
 
 #include "lowdim/base/rounding.hpp"
 #include "lowdim/compute/simd.hpp"
@@ -43,36 +42,10 @@ template <Real Scalar>
 struct TransposeTilesKernel {
   template <class Cpu>
   LOWDIM_INLINE static void run(Scalar* tiles, Index count) {
-    constexpr auto lanes = static_cast<std::size_t>(Cpu::template lanes<Scalar>);
+    constexpr Index lanes = Cpu::template lanes<Scalar>;
     if constexpr (lanes > 1) {
-      // Interleaving the first half of the rows with the second, log2(lanes) times, transposes them.
-      constexpr auto rounds = static_cast<std::size_t>(std::countr_zero(lanes));
-      for (Index tile = 0; tile < count; ++tile, tiles += lanes * lanes) {
-        Simd<Cpu, Scalar> rows[lanes];
-        LOWDIM_UNROLL
-        for (std::size_t i = 0; i < lanes; ++i) load_lanes(rows[i], tiles + i * lanes);
-        LOWDIM_UNROLL
-        for (std::size_t round = 0; round < rounds; ++round) {
-          interleave(rows, std::make_index_sequence<lanes>{});
-        }
-        LOWDIM_UNROLL
-        for (std::size_t i = 0; i < lanes; ++i) store_lanes(tiles + i * lanes, rows[i]);
-      }
+      for (Index tile = 0; tile < count; ++tile, tiles += lanes * lanes) transpose_square<lanes>(tiles, lanes, tiles);
     }
-  }
-
-  template <class Row, std::size_t... Lane>
-  LOWDIM_INLINE static void interleave(Row* rows, std::index_sequence<Lane...> /*lanes*/) {
-    constexpr std::size_t lanes = sizeof...(Lane);
-    constexpr std::size_t half = lanes / 2;
-    Row mixed[lanes];
-    LOWDIM_UNROLL
-    for (std::size_t i = 0; i < half; ++i) {
-      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[half + i], (Lane / 2 + Lane % 2 * lanes)...);
-      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[half + i], (half + Lane / 2 + Lane % 2 * lanes)...);
-    }
-    LOWDIM_UNROLL
-    for (std::size_t i = 0; i < lanes; ++i) rows[i] = mixed[i];
   }
 };
 
@@ -117,9 +90,14 @@ struct ReadLinesKernel {
     alignas(64) Work low[longest_line];
     alignas(64) Work factor[longest_line];
 
+    template <class Cpu>
+    LOWDIM_INLINE void fill(const Axis& axis) {
+      fill_from<1>(axis, fill_from<Cpu::template lanes<double>>(axis, 0));
+    }
+
     /// Fills in `Count` indices at a time from `j`, and returns where it stopped.
     template <Index Count>
-    LOWDIM_INLINE Index fill(const Axis axis, Index j) {
+    LOWDIM_INLINE Index fill_from(const Axis axis, Index j) {
       for (; j + Count <= axis.size; j += Count) {
         const EffectLanes<Count> effect(axis, j);
         store_lanes(high + j, effect.high);
@@ -180,7 +158,7 @@ struct ReadLinesKernel {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     const bool by_value = !along.is_plain();
     Effects effects;
-    if (by_value) effects.template fill<1>(along, effects.template fill<Cpu::template lanes<double>>(along, 0));
+    if (by_value) effects.template fill<Cpu>(along);
     // Lines are too short for the hardware to see the next one coming, so fetch about 4 kB ahead.
     const Index lines_ahead = 1 + (4096 >> std::bit_width(static_cast<std::size_t>(along.size) * sizeof(Element) / 2));
     for (Index i = 0; i < across.size; ++i) {

@@ -3,8 +3,10 @@
 // Registers for kernels, on GCC's and Clang's vector extensions. With one lane they are plain numbers, so the same
 // code handles the end of a loop. They go by reference, because their calling convention depends on the target.
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "lowdim/compute/cpu.hpp"
 
@@ -104,6 +106,33 @@ LOWDIM_INLINE Scalar sum_lanes(const Lanes<Scalar, Count>& value) {
     store_lanes(halves, value);
     return sum_lanes<Scalar, Count / 2>(halves[0] + halves[1]);
   }
+}
+
+/// Interleaves the first half of `rows` with the second.
+template <class Row, std::size_t... Lane>
+LOWDIM_INLINE void interleave(Row* rows, std::index_sequence<Lane...> /*lanes*/) {
+  constexpr std::size_t lanes = sizeof...(Lane);
+  constexpr std::size_t half = lanes / 2;
+  Row mixed[lanes];
+  LOWDIM_UNROLL
+  for (std::size_t i = 0; i < half; ++i) {
+    mixed[2 * i] = __builtin_shufflevector(rows[i], rows[half + i], (Lane / 2 + Lane % 2 * lanes)...);
+    mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[half + i], (half + Lane / 2 + Lane % 2 * lanes)...);
+  }
+  LOWDIM_UNROLL
+  for (std::size_t i = 0; i < lanes; ++i) rows[i] = mixed[i];
+}
+
+/// Transposes a square whose rows are `stride` apart into a contiguous one, by interleaving log2(Side) times.
+template <Index Side, Real Scalar>
+LOWDIM_INLINE void transpose_square(const Scalar* from, Index stride, Scalar* to) {
+  Lanes<Scalar, Side> rows[Side];
+  LOWDIM_UNROLL
+  for (Index i = 0; i < Side; ++i) load_lanes(rows[i], from + i * stride);
+  LOWDIM_UNROLL
+  for (Index done = 1; done < Side; done *= 2) interleave(rows, std::make_index_sequence<std::size_t{Side}>{});
+  LOWDIM_UNROLL
+  for (Index i = 0; i < Side; ++i) store_lanes(to + i * Side, rows[i]);
 }
 
 /// Loads `Count` elements of any type as `To`.

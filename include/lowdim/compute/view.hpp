@@ -89,11 +89,16 @@ class MatrixView {
     return view;
   }
 
-  /// The elements, if they are `Scalar`s that reading leaves as they are; else null.
+  /// The elements, if they are `Scalar`s; else null.
+  template <Real Scalar>
+  [[nodiscard]] const Scalar* stored_data() const {
+    return type_ == &element_type<Scalar> ? static_cast<const Scalar*>(data_) : nullptr;
+  }
+
+  /// The same, if reading leaves them as they are.
   template <Real Scalar>
   [[nodiscard]] const Scalar* plain_data() const {
-    const bool plain = type_ == &element_type<Scalar> && rows_.is_plain() && cols_.is_plain();
-    return plain ? static_cast<const Scalar*>(data_) : nullptr;
+    return rows_.is_plain() && cols_.is_plain() ? stored_data<Scalar>() : nullptr;
   }
 
   /// Whether columns are the better lines to read: they are contiguous, or rows are too short to fill a register.

@@ -1,0 +1,83 @@
+#pragma once
+
+// The product kernel's innermost loop: one tile of sums that stays in registers.
+
+#include "lowdim/compute/simd.hpp"
+
+namespace lowdim::detail {
+
+/// The left operand of a tile, packed, and where its sums go.
+template <Real Scalar>
+struct Tile {
+  const Scalar* a;
+  Index strip_step;
+  Index depth;
+  Scalar* sums;  ///< Column-major, with the height of a whole tile.
+};
+
+/// `Vectors` strips of A by `Columns` columns of B, over the whole depth. `b` walks down those columns: `at` gives
+/// an entry of the current row, and `next` moves on.
+template <Real Scalar, Index Vectors, Index Columns>
+struct TileKernel {
+  template <class Cpu, class Walker>
+  LOWDIM_INLINE static void run(const Tile<Scalar> tile, Walker b) {
+    constexpr Index lanes = Cpu::template lanes<Scalar>;
+    const Scalar* a = tile.a;
+    Simd<Cpu, Scalar> sums[Columns][Vectors];
+    LOWDIM_UNROLL
+    for (Index j = 0; j < Columns; ++j) {
+      LOWDIM_UNROLL
+      for (Index v = 0; v < Vectors; ++v) sums[j][v] = Simd<Cpu, Scalar>{};
+    }
+    for (Index k = 0; k < tile.depth; ++k, a += lanes, b.next()) {
+      b.prefetch(k);
+      Simd<Cpu, Scalar> left[Vectors];
+      LOWDIM_UNROLL
+      for (Index v = 0; v < Vectors; ++v) load_lanes(left[v], a + v * tile.strip_step);
+      LOWDIM_UNROLL
+      for (Index j = 0; j < Columns; ++j) {
+        typename Walker::Entry right;
+        b.at(j, right);
+        LOWDIM_UNROLL
+        for (Index v = 0; v < Vectors; ++v) sums[j][v] += left[v] * right;
+      }
+    }
+    LOWDIM_UNROLL
+    for (Index j = 0; j < Columns; ++j) {
+      LOWDIM_UNROLL
+      for (Index v = 0; v < Vectors; ++v) store_lanes(tile.sums + (j * Cpu::tile_vectors + v) * lanes, sums[j][v]);
+    }
+  }
+};
+
+/// Runs the tile of so many `vectors`. Each size is a function of its own, or GCC spills its registers.
+template <class Cpu, Index Vectors = Cpu::tile_vectors, Real Scalar, class Walker>
+LOWDIM_INLINE void sum_tile(Index vectors, const Tile<Scalar>& tile, const Walker& b) {
+  if constexpr (Vectors > 1) {
+    if (vectors < Vectors) return sum_tile<Cpu, Vectors - 1>(vectors, tile, b);
+  }
+  run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns>>(Cpu{}, tile, b);
+}
+
+/// to = alpha sums, or to += alpha sums.
+template <Real Scalar, Real Out>
+struct StoreColumnKernel {
+  template <Index Count>
+  LOWDIM_INLINE static void store(const Scalar* sums, Out alpha, bool accumulate, Out* to) {
+    Lanes<Out, Count> sum;
+    Lanes<Out, Count> old{};
+    load_converted<Out, Count>(sum, sums);
+    if (accumulate) load_lanes(old, to);
+    store_lanes(to, old + alpha * sum);
+  }
+
+  template <class Cpu>
+  LOWDIM_INLINE static void run(const Scalar* sums, Index count, Out alpha, bool accumulate, Out* to, Index stride) {
+    constexpr Index lanes = Cpu::template lanes<Out>;
+    Index i = 0;
+    for (; stride == 1 && i + lanes <= count; i += lanes) store<lanes>(sums + i, alpha, accumulate, to + i);
+    for (; i < count; ++i) store<1>(sums + i, alpha, accumulate, to + i * stride);
+  }
+};
+
+}  // namespace lowdim::detail
