@@ -69,42 +69,4 @@ bool adjust_columns(const Target<Scalar>& block, const double* factor, const dou
   return dispatch<AdjustColumnsKernel<Scalar>>(block, factor, offset);
 }
 
-/// Adds the squares of a contiguous column-major tile, in double, to a sum for each of its rows or of its columns.
-template <Real Scalar>
-struct AddSquaresKernel {
-  /// Each lane adds the squares of `count` values that are `stride` apart.
-  template <Index Count>
-  LOWDIM_INLINE static void add(Lanes<double, Count>& sums, const Scalar* from, Index count, Index stride) {
-    Lanes<double, Count> sum = {};
-    for (Index i = 0; i < count; ++i) {
-      Lanes<double, Count> values;
-      load_converted<double, Count>(values, from + i * stride);
-      sum += values * values;
-    }
-    sums += sum;
-  }
-
-  template <class Cpu>
-  LOWDIM_INLINE static void run(const Scalar* tile, Index rows, Index cols, bool of_rows, double* sums) {
-    constexpr Index lanes = Cpu::template lanes<double>;
-    const Index whole = rows / lanes * lanes;
-    if (of_rows) {
-      for (Index i = 0; i < whole; i += lanes) {
-        Simd<Cpu, double> sum;
-        load_lanes(sum, sums + i);
-        add<lanes>(sum, tile + i, cols, rows);
-        store_lanes(sums + i, sum);
-      }
-      for (Index i = whole; i < rows; ++i) add<1>(sums[i], tile + i, cols, rows);
-      return;
-    }
-    for (Index j = 0; j < cols; ++j, tile += rows) {
-      Simd<Cpu, double> sum{};
-      add<lanes>(sum, tile, whole / lanes, lanes);
-      add<1>(sums[j], tile + whole, rows - whole, 1);
-      sums[j] += sum_lanes<double, lanes>(sum);
-    }
-  }
-};
-
 }  // namespace lowdim::detail

@@ -4,8 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "lowdim/compute/memory.hpp"
-#include "lowdim/compute/panel.hpp"
+#include "lowdim/compute/column_sums.hpp"
 #include "lowdim/core/input.hpp"
 #include "lowdim/core/row_source.hpp"
 
@@ -78,82 +77,6 @@ struct ColumnSummary {
     }
   }
 };
-
-struct ColumnSumsKernel {
-  /// Adds the sums of a panel's columns and of their squares, in whole strips. Weighted rows are already times
-  /// their `roots` once.
-  template <class Cpu>
-  LOWDIM_INLINE static void run(const Panel<double>& panel, const double* roots, double* sums, double* squares) {
-    using Register = Simd<Cpu, double>;
-    constexpr Index lanes = Cpu::template lanes<double>;
-    constexpr Index chains = 4;  // Independent sums hide the latency of an addition.
-    for (Index j = 0; j < panel.width; j += lanes) {
-      const double* strip = panel.data + j / lanes * panel.strip_step;
-      Register sum[chains] = {};
-      Register square[chains] = {};
-      Index k = 0;
-      for (; k + chains <= panel.depth; k += chains) {
-        LOWDIM_UNROLL
-        for (Index c = 0; c < chains; ++c)
-          add(strip + (k + c) * lanes, roots != nullptr ? roots[k + c] : 1, sum[c], square[c]);
-      }
-      for (; k < panel.depth; ++k) add(strip + k * lanes, roots != nullptr ? roots[k] : 1, sum[0], square[0]);
-      add_total(sum, sums + j);
-      add_total(square, squares + j);
-    }
-  }
-
-  template <class Register>
-  LOWDIM_INLINE static void add(const double* from, double root, Register& sum, Register& square) {
-    Register value;
-    load_lanes(value, from);
-    sum += value * root;
-    square += value * value;
-  }
-
-  template <class Register>
-  LOWDIM_INLINE static void add_total(const Register* chains, double* to) {
-    Register total;
-    load_lanes(total, to);
-    total += (chains[0] + chains[1]) + (chains[2] + chains[3]);
-    store_lanes(to, total);
-  }
-};
-
-/// Adds each column's sum to `sums` and its sum of squares to `squares`.
-inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector<double>& squares) {
-  const TileShape tile = tile_shape<double>();
-  const Index threads = threads_for(work_per_value * volume(rows.rows(), rows.cols()));
-  // Panels are long in the direction that memory runs. Threads share out columns if there are many, else rows.
-  constexpr Index panel_values = 4096;
-  const bool long_columns = rows.reads_by_column(tile.lanes) && rows.rows() >= 64;
-  const Index width = std::min(long_columns ? 8 : longest_line, rows.cols());
-  const Index height = std::min(std::clamp<Index>(panel_values / width, 32, longest_line), rows.rows());
-  const Index groups = ceil_div(rows.cols(), width);
-  const Index parts = groups >= 8 * threads ? 1 : threads;
-  Matrix<double> part_sums = Matrix<double>::Zero(rows.cols(), 2 * (parts - 1));
-  parallel_for(groups * parts, threads, [&](Index task) {
-    const Index part = task % parts;
-    const Range cols = nth_range(task / parts, width, rows.cols());
-    const Range share = nth_range(part, ceil_div(rows.rows(), parts), rows.rows());
-    const Index padded = round_up(cols.size, 8);
-    auto* totals = thread_scratch<double>(2 * padded + panel_size(height, width, tile));
-    std::fill_n(totals, 2 * padded, 0.0);
-    for (Index start = share.start; start < share.end(); start += height) {
-      const MatrixView block = rows.block({start, std::min(height, share.end() - start)}, cols);
-      dispatch<ColumnSumsKernel>(pack(block, totals + 2 * padded, tile), block.row_axis().factor, totals,
-                                 totals + padded);
-    }
-    for (Index j = 0; j < cols.size; ++j) {
-      (part == 0 ? sums(cols.start + j) : part_sums(cols.start + j, 2 * part - 2)) += totals[j];
-      (part == 0 ? squares(cols.start + j) : part_sums(cols.start + j, 2 * part - 1)) += totals[padded + j];
-    }
-  });
-  for (Index part = 1; part < parts; ++part) {
-    sums += part_sums.col(2 * part - 2);
-    squares += part_sums.col(2 * part - 1);
-  }
-}
 
 [[noreturn]] inline void reject_overflow(const Call& call) {
   call.fail<InvalidData>(

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <type_traits>
 
+#include "lowdim/compute/column_sums.hpp"
 #include "lowdim/compute/finish.hpp"
 #include "lowdim/compute/product.hpp"
 #include "lowdim/core/input.hpp"
@@ -49,7 +50,7 @@ Vector<double> squared_residuals(const MatrixView& rows, const MatrixView& score
           copy_to(by_column ? block : block.transposed(), tile.data(), tile.rows());
           multiply<Scalar>(by_column ? into(tile) : into(tile).transposed(), scores.row_range(band),
                            map.col_range(cols), {.alpha = -1, .accumulate = true});
-          dispatch<AddSquaresKernel<Scalar>>(tile.data(), tile.rows(), tile.cols(), by_column, &squares(band.start));
+          add_block_sums(by_column ? MatrixView(tile).transposed() : MatrixView(tile), nullptr, &squares(band.start));
         }
       });
   return squares;
