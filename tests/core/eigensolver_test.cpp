@@ -51,7 +51,7 @@ void check_pairs(const MatrixXd& a, const VectorXd& expected, const VectorXd& va
 }
 
 TEST_CASE("The dense eigensolver agrees with Eigen's") {
-  for (const Index n : {1, 2, 3, 20, 21, 24, 25, 49, 130, 301}) {
+  for (const Index n : {1, 2, 3, 4, 5, 20, 21, 24, 25, 49, 130, 301}) {
     for (const auto& named : hard_matrices(n)) {
       CAPTURE(n, named.first);
       const MatrixXd& a = named.second;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "lowdim/base/errors.hpp"
@@ -30,7 +31,7 @@ class DivideAndConquer {
 
   /// In no particular order.
   [[nodiscard]] const Vector<Scalar>& values() const { return values_; }
-  [[nodiscard]] const Matrix<Scalar>& vectors() const { return vectors_; }
+  [[nodiscard]] Matrix<Scalar> vectors() && { return std::move(vectors_); }
 
  private:
   /// Which rows of a merged block an eigenvector of its halves fills. Products skip the others.

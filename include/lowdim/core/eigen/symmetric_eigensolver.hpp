@@ -4,9 +4,11 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "lowdim/core/eigen/divide_and_conquer.hpp"
+#include "lowdim/core/eigen/jacobi.hpp"
 #include "lowdim/core/eigen/tridiagonalization.hpp"
 
 namespace lowdim::detail {
@@ -36,39 +38,49 @@ class SymmetricEigensolver {
   /// Scales the lower triangle so that its largest entry is about 1, and returns the factor.
   static Scalar normalize(Matrix<Scalar>& lower) {
     const Index n = lower.rows();
+    const auto column = [&](Index j) { return Eigen::Map<Vector<Scalar>>(&lower(j, j), n - j); };
     Scalar largest = 0;
-    for (Index j = 0; j < n; ++j) largest = std::max(largest, lower.col(j).tail(n - j).cwiseAbs().maxCoeff());
+    for (Index j = 0; j < n; ++j) largest = std::max(largest, column(j).cwiseAbs().maxCoeff());
     const auto factor = static_cast<Scalar>(unit_scale(largest));
-    for (Index j = 0; j < n; ++j) lower.col(j).tail(n - j) *= factor;
+    for (Index j = 0; j < n; ++j) column(j) *= factor;
     return factor;
   }
 
-  Scalar factor_;
-  Tridiagonalization<Scalar> reduced_;
-  DivideAndConquer<Scalar> tridiagonal_;
+  void sort(const Scalar* unsorted, Index stride, Scalar factor) {
+    const auto value = [&](Index i) { return unsorted[i * stride]; };
+    std::iota(order_.data(), order_.data() + order_.size(), Index{0});
+    std::sort(order_.data(), order_.data() + order_.size(),
+              [&](Index a, Index b) { return value(a) != value(b) ? value(a) > value(b) : a < b; });
+    for (Index i = 0; i < order_.size(); ++i) values_(i) = value(order_(i)) / factor;
+  }
+
+  std::optional<Tridiagonalization<Scalar>> reduced_;
+  Matrix<Scalar> unsorted_vectors_;  ///< Of the tridiagonal matrix, if there is one.
   Vector<Index> order_;
   Vector<Scalar> values_;
 };
 
 template <Real Scalar>
 SymmetricEigensolver<Scalar>::SymmetricEigensolver(Matrix<Scalar> lower, FunctionRef<void(double)> tick)
-    : factor_(normalize(lower)),
-      reduced_(std::move(lower), tick),
-      tridiagonal_(reduced_.diagonal(), reduced_.subdiagonal()),
-      order_(reduced_.diagonal().size()),
-      values_(order_.size()) {
-  const Vector<Scalar>& unsorted = tridiagonal_.values();
-  std::iota(order_.data(), order_.data() + order_.size(), Index{0});
-  std::sort(order_.data(), order_.data() + order_.size(),
-            [&](Index a, Index b) { return unsorted(a) != unsorted(b) ? unsorted(a) > unsorted(b) : a < b; });
-  for (Index i = 0; i < order_.size(); ++i) values_(i) = unsorted(order_(i)) / factor_;
+    : order_(lower.rows()), values_(lower.rows()) {
+  const Scalar factor = normalize(lower);
+  if (lower.rows() <= largest_jacobi_order) {
+    unsorted_vectors_ = diagonalize(lower);
+    sort(lower.data(), lower.rows() + 1, factor);
+    return;
+  }
+  reduced_.emplace(std::move(lower), tick);
+  DivideAndConquer<Scalar> tridiagonal(reduced_->diagonal(), reduced_->subdiagonal());
+  sort(tridiagonal.values().data(), 1, factor);
+  unsorted_vectors_ = std::move(tridiagonal).vectors();
 }
 
 template <Real Scalar>
 Matrix<Scalar> SymmetricEigensolver<Scalar>::vectors(Index count) const {
-  Matrix<Scalar> leading = allocate<Scalar>(order_.size(), count);
-  for (Index j = 0; j < count; ++j) leading.col(j) = tridiagonal_.vectors().col(order_(j));
-  reduced_.apply_q(leading);
+  const Index n = order_.size();
+  Matrix<Scalar> leading = allocate<Scalar>(n, count);
+  for (Index j = 0; j < count; ++j) std::copy_n(&unsorted_vectors_(0, order_(j)), n, &leading(0, j));
+  if (reduced_) reduced_->apply_q(leading);
   return leading;
 }
 
