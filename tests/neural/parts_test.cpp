@@ -84,6 +84,25 @@ TEMPLATE_TEST_CASE("Adam follows its formulas", "", float, double) {
   });
 }
 
+TEST_CASE("With no rows held out, the same sample of the training rows judges every epoch") {
+  const VectorXd numbers = VectorXd::LinSpaced(25'003, 0, 25'002);
+  detail::Random random(0);
+  detail::Minibatches<float> batches(numbers, 0, 50, random);
+  Eigen::MatrixXf batch(1, 50);
+  VectorXd seen = VectorXd::Zero(numbers.size());
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    batches.for_each(detail::into(batch), [](Index /*count*/) {});
+    batches.for_each_judged(detail::into(batch), [&](Index count) {
+      for (Index j = 0; j < count; ++j) ++seen(static_cast<Index>(batch(j)));
+    });
+  }
+  CHECK((seen.array() == 2).count() == batches.n_judged());
+  CHECK((seen.array() == 0).count() == numbers.size() - batches.n_judged());
+  CHECK(batches.n_judged() > 9'900);
+  CHECK(batches.n_judged() <= 10'000);
+  CHECK(std::abs(seen.dot(numbers) / seen.sum() / numbers.mean() - 1) < 0.1);
+}
+
 TEST_CASE("An epoch has each row that is not held out exactly once") {
   // The wider shape takes several windows.
   for (const Index cols : {1, 9000}) {

@@ -19,7 +19,7 @@ namespace lowdim {
 /// The mean loss of a row, epoch by epoch: a squared distance in the data's units, or Bernoulli's in nats.
 struct TrainingHistory {
   Vector<double> training = {};  ///< Over the epoch's batches, each before its step.
-  Vector<double> held_out = {};  ///< After the epoch. If no rows are held out, it is of the training rows.
+  Vector<double> held_out = {};  ///< After the epoch. If no rows are held out, it is of up to 10,000 training rows.
   Index best_epoch = 0;          ///< The one whose weights the model has, counted from 0.
 };
 
@@ -42,10 +42,10 @@ struct TrainingSettings {
     }
   }
 
-  /// Very few rows would stop training by chance, and very many tell no more.
+  /// Very few rows would stop training by chance.
   [[nodiscard]] Index n_held_out(Index rows) const {
     const auto count = static_cast<Index>(held_out_fraction * volume(rows));
-    return count < 5 ? 0 : std::min<Index>({count, rows - 1, 10'000});
+    return count < 5 ? 0 : std::min<Index>({count, rows - 1, most_judged_rows});
   }
 };
 
@@ -86,7 +86,7 @@ class Trainer {
       training.push_back(train_epoch(epoch, schedule, adam));
       held_out.push_back(held_out_loss());
       // One wild held-out row can lose as much as all the rows' variance.
-      const double held_out_limit = 100 * trivial_loss * (1 + volume(n_training_) / volume(n_judged()));
+      const double held_out_limit = 100 * trivial_loss * (1 + volume(n_training_) / volume(batches_.n_judged()));
       if (!is_finite(training.back() + held_out.back()) || !all_finite(parameters_) ||
           training.back() > 100 * trivial_loss || held_out.back() > held_out_limit) {
         context_.fail<NotConverged>("training diverged in epoch ", epoch, "; lower learning_rate from ",
@@ -106,10 +106,6 @@ class Trainer {
   }
 
  private:
-  [[nodiscard]] Index n_judged() const {
-    return batches_.held_out().cols() > 0 ? batches_.held_out().cols() : n_training_;
-  }
-
   double batch_loss(Index count) {
     pass_.forward(parameters_, count);
     return objective_.differentiate(pass_.outputs(count), pass_.inputs(count));
@@ -136,16 +132,9 @@ class Trainer {
   }
 
   double held_out_loss() {
-    const Matrix<Scalar>& samples = batches_.held_out();
-    const Target<Scalar> inputs = pass_.inputs(batch_size_);
     double loss = 0;
-    if (samples.cols() == 0) batches_.for_each(inputs, [&](Index count) { loss += batch_loss(count); });
-    for (Index start = 0; start < samples.cols(); start += batch_size_) {
-      const Index count = std::min(batch_size_, samples.cols() - start);
-      copy_to(samples.middleCols(start, count), inputs.data, inputs.col_stride);
-      loss += batch_loss(count);
-    }
-    return loss / volume(n_judged());
+    batches_.for_each_judged(pass_.inputs(batch_size_), [&](Index count) { loss += batch_loss(count); });
+    return loss / volume(batches_.n_judged());
   }
 
   const Architecture& net_;
