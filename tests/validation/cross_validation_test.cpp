@@ -148,7 +148,15 @@ TEMPLATE_TEST_CASE("Cross-validation finds a planted rank, tall or wide", "", fl
     CHECK(cross_validate(PLS<TestType>(), data.X, data.Y, options).n_components == 3);
     CHECK(cross_validate(CCA<TestType>({.ridge = 0.5}), data.X, data.Y, options).n_components == 3);
   }
-  CHECK(cross_validate(CCA<TestType>(), normal(400, 5, 45), normal(400, 5, 46)).n_components == 0);
+}
+
+TEST_CASE("Cross-validation of CCA seldom finds a pair in noise") {
+  int found = 0;
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    found +=
+        cross_validate(CCA<double>(), normal(100, 5, 2 * seed), normal(100, 5, 2 * seed + 1)).n_components > 0 ? 1 : 0;
+  }
+  CHECK(found <= 20);
 }
 
 TEST_CASE("The curve is finite, and ends where a fold's rank does") {

@@ -63,7 +63,8 @@ Selection cross_validate(const CCA<Scalar>& prototype, const FoldedData& data, c
       vv(fold, k) = v.col(k).squaredNorm();
     }
   });
-  return select_by_correlation(uv.leftCols(count), uu.leftCols(count), vv.leftCols(count), options.one_standard_error);
+  return select_by_correlation(uv.leftCols(count), uu.leftCols(count), vv.leftCols(count), data.fold_sizes().sum(),
+                               options.one_standard_error);
 }
 
 template <class Model>

@@ -51,7 +51,7 @@ inline Selection select_by_rmsep(const Matrix<double>& squares, const Vector<dou
 /// Each pair's correlation Σuv / √(Σu² Σv²) over all held-out rows, which is defined for folds of one row too.
 /// Keeps the leading pairs that are more than two standard errors above zero, or three under the stricter rule.
 inline Selection select_by_correlation(const Matrix<double>& uv, const Matrix<double>& uu, const Matrix<double>& vv,
-                                       bool one_standard_error) {
+                                       double rows, bool one_standard_error) {
   Selection result{0, Vector<double>::Zero(uv.cols()), "held-out correlation", Vector<double>::Zero(uv.cols())};
   for (Index k = 0; k < uv.cols(); ++k) {
     const double u_squares = uu.col(k).sum();
@@ -62,7 +62,9 @@ inline Selection select_by_correlation(const Matrix<double>& uv, const Matrix<do
     result.standard_errors(k) =
         standard_error(parts - parts.sum() / 2 * (uu.col(k) / u_squares + vv.col(k) / v_squares));
   }
-  result.threshold = (one_standard_error ? 3 : 2) * result.standard_errors;
+  // The folds understate the error of a pair that is noise. Each is trained on the others, so any two agree by chance
+  // in both directions, which can double the variance of 1 / N.
+  result.threshold = (one_standard_error ? 3 : 2) * result.standard_errors.cwiseMax(std::sqrt(2 / rows));
   Index& kept = result.n_components;
   while (kept < uv.cols() && result.curve(kept) > result.threshold(kept)) ++kept;
   return result;
