@@ -7,24 +7,22 @@
 #include <string>
 #include <vector>
 
+#include "csv.hpp"
 #include "lowdim/io.hpp"
 #include "lowdim/lowdim.hpp"
 
 namespace lowdim::test {
 
-/// 24 x 6, the same on every machine. The last column is constant.
-inline Eigen::MatrixXd specimen_data() {
-  detail::Random random(1);
-  Eigen::MatrixXd X = random.normal(24, 6) / 2;
-  X.leftCols(5) += random.normal(24, 2).lazyProduct(random.normal(2, 5));
-  X.col(5).setConstant(3);
-  return (X * 64).array().round() / 64;
+/// 24 x 6. The last column is constant.
+inline const Eigen::MatrixXd& specimen_data() {
+  static const Eigen::MatrixXd X = read_csv("tests/data/saved_rows.csv").values;
+  return X;
 }
 
 /// Calls `visit(name, make)` for each specimen; `make()` fits it. tests/data/saved has a file of each name.
 template <class Visit>
 void for_each_specimen(const Visit& visit) {
-  const Eigen::MatrixXd X = specimen_data();
+  const Eigen::MatrixXd& X = specimen_data();
   visit("pca", [&] {
     return PCA<double>({.n_components = VarianceFraction{0.8},
                         .standardize = true,

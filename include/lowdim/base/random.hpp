@@ -1,11 +1,37 @@
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "lowdim/base/types.hpp"
 
 namespace lowdim::detail {
+
+/// Boxes of equal area, stacked to cover exp(-x² / 2). The lowest is widened to stand for the tail too.
+struct Ziggurat {
+  static constexpr std::size_t count = 256;
+  static constexpr double tail_start = 3.6541528853610088;
+  static constexpr double area = 0.004928673233974658;
+
+  std::array<double, count + 1> widths = {};
+  std::array<double, count + 1> heights = {};  ///< Of each box's floor.
+
+  static const Ziggurat& normal() {
+    static const Ziggurat boxes = [] {
+      Ziggurat stack;
+      stack.heights[1] = std::exp(-tail_start * tail_start / 2);
+      stack.widths[0] = area / stack.heights[1];
+      for (std::size_t i = 1; i < count; ++i) {
+        stack.widths[i] = std::sqrt(-2 * std::log(stack.heights[i]));
+        stack.heights[i + 1] = stack.heights[i] + area / stack.widths[i];
+      }
+      return stack;
+    }();
+    return boxes;
+  }
+};
 
 /// Seeded random numbers that are the same with every standard library, which <random>'s distributions are not.
 /// The bits are Steele, Lea and Flood's SplitMix64.
@@ -35,18 +61,17 @@ class Random {
     return chosen;
   }
 
-  /// Standard normal, by Marsaglia's polar method, which makes two at a time.
+  /// Standard normal, by Marsaglia and Tsang's ziggurat: a point in a random one of its boxes, until it lies under the
+  /// density. 99% of draws need only the first test.
   double normal() {
-    has_spare_ = !has_spare_;
-    if (!has_spare_) return spare_;
+    const Ziggurat& boxes = Ziggurat::normal();
     while (true) {
-      const double u = 2 * uniform() - 1;
-      const double v = 2 * uniform() - 1;
-      const double radius2 = u * u + v * v;
-      if (radius2 >= 1 || radius2 == 0) continue;
-      const double stretch = std::sqrt(-2 * std::log(radius2) / radius2);
-      spare_ = v * stretch;
-      return u * stretch;
+      const std::uint64_t draw = bits();
+      const std::size_t box = draw % Ziggurat::count;
+      const double x = static_cast<double>(static_cast<std::int64_t>(draw) >> 11) * 0x1p-52 * boxes.widths[box];
+      if (std::abs(x) < boxes.widths[box + 1]) return x;
+      if (box == 0) return std::copysign(normal_beyond(Ziggurat::tail_start), x);
+      if (std::lerp(boxes.heights[box], boxes.heights[box + 1], uniform()) < std::exp(-x * x / 2)) return x;
     }
   }
 
@@ -58,9 +83,15 @@ class Random {
   }
 
  private:
+  /// A standard normal given that it exceeds `start`, by rejection from an exponential.
+  double normal_beyond(double start) {
+    while (true) {
+      const double excess = -std::log(1 - uniform()) / start;
+      if (excess * excess < -2 * std::log(1 - uniform())) return start + excess;
+    }
+  }
+
   std::uint64_t state_;
-  double spare_ = 0;
-  bool has_spare_ = false;
 };
 
 }  // namespace lowdim::detail
