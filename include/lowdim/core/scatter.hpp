@@ -58,7 +58,7 @@ inline ColumnSummary summarize_together(SideBySide<const RowSource*> sources, co
 inline ColumnSummary columns_of(const ColumnSummary& all, Range cols) {
   ColumnSummary part = all;
   for (const auto field : {&ColumnSummary::mean, &ColumnSummary::mean_low, &ColumnSummary::squares}) {
-    part.*field = (all.*field).segment(cols.start, cols.size);
+    resize_safely(part.*field, cols.size) = (all.*field).segment(cols.start, cols.size);
   }
   part.vanishing = all.vanishing >= cols.start && all.vanishing < cols.end() ? all.vanishing - cols.start : -1;
   return part;
