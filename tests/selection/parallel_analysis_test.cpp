@@ -38,6 +38,14 @@ TEST_CASE("Parallel analysis finds planted ranks, with and without gaps") {
   }
 }
 
+TEST_CASE("Parallel analysis finds one weak factor in a large sample") {
+  // Loadings of 0.33 give the eigenvalue 0.65, and correlations that are five standard errors from zero.
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const MatrixXd X = normal(2000, 6, seed).colwise() + 0.35 * normal(2000, 1, seed + 10).col(0);
+    CHECK(parallel_analysis(X, {.factors = true}).n_components >= 1);
+  }
+}
+
 TEST_CASE("On noise, parallel analysis keeps a component as rarely as its quantile says") {
   for (const double missing : {0.0, 0.3}) {
     int alarms = 0;

@@ -35,14 +35,18 @@ inline void reduce_by_one_factor(Matrix<double>& correlations) {
   correlations.colwise().squaredNorm().maxCoeff(&strongest);
   Vector<double> loadings = correlations.col(strongest);
   loadings(strongest) = std::sqrt(loadings.cwiseAbs().maxCoeff());
-  // Coordinate descent. On noise it may creep towards a loading of 1, and is cut short alike in every copy.
+  // On noise one loading would creep towards 1, and that copy's eigenvalue would hide any weak factor. As rⱼₖ = lⱼlₖ,
+  // this bound lets a loading be twice as large as any other.
+  const Vector<double> bounds = (2 * correlations.cwiseAbs().colwise().maxCoeff()).cwiseMin(1).cwiseSqrt();
+  // Coordinate descent.
   double change = 1;
   for (int sweep = 0; sweep < 100 && change > 1e-7; ++sweep) {
     change = 0;
     double squares = loadings.squaredNorm();
     for (Index j = 0; j < size; ++j) {
       const double others = squares - loadings(j) * loadings(j);
-      const double best = others > 1e-12 ? std::clamp(correlations.col(j).dot(loadings) / others, -1.0, 1.0) : 0;
+      const double unbounded = others > 1e-12 ? correlations.col(j).dot(loadings) / others : 0;
+      const double best = std::clamp(unbounded, -bounds(j), bounds(j));
       change = std::max(change, std::abs(best - std::exchange(loadings(j), best)));
       squares = others + best * best;
     }
