@@ -94,6 +94,7 @@ class FactorAnalysis : public detail::GaussianEstimator<FactorAnalysis<Scalar>, 
                           "\n\n");
     detail::print_factors(out, fitted.standardized(), model.options().feature_names);
     if (fitted.likelihoods.has_saturated) out << model.fit_test();
+    if (fitted.had_holes) out << "values were missing, so the test of fit needs the rows: call fit_test(X)\n";
     return out << model.report();
   }
 };

@@ -72,6 +72,28 @@ TEST_CASE("The ability tests give the published fit") {
   }
 }
 
+TEST_CASE("The printed shares of variance add up to the communalities under every rotation") {
+  for (const Rotation rotation : every_rotation) {
+    CAPTURE(rotation);
+    const Factors model = Factors({.n_components = 2, .rotation = rotation}).fit(published("ability", 112));
+    const std::string text = detail::concat(model);
+    const auto printed = [&](const std::string& label) {
+      VectorXd values(2);
+      std::istringstream(text.substr(text.find(label) + label.size())) >> values(0) >> values(1);
+      return values;
+    };
+    const VectorXd shares = model.standardized_loadings().cwiseProduct(model.structure()).colwise().mean();
+    CHECK(distance(printed("Proportion Var"), shares) <= 5e-4);
+    CHECK(std::abs(printed("Cumulative Var")(1) - (1 - model.uniquenesses().mean())) <= 5e-4);
+  }
+}
+
+TEST_CASE("After a fit with missing values, the summary says how to get the test of fit") {
+  MatrixXd X = read_csv("tests/data/swiss.csv").values;
+  X(3, 2) = std::numeric_limits<double>::quiet_NaN();
+  CHECK(detail::concat(Factors({.n_components = 1}).fit(X)).find("fit_test(X)") != std::string::npos);
+}
+
 TEST_CASE("The default reaches the likelihood of factanal and of scikit-learn") {
   const MatrixXd chi_squares = reference_values("factanal_harman74_counts");
   for (Index count = 1; count <= chi_squares.size(); ++count) {

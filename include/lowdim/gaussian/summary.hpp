@@ -59,7 +59,10 @@ inline void print_factors(std::ostream& out, const LinearGaussian& standardized,
   out << loadings_table(standardized.loadings, names, unless_small, "uniqueness", standardized.noise) << '\n';
   Matrix<double> shares(3, standardized.n_factors());
   shares.row(0) = standardized.loadings.colwise().squaredNorm();
-  shares.row(1) = shares.row(0) / volume(standardized.n_features());
+  // Correlated factors explain the diagonal of ΦWᵀW. Unlike the sums of squares, it adds up to the communalities.
+  const Matrix<double> overlaps = inner(standardized.loadings, standardized.loadings);
+  shares.row(1) =
+      overlaps.cwiseProduct(standardized.factor_covariance()).colwise().sum() / volume(standardized.n_features());
   for (Index k = 0; k < shares.cols(); ++k) shares(2, k) = shares.row(1).head(k + 1).sum();
   out << loadings_table(shares, {"SS loadings", "Proportion Var", "Cumulative Var"}, three_decimals) << '\n';
   if (standardized.correlations.size() == 0) return;
