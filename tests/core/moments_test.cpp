@@ -70,5 +70,14 @@ TEST_CASE("A refused batch leaves moments as they were") {
   CHECK(distance(moments.covariance(), before) == 0);
 }
 
+TEST_CASE("Paired moments that split their columns differently do not merge") {
+  const MatrixXd X = normal(10, 2, 1);
+  const MatrixXd Y = normal(10, 3, 2);
+  PairedMoments<double> moments;
+  moments.add(X, Y);
+  check_error<InvalidData>([&] { return moments.merge(PairedMoments<double>().add(Y, X)); }, {"3 and 2", "2 and 3"});
+  CHECK(moments.n_samples() == 10);
+}
+
 }  // namespace
 }  // namespace lowdim::test

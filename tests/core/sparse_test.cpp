@@ -69,5 +69,21 @@ TEST_CASE("Sparse input is never made dense") {
   check_error<InvalidData>([&] { return PCA<double>().fit(X); }, {"row 17", "column 4"});
 }
 
+TEST_CASE("Sparse rows are whitened as dense ones are") {
+  const Eigen::SparseMatrix<double> sparse = normal(40, 6, 1).sparseView(1, 0.8);
+  const auto pca = PCA<double>({.n_components = 3, .whiten = true}).fit(sparse);
+  CHECK(distance(pca.transform(sparse), pca.transform(MatrixXd(sparse))) <= 1e-12);
+}
+
+TEST_CASE("Small components of many sparse rows are refined from all of them") {
+  MatrixXd X = normal(20'000, 66, 1);
+  X = (X.array() > 1.5).select(X, 0);
+  X.rightCols(64) *= 1e-6;
+  const Eigen::SparseMatrix<double> sparse = X.sparseView(0, 0);
+  PCA<double> pca({.solver = Solver::covariance});
+  const VectorXd expected = pca.fit(X).explained_variance().tail(64);
+  CHECK(relative_distance(pca.fit(sparse).explained_variance().tail(64), expected) <= 1e-6);
+}
+
 }  // namespace
 }  // namespace lowdim::test

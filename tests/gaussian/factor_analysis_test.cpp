@@ -1,3 +1,4 @@
+#include <numbers>
 #include <sstream>
 
 #include "gaussian/models.hpp"
@@ -224,6 +225,37 @@ TEST_CASE("Factor analysis chooses a count, and refuses one that is too large") 
     const Factors model = Factors({.n_components = 2, .rotation = rotation}).fit(identity);
     CHECK(distance(model.covariance(), MatrixXd::Identity(6, 6) * 0.98) < 1e-6);
   }
+}
+
+TEST_CASE("With holes, the Tucker-Lewis index compares with independent columns of the observed values") {
+  const MatrixXd X = with_holes(factor_data(200, 6, 2, 1), 0.2, 2);
+  const FitTest test = Factors({.n_components = 1}).fit(X).fit_test(X);
+  double independent = 0;
+  for (const auto& column : X.array().colwise()) {
+    const auto count = static_cast<double>(column.isFinite().count());
+    const double mean = column.isFinite().select(column, 0).sum() / count;
+    const double variance = column.isFinite().select(column - mean, 0).square().sum() / count;
+    independent -= count / 2 * (std::log(2 * std::numbers::pi * variance) + 1);
+  }
+  const double size = 199 - 17.0 / 6;
+  const double null = size * (test.chi_square / (size - 2.0 / 3) + 2 * (test.log_likelihood - independent) / 200);
+  CHECK(std::abs(test.tli - (null / 15 - test.chi_square / 9) / (null / 15 - 1)) < 1e-9);
+}
+
+TEST_CASE("Oblimin keeps the better of its two starts") {
+  const auto criterion = [](const detail::Rotated& rotated) {
+    const MatrixXd squares = rotated.pattern.cwiseAbs2();
+    return squares.rowwise().sum().squaredNorm() - squares.squaredNorm();
+  };
+  int different = 0;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const MatrixXd loadings = normal(12, 4, seed);
+    const double plain = criterion(detail::descend_quartimin(loadings).rotated);
+    const double simple = criterion(detail::descend_quartimin(detail::varimax(loadings).pattern).rotated);
+    CHECK(criterion(detail::oblimin(loadings)) <= std::min(plain, simple) * (1 + 1e-8));
+    different += std::abs(plain / simple - 1) > 1e-4 ? 1 : 0;
+  }
+  CHECK(different > 0);
 }
 
 }  // namespace

@@ -133,5 +133,13 @@ TEST_CASE("Bayesian PCA finds weak factors that filling the holes would hide") {
   CHECK(BayesianPCA<double>().fit(with_holes(X, 0.4, 3)).n_components() == 9);
 }
 
+TEST_CASE("Under strong factors, Bayesian PCA's noise is the residual over its degrees of freedom") {
+  const VectorXd values = vector_of({2000, 1000, 1.2, 1.1, 1, 0.9, 0.8, 0.7});
+  const auto model = BayesianPCA<double>().fit(with_singular_values(10, 8, values, 1));
+  REQUIRE(model.n_components() == 2);
+  // Centring leaves 9 x 8 values, of which each factor takes 9 + 8.
+  CHECK(std::abs(model.noise_variance() / (values.tail(6).squaredNorm() / (72 - 2 * 17)) - 1) < 1e-4);
+}
+
 }  // namespace
 }  // namespace lowdim::test

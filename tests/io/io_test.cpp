@@ -205,5 +205,12 @@ TEST_CASE("Saving replaces a file whole, or not at all") {
   check_error<FileError>([&] { save(small, closed); }, {"stream"});
 }
 
+TEST_CASE("A value that is not finite is refused, even behind a valid checksum") {
+  detail::TensorFile file = tensors_of(saved_bytes(PCA<double>({.n_components = 2}).fit(specimen_data())));
+  const double bad = GENERATE(std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::infinity());
+  std::memcpy(file.tensors.at("components").bytes.data(), &bad, sizeof bad);
+  check_error<FileError>([&] { return from_bytes<PCA<double>>(saved_bytes(file)); }, {"components", "out of range"});
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -176,5 +176,13 @@ TEST_CASE("The vectorised exponential and tanh are right to a few units in the l
   });
 }
 
+TEST_CASE("An unset gamma follows each kernel's own measure of size") {
+  const MatrixXd X = normal(30, 4, 1).array() + 2;
+  const auto gamma = [&](const Kernel& kernel) { return KernelPCA<double>({.kernel = kernel}).fit(X).gamma(); };
+  CHECK(std::abs(gamma(Polynomial{}) * X.squaredNorm() / 30 - 1) < 1e-12);
+  CHECK(std::abs(gamma(Sigmoid{}) * X.squaredNorm() / 30 - 1) < 1e-12);
+  CHECK(std::abs(gamma(Laplacian{}) * centred(X).colwise().norm().sum() / std::sqrt(29) - 1) < 1e-12);
+}
+
 }  // namespace
 }  // namespace lowdim::test

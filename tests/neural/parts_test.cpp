@@ -130,5 +130,16 @@ TEST_CASE("A ReLU network with room for the scores starts as PCA") {
   CHECK(distance(model.inverse_transform(model.transform(X)), pca.inverse_transform(pca.transform(X))) < 1e-10);
 }
 
+TEST_CASE("Each stall divides the learning rate by three, and the fourth ends training") {
+  detail::RateSchedule schedule(std::nullopt, 400, 0.003, 0);
+  for (int step = 0; step < 400; ++step) schedule.next_rate(0);
+  CHECK(!schedule.has_converged(1));
+  for (int stall = 1; stall <= 4; ++stall) {
+    CHECK(!schedule.has_converged(1));
+    CHECK(schedule.has_converged(1) == (stall == 4));
+    CHECK(std::abs(schedule.next_rate(0) * std::pow(3, stall) - 1) < 1e-14);
+  }
+}
+
 }  // namespace
 }  // namespace lowdim::test

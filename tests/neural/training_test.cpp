@@ -154,5 +154,14 @@ TEST_CASE("Autoencoder refuses what it cannot do, and says why") {
   check_error<InvalidData>([&] { return model.reconstruction_error(X); }, {"row 150", "column 2", "NaN"});
 }
 
+TEST_CASE("The history's two losses are each a mean over their own rows") {
+  // Steps this small change nothing, so both losses are the final model's.
+  const MatrixXd X = normal(100, 6, 1);
+  const auto model =
+      Autoencoder<double>({.hidden = {8}, .epochs = 1, .learning_rate = 1e-12, .held_out_fraction = 0.25}).fit(X);
+  const double pooled = 0.75 * model.history().training(0) + 0.25 * model.history().held_out(0);
+  CHECK(std::abs(pooled / model.reconstruction_error(X) - 1) < 1e-8);
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -171,5 +171,13 @@ TEST_CASE("CCA says when the shapes alone make correlations 1") {
   check_error<InvalidOption>([&] { return ridged.significance(); }, {"ridge"});
 }
 
+TEST_CASE("Wilks' test counts a weighted row as often as its weight") {
+  const MatrixXd X = normal(20, 4, 1);
+  const MatrixXd Y = normal(20, 2, 2);
+  const auto weighted = CCA<double>().fit(X, Y, Weights{VectorXd::Constant(20, 3)});
+  const auto repeated = CCA<double>().fit(MatrixXd(X.replicate(3, 1)), MatrixXd(Y.replicate(3, 1)));
+  CHECK(relative_distance(weighted.significance().p_value, repeated.significance().p_value) <= 1e-10);
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -210,5 +210,14 @@ TEST_CASE("PLS's limits do not depend on the route") {
   CHECK(full.q_residual(tall.X).maxCoeff() <= full.q_limit());
 }
 
+TEST_CASE("PLS's limits count a weighted row as often as its weight") {
+  const MatrixXd X = normal(20, 6, 1);
+  const MatrixXd Y = normal(20, 2, 2);
+  const auto weighted = PLS<double>({.n_components = 2}).fit(X, Y, Weights{VectorXd::Constant(20, 3)});
+  const auto repeated = PLS<double>({.n_components = 2}).fit(MatrixXd(X.replicate(3, 1)), MatrixXd(Y.replicate(3, 1)));
+  CHECK(std::abs(weighted.t2_limit() / repeated.t2_limit() - 1) <= 1e-10);
+  CHECK(std::abs(weighted.q_limit() / repeated.q_limit() - 1) <= 1e-10);
+}
+
 }  // namespace
 }  // namespace lowdim::test

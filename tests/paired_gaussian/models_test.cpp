@@ -1,3 +1,5 @@
+#include <Eigen/Cholesky>
+
 #include "csv.hpp"
 #include "lowdim/ppca.hpp"
 #include "paired_gaussian/views.hpp"
@@ -163,6 +165,37 @@ TEST_CASE("With few rows, the prior improves held-out likelihood and coverage") 
     }
     CHECK(std::abs(covered - 0.95) < 0.03);
   }
+}
+
+TEST_CASE("With no factor to find, the prior predicts with Student's variance") {
+  // Each view has the sum of squares 8, on 8 x 19 degrees of freedom. The mean adds 1 / 20 of the noise.
+  const MatrixXd rows = orthonormal(20, 16, 1, true);
+  const MatrixXd X = rows.leftCols(8);
+  const MatrixXd Y = rows.rightCols(8);
+  const auto model = SupervisedPCA<double>({.n_components = 1, .prior = true}).fit(X, Y);
+  const double student = 8.0 / (8 * 19 - 2) * (1 + 1.0 / 20);
+  // The variational posterior takes the mean and the noise as independent, which is off by about 1 / 800 here.
+  CHECK(relative_distance(model.covariance(), student * MatrixXd::Identity(16, 16)) < 2e-3);
+}
+
+TEST_CASE("A noise ratio holds under the prior too") {
+  const PairedTruth source(20, 3, 0, 0);
+  const auto model = source.fit(SupervisedPCA<double>({.n_components = 2, .noise_ratio = 0.25, .prior = true}),
+                                source.truth.draw(15, 1));
+  CHECK(std::abs(model.y_noise_variance() / model.x_noise_variance() - 0.25) < 1e-12);
+}
+
+TEST_CASE("With few private factors, the correlations are still those of the model's covariance") {
+  const PairedTruth source(8, 5, 1, 1);
+  const auto model = source.fit(ProbabilisticCCA<double>({.n_components = 2, .n_private_x = 1, .n_private_y = 1}),
+                                source.truth.draw(200, 1));
+  const MatrixXd joint = model.covariance();
+  const auto whiten = [](const MatrixXd& covariance, const MatrixXd& values) -> MatrixXd {
+    return covariance.llt().matrixL().solve(values);
+  };
+  const MatrixXd half = whiten(joint.topLeftCorner(8, 8), joint.topRightCorner(8, 5));
+  const VectorXd expected = singular_values(whiten(joint.bottomRightCorner(5, 5), half.transpose()));
+  CHECK(distance(model.correlations(), expected.head(2)) < 1e-10);
 }
 
 }  // namespace

@@ -158,5 +158,19 @@ TEST_CASE("The summary and the progress bar") {
   CHECK(bar.str().find("#] 100% done") != std::string::npos);
 }
 
+TEST_CASE("Truncating drops the notes of the components that go") {
+  const auto pca = PCA<double>({.n_components = 4}).fit(with_singular_values(20, 5, vector_of({2, 1}), 1));
+  CHECK(noted(pca.truncated(3).report(), Note::Kind::lost_rank) == Indices{2});
+  CHECK(pca.truncated(2).report().notes.empty());
+}
+
+TEST_CASE("A bad cell far down a large input is named by its own row") {
+  MatrixXd X = normal(3000, 50, 1);
+  const auto pca = PCA<double>({.n_components = 2}).fit(X);
+  X(2900, 7) = std::numeric_limits<double>::quiet_NaN();
+  check_error<InvalidData>([&] { return pca.transform(X); }, {"row 2900, column 7"});
+  check_error<InvalidData>([&] { return PCA<double>().fit(X); }, {"row 2900, column 7"});
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -199,5 +199,11 @@ TEST_CASE("Plots refuse what they cannot draw") {
   check_error<InvalidData>([&] { return plot::scores(Z); }, {"row 3, column 1"});
 }
 
+TEST_CASE("A direction is drawn at its own values") {
+  const VectorXd direction = VectorXd::LinSpaced(50, -1, 3);
+  const Drawing drawing(plot::loadings(direction).svg());
+  CHECK(distance(drawing.with("stroke", blue)[0].starts()[0], drawing.place(0, -1)) <= 0.2);
+}
+
 }  // namespace
 }  // namespace lowdim::test

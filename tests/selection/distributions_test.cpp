@@ -1,5 +1,6 @@
 #include "csv.hpp"
 #include "lowdim/base/distributions.hpp"
+#include "lowdim/base/random.hpp"
 #include "support/catch.hpp"
 
 namespace lowdim::test {
@@ -36,6 +37,15 @@ TEST_CASE("Tails are 1 at zero and 0 far out") {
     CHECK(detail::f_upper_tail(0, degrees, 5) == 1);
     CHECK(detail::f_upper_tail(std::numeric_limits<double>::infinity(), degrees, 5) == 0);
   }
+}
+
+TEST_CASE("A random subset takes each element equally often") {
+  detail::Random random(1);
+  VectorXd counts = VectorXd::Zero(10);
+  for (int draw = 0; draw < 10'000; ++draw) {
+    for (const Index i : random.subset(10, 3)) ++counts(i);
+  }
+  CHECK(distance(counts, VectorXd::Constant(10, 3000)) <= 184);  // Four standard deviations.
 }
 
 }  // namespace

@@ -160,5 +160,13 @@ TEMPLATE_TEST_CASE("Reconstruction errors by count are those of the truncated mo
   }
 }
 
+TEST_CASE("PCA's limits count a weighted row as often as its weight") {
+  const MatrixXd X = planted(20, 6, 2, 1, 1);
+  const auto weighted = PCA<double>({.n_components = 2}).fit(X, Weights{VectorXd::Constant(20, 3)});
+  const auto repeated = PCA<double>({.n_components = 2}).fit(MatrixXd(X.replicate(3, 1)));
+  CHECK(std::abs(weighted.t2_limit() / repeated.t2_limit() - 1) <= 1e-10);
+  CHECK(std::abs(weighted.q_limit() / repeated.q_limit() - 1) <= 1e-10);
+}
+
 }  // namespace
 }  // namespace lowdim::test

@@ -127,5 +127,22 @@ TEST_CASE("A selection prints its errors and a count of zero") {
         "1              2             0.5\n");
 }
 
+TEST_CASE("The noise rules count a weighted row as often as its weight") {
+  const MatrixXd X = planted(20, 6, 2, 1, 1);
+  const Spectrum weighted = PCA<double>().fit(X, Weights{VectorXd::Constant(20, 3)}).spectrum();
+  const Spectrum repeated = spectrum_of_data(X.replicate(3, 1));
+  CHECK(relative_distance(select(weighted, Minka{}).curve, select(repeated, Minka{}).curve) <= 1e-10);
+  CHECK(relative_distance(select(weighted, GavishDonoho{}).threshold, select(repeated, GavishDonoho{}).threshold) <=
+        1e-10);
+}
+
+TEST_CASE("With known noise, a wide matrix has the singular value threshold of a tall one") {
+  const auto threshold = [](Index degrees, Index cols) {
+    const Selection choice = select(spectrum_of_data(normal(degrees + 1, cols, 1)), GavishDonoho{.noise_variance = 4});
+    return std::sqrt(choice.threshold(0) * static_cast<double>(degrees));
+  };
+  CHECK(std::abs(threshold(10, 40) / threshold(40, 10) - 1) <= 1e-12);
+}
+
 }  // namespace
 }  // namespace lowdim::test

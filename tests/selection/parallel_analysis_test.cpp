@@ -105,5 +105,15 @@ TEST_CASE("Parallel analysis refuses bad input, and can be cancelled") {
   check_error<InvalidData>([&] { return parallel_analysis(X); }, {"row 4, column 2"});
 }
 
+TEST_CASE("With few copies, parallel analysis errs towards keeping nothing") {
+  // Noise exceeds both of two copies a third of the time, and one of them more often than the median allows.
+  int alarms = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const Selection choice = parallel_analysis(normal(30, 5, seed), {.replicates = 2, .quantile = 0.5, .seed = seed});
+    alarms += choice.n_components > 0 ? 1 : 0;
+  }
+  CHECK(std::abs(alarms - 100) <= 25);  // Three standard deviations.
+}
+
 }  // namespace
 }  // namespace lowdim::test

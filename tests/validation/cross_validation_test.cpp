@@ -216,5 +216,14 @@ TEST_CASE("Cross-validation refuses bad input, and can be cancelled") {
   check_error<InvalidData>([&] { return cross_validate(PPCA<double>(), data.X); }, {"row 17", "column 2", "infinite"});
 }
 
+TEST_CASE("A held-out correlation must exceed two standard errors, or three under the stricter rule") {
+  const MatrixXd X = normal(60, 4, 1);
+  const MatrixXd Y = X.leftCols(2) + normal(60, 2, 2);
+  for (const bool stricter : {false, true}) {
+    const Selection choice = cross_validate(CCA<double>(), X, Y, {.one_standard_error = stricter});
+    CHECK(relative_distance(choice.threshold, (stricter ? 3 : 2) * choice.standard_errors) <= 1e-15);
+  }
+}
+
 }  // namespace
 }  // namespace lowdim::test
