@@ -49,7 +49,13 @@ TEST_CASE("Files of format version 1 still open") {
     if (std::getenv("LOWDIM_SAVE_NEW_SPECIMENS") != nullptr && !fs::exists(saved_path(name)))
       save(model, saved_path(name));
     const auto loaded = load<decltype(make())>(saved_path(name));
-    CHECK(relative_distance(as_vector(behaviour_of(loaded)), as_vector(behaviour_of(model))) <= 1e-5);
+    if constexpr (requires { model.history(); }) {
+      // Training amplifies rounding, so a new fit is no oracle. The file records the loss that its weights had.
+      const double recorded = loaded.history().held_out(loaded.history().best_epoch);
+      CHECK(std::abs(double{loaded.reconstruction_error(specimen_data())} / recorded - 1) <= 1e-5);
+    } else {
+      CHECK(relative_distance(as_vector(behaviour_of(loaded)), as_vector(behaviour_of(model))) <= 1e-5);
+    }
     if constexpr (requires { model.report(); }) {
       CHECK(loaded.report().solver == model.report().solver);
       CHECK(std::ranges::equal(loaded.report().notes, model.report().notes, {}, &Note::kind, &Note::kind));
