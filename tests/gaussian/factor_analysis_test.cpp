@@ -247,15 +247,16 @@ TEST_CASE("Oblimin keeps the better of its two starts") {
     const MatrixXd squares = rotated.pattern.cwiseAbs2();
     return squares.rowwise().sum().squaredNorm() - squares.squaredNorm();
   };
-  int different = 0;
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const MatrixXd loadings = normal(12, 4, seed);
+  // The plain start wins on the first, and the start from varimax on the second.
+  const MatrixXd first{{-5, -4, 1, 4, 0, -3}, {-3, -3, 1, 0, -5, -6}, {-2, 0, 5, 8, 7, 2}};
+  const MatrixXd second{{0, 2, 3, 1, -2, -2}, {3, -2, 6, -1, -4, -3}, {2, -3, 5, -4, -7, -1}};
+  for (const MatrixXd& tenths : {first, second}) {
+    const MatrixXd loadings = tenths.transpose() / 10;
     const double plain = criterion(detail::descend_quartimin(loadings).rotated);
     const double simple = criterion(detail::descend_quartimin(detail::varimax(loadings).pattern).rotated);
+    CHECK(std::abs(plain / simple - 1) > 0.1);
     CHECK(criterion(detail::oblimin(loadings)) <= std::min(plain, simple) * (1 + 1e-8));
-    different += std::abs(plain / simple - 1) > 1e-4 ? 1 : 0;
   }
-  CHECK(different > 0);
 }
 
 }  // namespace

@@ -221,7 +221,8 @@ TEST_CASE("A held-out correlation must exceed two standard errors, or three unde
   const MatrixXd Y = X.leftCols(2) + normal(60, 2, 2);
   for (const bool stricter : {false, true}) {
     const Selection choice = cross_validate(CCA<double>(), X, Y, {.one_standard_error = stricter});
-    CHECK(relative_distance(choice.threshold, (stricter ? 3 : 2) * choice.standard_errors) <= 1e-15);
+    const VectorXd errors = choice.standard_errors.cwiseMax(std::sqrt(2.0 / 60));
+    CHECK(relative_distance(choice.threshold, (stricter ? 3 : 2) * errors) <= 1e-15);
   }
 }
 
