@@ -1,0 +1,91 @@
+#include <Eigen/SparseCore>
+#include <cstdint>
+#include <sstream>
+
+#include "portability/cases.hpp"
+
+namespace lowdim::test {
+namespace {
+
+template <class... Input>
+MatrixXd variances_of(const Input&... input) {
+  return PCA<double>({.n_components = 3}).fit(input...).explained_variance();
+}
+
+Eigen::SparseMatrix<double> stored_in_full(const MatrixXd& X) {
+  Eigen::SparseMatrix<double> sparse = MatrixXd::Ones(X.rows(), X.cols()).sparseView();
+  sparse.coeffs() = X.reshaped();
+  return sparse;
+}
+
+void check_sources(const Planted& data) {
+  const auto n = static_cast<double>(data.X.rows());
+  const MatrixXd expected = data.variances * n / (n - 1);
+  const Weights ones{VectorXd::Ones(data.X.rows())};
+  expect_near(variances_of(data.X, ones), expected, 1e-9, "weights");
+  expect_near(variances_of(stored_in_full(data.X)), expected, 1e-9, "sparse");
+  expect_near(variances_of(Moments<double>().add(data.X)), expected, 1e-9, "moments");
+  for (const Special special : {Special::nan, Special::infinity}) {
+    MatrixXd X = data.X;
+    plant(X(5, 9), special);
+    const std::string phrase = special == Special::nan ? "row 5, column 9 is NaN" : "row 5, column 9 is infinite";
+    expect_error([&] { variances_of(X, ones); }, phrase);
+    expect_error([&] { variances_of(stored_in_full(X)); }, phrase);
+    expect_error([&] { Moments<double>().add(X); }, phrase);
+    expect_error<Error>([&] { variances_of(data.X, Weights{X.col(9)}); }, "weight");
+    expect_error<InvalidOption>([&] { PCA<double>({.tolerance = X(5, 9)}).fit(data.X); }, "tolerance");
+    expect_error<InvalidOption>([&] { PCA<double>({.n_components = VarianceFraction{X(5, 9)}}).fit(data.X); },
+                                "raction");
+  }
+}
+
+void check_element_types(const Planted& data) {
+  const MatrixXd whole = ((data.X.array() - data.offset) * 20).round() + 128;
+  const MatrixXd expected = variances_of(whole);
+  using RowMajorBytes = Eigen::Matrix<std::uint8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  expect_near(variances_of(RowMajorBytes(whole.cast<std::uint8_t>())), expected, 1e-12, "bytes");
+  Matrix<Eigen::half> halves = whole.cast<Eigen::half>();
+  expect_near(variances_of(halves), expected, 1e-12, "halves");
+  halves(5, 9) = Eigen::numext::bit_cast<Eigen::half>(std::uint16_t{0x7e00});
+  expect_error([&] { variances_of(halves); }, "row 5, column 9 is NaN");
+}
+
+void check_principal_axes(const Planted& data) {
+  Eigen::MatrixX3d points = product(data.X, data.V);
+  const auto n = static_cast<double>(points.rows());
+  expect_near(principal_axes(points).value().explained_variance, data.variances * n / (n - 1), 1e-9, "variances");
+  for (const Special special : {Special::nan, Special::infinity}) {
+    plant(points(5, 1), special);
+    expect(!principal_axes(points), "a bad point gives no axes");
+  }
+}
+
+void check_rules(const Planted& data) {
+  for (const ComponentCount& rule : {ComponentCount(VarianceFraction{0.9}), ComponentCount(GavishDonoho{})}) {
+    expect(PCA<double>({.n_components = rule}).fit(data.X).n_components() == 3, "a rule finds three factors");
+  }
+}
+
+/// The committed file was written on x86-64.
+void check_files(const Planted& data) {
+  const auto committed = load<PCA<double>>(LOWDIM_SOURCE_DIR "/tests/data/saved/pca.safetensors");
+  const MatrixXd& W = committed.components();
+  expect_near(product(W.transpose(), W), MatrixXd::Identity(W.cols(), W.cols()), 1e-12, "orthonormal components");
+  expect(committed.options().feature_names.at(3) == "not UTF-8 \xff", "names keep their bytes");
+  std::stringstream file;
+  save(committed, file);
+  const MatrixXd X = data.X.leftCols(committed.n_features());
+  expect_near(load<PCA<double>>(file).transform(X), committed.transform(X), 0, "the same bits");
+}
+
+}  // namespace
+
+void check_other_calls(const Planted& planted) {
+  run("weights, sparse input and moments", [&] { check_sources(planted); });
+  run("element types", [&] { check_element_types(planted); });
+  run("principal_axes", [&] { check_principal_axes(planted); });
+  run("rules", [&] { check_rules(planted); });
+  run("files", [&] { check_files(planted); });
+}
+
+}  // namespace lowdim::test
