@@ -4,7 +4,6 @@
 // much as multiplying it, and the wait for memory would not overlap the arithmetic.
 
 #include <algorithm>
-#include <type_traits>
 
 #include "lowdim/compute/panel.hpp"
 #include "lowdim/compute/tile.hpp"
@@ -45,38 +44,19 @@ struct InPlaceProduct {
   bool accumulate;
 };
 
-enum class Shift { none, by_row, by_column };
-
-/// Walks down a tile's columns of B, for `TileKernel`.
-template <class Cpu, Real Scalar, Shift Kind>
+/// Walks down `Columns` columns of B, for `TileKernel`.
+template <Real Scalar, Index Columns>
 struct StoredColumns {
-  using Entry = std::conditional_t<Kind == Shift::none, Scalar, Simd<Cpu, Scalar>>;
-  static constexpr Index lanes = Cpu::template lanes<Scalar>;
-
   const Scalar* data;
   const Scalar* upcoming;  ///< The same row of a later tile.
   Index row_stride;
   Index col_stride;
-  const Scalar* shifts;  ///< Each fills a register.
 
-  LOWDIM_INLINE void prefetch(Index k) const {
-    LOWDIM_PREFETCH(upcoming + (k & (Cpu::tile_columns - 1)) * col_stride, 2);
-  }
-
-  LOWDIM_INLINE void at(Index j, Entry& entry) const {
-    if constexpr (Kind == Shift::none) {
-      entry = data[j * col_stride];
-    } else {
-      load_lanes(entry, shifts + (Kind == Shift::by_column ? j * lanes : 0));
-      entry = data[j * col_stride] - entry;
-      settle(entry);
-    }
-  }
-
+  LOWDIM_INLINE void prefetch(Index k) const { LOWDIM_PREFETCH(upcoming + (k & (Columns - 1)) * col_stride, 2); }
+  [[nodiscard]] LOWDIM_INLINE Scalar at(Index j) const { return data[j * col_stride]; }
   LOWDIM_INLINE void next() {
     data += row_stride;
     upcoming += row_stride;
-    if constexpr (Kind == Shift::by_row) shifts += lanes;
   }
 };
 
@@ -163,16 +143,19 @@ struct InPlaceProductKernel {
     const Scalar* b = job.b.template stored_data<Scalar>();
     const Index last = across.size - side;
     const Index lookahead = across.stride == 1 ? 128 / Index{sizeof(Scalar)} : side;
+    // Tiles of even height, as one of a single vector waits on its own sums.
+    const Index share = round_up(ceil_div(job.c.rows, ceil_div(job.c.rows, height)), lanes);
     alignas(64) Scalar tile[height * side + side] = {};
     for (Index done = 0; done < across.size; done += side) {
       const Index j = std::min(done, last);  // The last tile overlaps the one before.
       if constexpr (Kind == Shift::by_column) spread<Cpu>(effects.high + j, side, shifts);
-      const StoredColumns<Cpu, Scalar, Kind> walker{
-          b + j * across.stride, b + std::min(j + lookahead, last) * across.stride, down.stride, across.stride, shifts};
-      for (Index i = 0; i < job.c.rows; i += height) {
-        const Index rows = std::min(height, job.c.rows - i);
-        sum_tile<Cpu>(ceil_div(rows, lanes),
-                      Tile<Scalar>{job.a.columns({i, rows}, lanes).data, job.a.strip_step, down.size, tile}, walker);
+      const StoredColumns<Scalar, side> walker{b + j * across.stride, b + std::min(j + lookahead, last) * across.stride,
+                                               down.stride, across.stride};
+      for (Index i = 0; i < job.c.rows; i += share) {
+        const Index rows = std::min(share, job.c.rows - i);
+        sum_tile<Cpu, Kind>(
+            ceil_div(rows, lanes),
+            Tile<Scalar>{job.a.columns({i, rows}, lanes).data, job.a.strip_step, down.size, tile, shifts}, walker);
         for (Index col = 0; corrects && col < side; ++col) {
           correct<Cpu>(tile + col * height, rows, excess + i, Kind == Shift::by_column ? effects.low[j + col] : 1,
                        effects.factor[j + col]);

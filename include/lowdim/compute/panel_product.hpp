@@ -42,7 +42,6 @@ inline constexpr Index burst_depth = 16;
 /// Walks down a tile's columns of a packed B, for `TileKernel`.
 template <class Cpu, Real Scalar>
 struct PackedColumns {
-  using Entry = Scalar;
   static constexpr Index lanes = Cpu::template lanes<Scalar>;
 
   const Scalar* data;
@@ -56,7 +55,7 @@ struct PackedColumns {
       until_burst = burst_depth;
     }
   }
-  LOWDIM_INLINE void at(Index j, Entry& entry) const { entry = data[j / lanes * strip_step + j % lanes]; }
+  [[nodiscard]] LOWDIM_INLINE Scalar at(Index j) const { return data[j / lanes * strip_step + j % lanes]; }
   LOWDIM_INLINE void next() { data += lanes; }
 };
 

@@ -2,9 +2,15 @@
 
 // The product kernel's innermost loop: one tile of sums that stays in registers.
 
+#include <type_traits>
+
+#include "lowdim/base/rounding.hpp"
 #include "lowdim/compute/simd.hpp"
 
 namespace lowdim::detail {
+
+/// What a tile subtracts from the entries of B before it multiplies them.
+enum class Shift { none, by_row, by_column };
 
 /// The left operand of a tile, packed, and where its sums go.
 template <Real Scalar>
@@ -12,32 +18,42 @@ struct Tile {
   const Scalar* a;
   Index strip_step;
   Index depth;
-  Scalar* sums;  ///< Column-major, with the height of a whole tile.
+  Scalar* sums;                    ///< Column-major, with the height of a whole tile.
+  const Scalar* shifts = nullptr;  ///< Each repeated to fill a register.
 };
 
 /// `Vectors` strips of A by `Columns` columns of B, over the whole depth. `b` walks down those columns: `at` gives
 /// an entry of the current row, and `next` moves on.
-template <Real Scalar, Index Vectors, Index Columns>
+template <Real Scalar, Index Vectors, Index Columns, Shift Kind = Shift::none>
 struct TileKernel {
   template <class Cpu, class Walker>
   LOWDIM_INLINE static void run(const Tile<Scalar> tile, Walker b) {
+    using Register = Simd<Cpu, Scalar>;
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     const Scalar* a = tile.a;
-    Simd<Cpu, Scalar> sums[Columns][Vectors];
+    Register sums[Columns][Vectors];
+    [[maybe_unused]] Register shifts[Columns];
     LOWDIM_UNROLL
     for (Index j = 0; j < Columns; ++j) {
+      if constexpr (Kind == Shift::by_column) load_lanes(shifts[j], tile.shifts + j * lanes);
       LOWDIM_UNROLL
-      for (Index v = 0; v < Vectors; ++v) sums[j][v] = Simd<Cpu, Scalar>{};
+      for (Index v = 0; v < Vectors; ++v) sums[j][v] = Register{};
     }
     for (Index k = 0; k < tile.depth; ++k, a += lanes, b.next()) {
       b.prefetch(k);
-      Simd<Cpu, Scalar> left[Vectors];
+      if constexpr (Kind == Shift::by_row) load_lanes(shifts[0], tile.shifts + k * lanes);
+      Register left[Vectors];
       LOWDIM_UNROLL
       for (Index v = 0; v < Vectors; ++v) load_lanes(left[v], a + v * tile.strip_step);
       LOWDIM_UNROLL
       for (Index j = 0; j < Columns; ++j) {
-        typename Walker::Entry right;
-        b.at(j, right);
+        std::conditional_t<Kind == Shift::none, Scalar, Register> right;
+        if constexpr (Kind == Shift::none) {
+          right = b.at(j);
+        } else {
+          right = b.at(j) - shifts[Kind == Shift::by_column ? j : 0];
+          settle(right);
+        }
         LOWDIM_UNROLL
         for (Index v = 0; v < Vectors; ++v) sums[j][v] += left[v] * right;
       }
@@ -51,12 +67,12 @@ struct TileKernel {
 };
 
 /// Runs the tile of so many `vectors`. Each size is a function of its own, or GCC spills its registers.
-template <class Cpu, Index Vectors = Cpu::tile_vectors, Real Scalar, class Walker>
+template <class Cpu, Shift Kind = Shift::none, Index Vectors = Cpu::tile_vectors, Real Scalar, class Walker>
 LOWDIM_INLINE void sum_tile(Index vectors, const Tile<Scalar>& tile, const Walker& b) {
   if constexpr (Vectors > 1) {
-    if (vectors < Vectors) return sum_tile<Cpu, Vectors - 1>(vectors, tile, b);
+    if (vectors < Vectors) return sum_tile<Cpu, Kind, Vectors - 1>(vectors, tile, b);
   }
-  run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns>>(Cpu{}, tile, b);
+  run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns, Kind>>(Cpu{}, tile, b);
 }
 
 /// to = alpha sums, or to += alpha sums.

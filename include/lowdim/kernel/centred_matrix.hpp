@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "lowdim/core/eigen/leading_eigenpairs.hpp"
@@ -92,8 +93,8 @@ inline KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded n
                                             FitContext& context) {
   const Index n = lower.rows();
   const bool forced = context.solver == Solver::iterative;
-  const double budget = forced ? std::numeric_limits<double>::max() : attempt_budget * dense_eigensolver_cost(n);
-  if (BlockKrylov::expected_cost(n, volume(n, n), needed({})) >= budget) return {};
+  const std::optional<double> budget = forced ? std::numeric_limits<double>::max() : attempt_budget(n, needed({}));
+  if (!budget) return {};
   mirror_diagonal_tiles(lower);
   double sign = 1;
   const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
@@ -104,11 +105,11 @@ inline KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded n
                           .tolerance = context.tolerance.value_or(precision_of<double>.residual),
                           .factored = false,
                           .max_iterations = context.max_iterations,
-                          .max_cost = budget,
+                          .max_cost = *budget,
                           .seed = context.seed,
                           .tick = tick};
   settings.precision.rounding *= 16;  // Centring adds its own.
-  BlockKrylov krylov({n, volume(n, n), apply}, settings);
+  BlockKrylov krylov({n, plain_values(n), apply}, settings);
   KernelEigenpairs pairs{krylov.solve(needed)};
   if (!krylov.converged()) {
     if (!forced) return {};
@@ -121,7 +122,7 @@ inline KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded n
     sign = -1;
     settings.max_iterations = 6;
     const auto one = [](const Vector<double>& /*known*/) { return Index{1}; };
-    pairs.lowest = -BlockKrylov({n, volume(n, n), apply}, settings).solve(one).values(0);
+    pairs.lowest = -BlockKrylov({n, plain_values(n), apply}, settings).solve(one).values(0);
   }
   pairs.total = std::max(lower.trace() - std::min(pairs.lowest, 0.0), pairs.values.cwiseMax(0).sum());
   return pairs;

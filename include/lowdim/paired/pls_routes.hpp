@@ -53,20 +53,16 @@ class PLSRoutes {
   static constexpr double resolution = precision_of<double>.resolution;
 
   [[nodiscard]] Solver choose(const ViewOperator& x) const {
-    const Solver asked = context_.solver;
-    if (asked == Solver::covariance || asked == Solver::gram || asked == Solver::iterative) return asked;
-    if (asked != Solver::automatic) {
-      context_.fail<InvalidOption>("solver ", asked,
-                                   " is not available here; use automatic, covariance, gram or iterative");
-    }
+    context_.check_solver({Solver::covariance, Solver::gram, Solver::iterative});
+    if (context_.solver != Solver::automatic) return context_.solver;
     const bool is_wide = x.rows() < x.cols();
     const TallMatrix<double>& tall = is_wide ? x.transposed : x.t;
     const Index n = tall.cols();
-    const double direct = tall.cross_products_cost() + square_matrix_cost(n) + volume(n, n, n) / 2 +
-                          (is_wide ? dense_eigensolver_cost(n) : 0);
-    // Each component reads the data twice, and the residuals' spread costs about as much as four components.
-    const double products = 2 * product_cost(x.t.values_read(), 1) * volume(wanted_ + 4);
-    if (n > largest_dense_order || (n > 500 && products < direct)) return Solver::iterative;
+    const double direct = tall.cross_products_cost() + square_matrix_cost(n) + volume(n, n, n) +
+                          (is_wide ? 1.3 * dense_eigensolver_cost(n) : 0);
+    // Each component reads the data twice, and works on several vectors of D values; so does the residuals' spread.
+    const double products = x.t.values_read() * volume(46 * wanted_ + 86) + 4500 * volume(x.cols(), wanted_ + 6);
+    if (n > largest_dense_order || (n > 250 && products < direct)) return Solver::iterative;
     return is_wide ? Solver::gram : Solver::covariance;
   }
 

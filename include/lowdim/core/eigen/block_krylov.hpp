@@ -35,10 +35,9 @@ class BlockKrylov {
   /// What `count` pairs cost on a spectrum that decays as most data's does.
   static double expected_cost(Index order, double values_read, Index count) {
     const Index width = block_width(count);
-    const Index iterations = 5 + 3 * count / width;
+    const Index iterations = usual_iterations(count);
     const Index size = std::min({order, iterations * width, capacity(count, width)});
-    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) +
-           1.5 * dense_eigensolver_cost(size);
+    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) + 2 * dense_eigensolver_cost(size);
   }
 
   /// Finds as many pairs as are `needed`, unless the iterations or the cost run out first.
@@ -56,14 +55,21 @@ class BlockKrylov {
   [[nodiscard]] bool converged() const { return converged_; }
   [[nodiscard]] Index iterations() const { return iterations_; }
 
+  /// How many times more iterations this spectrum seems to need than `expected_cost` allows for.
+  [[nodiscard]] double slowness() const { return slowness_; }
+
  private:
   /// Narrow blocks need the fewest products, and wide ones the fewest passes over memory.
   static Index block_width(Index count) { return count <= 4 ? 8 : count <= 16 ? 16 : count <= 96 ? 24 : 32; }
 
+  static Index usual_iterations(Index count) {
+    return std::max(5 + ceil_div(2 * count, block_width(count)), 6 * count / block_width(count));
+  }
+
   static Index capacity(Index count, Index width) { return 3 * count + 12 * std::min<Index>(width, 32) + 2 * width; }
 
   static double iteration_cost(Index order, double values_read, Index size, Index width) {
-    return product_cost(values_read + 4 * volume(order, size + 4 * width), width);
+    return product_cost(values_read + 3 * volume(order, size + 4 * width), width);
   }
 
   Eigenpairs solve_count(Index count) {
@@ -92,21 +98,19 @@ class BlockKrylov {
   /// Iterates on the operator deflated by `locked`. Returns `count` pairs, or only the resolved ones among them.
   Eigenpairs sweep(const Eigenpairs& locked, Index count, Index width) {
     Lanczos lanczos(matrix_, locked.vectors, width, capacity(count, width), random_);
-    double cost_at_last_check = cost_;
+    Index next_check = 0;
     double share_converged = 0;
     std::optional<PowerSums> later;
-    while (true) {
+    for (Index step = 1;; ++step) {
       if (settings_.tick) settings_.tick(share_converged);
       lanczos.extend();
       ++iterations_;
       const double step_cost = iteration_cost(matrix_.order, matrix_.values_read, lanczos.size(), width);
       cost_ += step_cost;
       const bool exhausted = iterations_ >= settings_.max_iterations || cost_ > 1.5 * settings_.max_cost;
-      // Checking solves a dense problem, which must not outweigh the iterations.
+      if (lanczos.size() < count || !(exhausted || lanczos.is_full() || step >= next_check)) continue;
       const double check_cost = dense_eigensolver_cost(lanczos.size());
-      const bool due = exhausted || lanczos.is_full() || cost_ - cost_at_last_check >= check_cost;
-      if (lanczos.size() < count || !due) continue;
-      cost_at_last_check = cost_ += check_cost;
+      cost_ += check_cost;
 
       const RitzPairs ritz =
           lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2)
@@ -124,22 +128,47 @@ class BlockKrylov {
       share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
       if (!later && (good == resolved || exhausted || lanczos.is_full())) later = lanczos.later_sums(ritz, count);
       if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved), *later};
-      if (exhausted || iterations_left(ritz.values, resolved, width, excess) * step_cost > settings_.max_cost) {
+      const double left = iterations_left(ritz, resolved, width, excess);
+      const double likely_left = left * optimism(ritz, resolved, width, step);
+      slowness_ = std::max(1.0, (volume(step) + likely_left) / volume(usual_iterations(count)));
+      if (exhausted || cost_of_steps(likely_left, lanczos.size(), count, width) > settings_.max_cost) {
         converged_ = false;
         return {ritz.values.head(count), lanczos.vectors(ritz, count), later.value_or(PowerSums::Zero())};
       }
       if (lanczos.is_full()) lanczos.restart(ritz);
+      // A check solves a dense problem, so the next waits for most of the steps that are expected, unless they cost
+      // more.
+      next_check = step + static_cast<Index>(std::min(0.9 * left, 4 * check_cost / step_cost));
     }
   }
 
   /// About how many more iterations shrink a residual by `excess`. Each gains the growth of a Chebyshev polynomial
   /// over the gap between the last wanted value and the one a block further on.
-  static double iterations_left(const Vector<double>& values, Index count, Index width, double excess) {
+  static double iterations_left(const RitzPairs& ritz, Index count, Index width, double excess) {
+    const Vector<double>& values = ritz.values;
     if (count + 2 * width > values.size()) return 0;
     const double beyond = values(count + width - 1);
     const double gap = values(count - 1) - beyond;
     const double rest = beyond - values(values.size() - 1);
     return gap > 1e-9 * rest && rest > 0 ? std::log(excess) / std::acosh(1 + 2 * gap / rest) : 0;
+  }
+
+  /// By how much `iterations_left` falls short. While a residual is a third of the gap, its value has not parted from
+  /// the bulk of the spectrum, and the gap will close as the basis grows.
+  static double optimism(const RitzPairs& ritz, Index count, Index width, Index step) {
+    const double gap = ritz.values(count - 1) - ritz.values(std::min(count + width, ritz.values.size()) - 1);
+    const double blur = gap > 0 ? std::min(1.0, 3 * ritz.residuals.col(count - 1).norm() / gap) : 0;
+    return 1 + blur * blur * 8 / std::max(3.0, volume(step - (count - 1) / width));
+  }
+
+  /// The cost of further steps from a basis of `size`, with their restarts.
+  [[nodiscard]] double cost_of_steps(double steps, Index size, Index count, Index width) const {
+    const Index full = std::min(matrix_.order, capacity(count, width));
+    const double added = steps * volume(width);
+    const double restarts = std::max(0.0, added - volume(full - size)) * 2 / volume(std::max(width, full - count));
+    const auto usual_size = static_cast<Index>(std::min(volume(size) + added / 2, 0.75 * volume(full)));
+    return steps * iteration_cost(matrix_.order, matrix_.values_read, usual_size, width) +
+           restarts * dense_eigensolver_cost(full);
   }
 
   /// The noise in Tᵀ(Tv) is about ε‖T‖‖Tv‖, so deflation lowers it only by a square root.
@@ -173,6 +202,7 @@ class BlockKrylov {
   Random random_;
   double largest_ = 0;
   double cost_ = 0;
+  double slowness_ = 1;
   Index iterations_ = 0;
   bool converged_ = true;
 };

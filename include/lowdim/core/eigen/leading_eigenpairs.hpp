@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "lowdim/core/eigen/block_krylov.hpp"
@@ -8,8 +9,13 @@
 
 namespace lowdim::detail {
 
-/// The share of a direct method's cost that an iterative attempt may spend before it gives way.
-inline constexpr double attempt_budget = 0.6;
+/// What iterating for `count` pairs of a stored matrix may cost before it gives way to the dense solver, or nothing if
+/// it should not start.
+inline std::optional<double> attempt_budget(Index order, Index count, double slowness = 1) {
+  const double budget = dense_eigensolver_cost(order);
+  if (slowness * BlockKrylov::expected_cost(order, plain_values(order), count) > 0.8 * budget) return std::nullopt;
+  return budget;
+}
 
 /// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
 /// `settings` ran out before convergence.
@@ -17,7 +23,7 @@ inline Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded ne
   const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
     multiply<double>(into(image), matrix, block);
   };
-  BlockKrylov krylov({matrix.rows(), volume(matrix.size()), apply}, settings);
+  BlockKrylov krylov({matrix.rows(), plain_values(matrix.rows()), apply}, settings);
   Eigenpairs pairs = krylov.solve(needed);
   return krylov.converged() ? std::move(pairs) : Eigenpairs{};
 }
@@ -26,23 +32,22 @@ inline Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded ne
 /// one, else by the dense solver, which finds all the values.
 ///
 /// If the last needed value is below the resolution, noise may have mixed its vector with those of its
-/// neighbours, so these are returned too, for refinement.
+/// neighbours, so these are returned too, for refinement. `slowness` is that of an earlier attempt on the same
+/// spectrum.
 inline Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, const Precision& precision,
-                                     const FitContext& context) {
+                                     const FitContext& context, double slowness = 1) {
   const Index n = lower.rows();
   const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
   const auto is_resolved = [&](const Vector<double>& values, Index count) {
     return values(count - 1) > precision.resolution * values(0);
   };
-  // The estimate is for a kind spectrum, so an attempt starts only with room to spare.
-  const double budget = attempt_budget * dense_eigensolver_cost(n);
-  if (BlockKrylov::expected_cost(n, volume(n, n), needed({})) < budget / 1.5) {
+  if (const std::optional<double> budget = attempt_budget(n, needed({}), slowness)) {
     mirror_lower(lower);
     Eigenpairs pairs = krylov_eigenpairs(lower, needed,
                                          {.precision = precision,
                                           .tolerance = precision.residual / 10,
                                           .factored = false,
-                                          .max_cost = budget,
+                                          .max_cost = *budget,
                                           .seed = context.seed,
                                           .tick = tick});
     if (pairs.values.size() > 0 && is_resolved(pairs.values, needed(pairs.values))) return pairs;

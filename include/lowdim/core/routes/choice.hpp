@@ -12,8 +12,7 @@ namespace lowdim::detail {
 /// Whether to work on XXᵀ, the Gram side, and not on XᵀX.
 inline bool takes_gram_side(Index rows, Index cols, bool can_transpose, const FitContext& context) {
   const Solver solver = context.solver;
-  if (solver == Solver::em)
-    context.fail<InvalidOption>("solver em is not available here; use automatic, covariance, gram, iterative or svd");
+  context.check_solver({Solver::covariance, Solver::gram, Solver::iterative, Solver::svd});
   if (!can_transpose) {
     if (solver != Solver::gram) return false;
     context.fail<InvalidOption>("solver gram needs the data as one matrix; use automatic, covariance or iterative");
@@ -24,7 +23,7 @@ inline bool takes_gram_side(Index rows, Index cols, bool can_transpose, const Fi
 /// Runs the route that the context asks for, or the cheapest, and reports which.
 /// `needs_all` says that the caller cannot use a partial spectrum.
 template <Real Scalar>
-Eigenpairs solve_by_route(const Problem<Scalar>& problem, bool gram_side, bool needs_all) {
+Eigenpairs solve_by_route(Problem<Scalar> problem, bool gram_side, bool needs_all) {
   FitContext& context = problem.context;
   const Index n = problem.t.cols();
   const bool automatic = context.solver == Solver::automatic;

@@ -32,7 +32,8 @@ template <Real Scalar>
 Eigenpairs cross_product_route(const Problem<Scalar>& problem, std::string_view stage) {
   constexpr Precision precision = precision_of<Scalar>;
   const auto tick = [&](double fraction) { problem.context.tick(stage, fraction); };
-  Eigenpairs pairs = leading_eigenpairs(problem.t.cross_products(tick), problem.needed, precision, problem.context);
+  Eigenpairs pairs =
+      leading_eigenpairs(problem.t.cross_products(tick), problem.needed, precision, problem.context, problem.slowness);
   refine<Scalar>(pairs, problem);
   for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
     if (pairs.values(i) <= precision.rounding * pairs.values(0)) pairs.values(i) = 0;
@@ -48,7 +49,7 @@ double break_even_cost(const Problem<Scalar>& problem) {
   const Index count = problem.needed({});
   const double forming = problem.t.cross_products_cost() + square_matrix_cost(n);
   const double on_t = BlockKrylov::expected_cost(n, 2 * problem.t.values_read(), count);
-  const double saving = 1 - BlockKrylov::expected_cost(n, volume(n, n), count) / on_t;
+  const double saving = 1 - BlockKrylov::expected_cost(n, plain_values(n), count) / on_t;
   const double direct = forming + dense_eigensolver_cost(n);
   return forming < saving * direct ? forming / saving : direct;
 }

@@ -16,7 +16,7 @@ double iterative_route_cost(const Problem<Scalar>& problem) {
 
 /// With a `budget` this is an attempt, which returns nothing if it does not converge within it.
 template <Real Scalar>
-std::optional<Eigenpairs> iterative_route(const Problem<Scalar>& problem, std::optional<double> budget) {
+std::optional<Eigenpairs> iterative_route(Problem<Scalar>& problem, std::optional<double> budget) {
   constexpr Precision precision = precision_of<Scalar>;
   FitContext& context = problem.context;
   double share_converged = 0;
@@ -33,6 +33,7 @@ std::optional<Eigenpairs> iterative_route(const Problem<Scalar>& problem, std::o
   BlockKrylov krylov({problem.t.cols(), 2 * problem.t.values_read(), apply, problem.t.is_sparse()}, settings);
   Eigenpairs pairs = krylov.solve(problem.needed);
   if (!krylov.converged()) {
+    problem.slowness = krylov.slowness();
     if (budget) return std::nullopt;
     context.give_up();
   }

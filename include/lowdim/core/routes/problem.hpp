@@ -12,6 +12,7 @@ struct Problem {
   const TallMatrix<Scalar>& t;
   PairsNeeded needed;
   FitContext& context;
+  double slowness = 1;  ///< Of iteration, once an attempt has given way.
 };
 
 }  // namespace lowdim::detail

@@ -18,7 +18,7 @@ class SparseTallMatrix final : public TallMatrix<Scalar> {
 
   [[nodiscard]] Index cols() const override { return t_.cols(); }
   [[nodiscard]] bool is_sparse() const override { return true; }
-  [[nodiscard]] double values_read() const override { return 4 * volume(t_.values.size() + t_.rows() + t_.cols()); }
+  [[nodiscard]] double values_read() const override { return 6 * volume(t_.values.size() + t_.rows() + t_.cols()); }
 
   [[nodiscard]] double cross_products_cost() const override {
     double pairs = 0;
