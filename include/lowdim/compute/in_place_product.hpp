@@ -128,7 +128,7 @@ struct InPlaceProductKernel {
     const Axis across = job.b.col_axis();
 
     Effects effects;
-    alignas(64) Scalar shifts[(Kind == Shift::by_row ? panel_depth : side) * lanes];
+    alignas(64) Scalar shifts[(Kind == Shift::by_row ? panel_depth<Scalar>(lanes) : side) * lanes];
     alignas(64) Scalar excess[widest_beside_stored];
     if constexpr (Kind == Shift::by_row) {
       effects.template fill<Cpu>(down);

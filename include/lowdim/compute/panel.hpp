@@ -6,8 +6,12 @@
 
 namespace lowdim::detail {
 
-/// The most that a product's panel is deep. It also bounds how long a sum is kept in float before it is added to C.
-inline constexpr Index panel_depth = 256;
+/// How deep a product's panels may be. It also bounds how long a sum is kept in float before it is added to C. Doubles
+/// go deeper on CPUs with the widest registers, which have larger caches too.
+template <Real Scalar>
+constexpr Index panel_depth(Index lanes) {
+  return sizeof(Scalar) == 8 && lanes >= 8 ? 512 : 256;
+}
 
 /// A depth x width block, packed as strips of one register's width: with L lanes, entry (k, j) is at
 /// (j / L) * strip_step + k * L + j % L. Both operands of a product are packed this way, so XᵀX packs X once.

@@ -114,7 +114,8 @@ class Product {
     }
     Index parts = 1;
     if (depth() > 2 * std::max(c_.rows, c_.cols)) {
-      parts = std::min({threads, ceil_div(depth(), panel_depth), 1 + static_cast<Index>(private_copy_budget / area)});
+      parts = std::min({threads, ceil_div(depth(), panel_depth<Scalar>(tile.lanes)),
+                        1 + static_cast<Index>(private_copy_budget / area)});
     }
     const BlockShape block = block_shape(ceil_div(threads, parts), tile);
     const Index down = ceil_div(c_.rows, block.rows);
@@ -163,8 +164,8 @@ class Product {
 
   /// A block's depth is cut into steps of about equal size.
   static Index step_depth_for(Range depths, const TileShape& tile) {
-    const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth));
-    return std::clamp(round_up(ceil_div(depths.size, steps), tile.lanes), tile.lanes, panel_depth);
+    const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth<Scalar>(tile.lanes)));
+    return std::clamp(round_up(ceil_div(depths.size, steps), tile.lanes), tile.lanes, panel_depth<Scalar>(tile.lanes));
   }
 
   void multiply_block(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
@@ -187,11 +188,11 @@ class Product {
   /// For each panel of B, a few tiles' worth of A at a time stays in the second-level cache while B streams by.
   void multiply_packed(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
                        const TileShape& tile) const {
-    // A narrow B is cheap to stream again, and a lower A leaves room for the next one to be fetched.
-    const Index height = (cols.size <= 32 && !same_ ? 4 : 8) * tile.rows;
     const bool shared = same_ && rows.start == cols.start;
     const Index step_depth = step_depth_for(depths, tile);
     const Index steps = std::max<Index>(1, ceil_div(depths.size, step_depth));
+    // A narrow B is cheap to stream again, and a lower A leaves room for the next one to be fetched.
+    const Index height = (cols.size <= 32 && !same_ ? 4 : step_depth > 256 ? 6 : 8) * tile.rows;
     const Index b_size = panel_size(step_depth, cols.size, tile);
     auto* buffer =
         thread_scratch<Scalar>(b_size + (shared ? 0 : panel_size(step_depth, std::min(height, rows.size), tile)));
