@@ -5,7 +5,6 @@
 #include <random>
 #include <sstream>
 #include <string>
-#include <type_traits>
 
 #include "lowdim/io.hpp"
 #include "lowdim/lowdim.hpp"
@@ -15,26 +14,51 @@
 namespace lowdim::bench {
 namespace {
 
-/// Doubles are stored by column and floats by row.
+/// A matrix stored by column or by row. One type serves both, so each call is compiled once.
 template <Real Scalar>
-using Stored = std::conditional_t<std::same_as<Scalar, double>, Matrix<Scalar>, RowMajorMatrix<Scalar>>;
+class Stored {
+ public:
+  using Map = Eigen::Map<const Matrix<Scalar>, 0, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
+
+  Stored(const Matrix<Scalar>& values, bool by_row) : by_row_(by_row), values_(values) {
+    if (by_row) values_ = values.transpose();
+  }
+
+  Map operator*() const {
+    if (by_row_) return {values_.data(), values_.cols(), values_.rows(), {1, values_.rows()}};
+    return {values_.data(), values_.rows(), values_.cols(), {values_.rows(), 1}};
+  }
+
+ private:
+  bool by_row_;
+  Matrix<Scalar> values_;
+};
 
 /// N rows of D values for a model with k components, and a second view of k + 1 values. The model for
 /// one row is fitted to 301.
 template <Real Scalar>
 struct CallInputs {
-  explicit CallInputs(const benchmark::State& state) : count(state.range(2)) {
-    const Index rows = state.range(0);
-    const Matrix<Scalar> both = synthetic<Scalar>(rows > 1 ? rows : 301, state.range(1) + count + 1);
-    training_x = both.leftCols(state.range(1));
-    training_y = both.rightCols(count + 1);
-    X = with_holes = training_x.topRows(rows);
-    Y = training_y.topRows(rows);
-    for (Index i = 0; i < X.size(); i += 11) with_holes.data()[i] = std::numeric_limits<Scalar>::quiet_NaN();
+  explicit CallInputs(const benchmark::State& state)
+      : rows(state.range(0)),
+        cols(state.range(1)),
+        count(state.range(2)),
+        by_row(state.range(3) != 0),
+        both(synthetic<Scalar>(rows > 1 ? rows : 301, cols + count + 1)) {}
+
+  [[nodiscard]] Matrix<Scalar> holed() const {
+    Matrix<Scalar> values = both.topLeftCorner(rows, cols);
+    for (Index i = 0; i < values.size(); i += 11) values(i) = std::numeric_limits<Scalar>::quiet_NaN();
+    return values;
   }
 
-  Index count;
-  Stored<Scalar> training_x, training_y, X, Y, with_holes;
+  Index rows, cols, count;
+  bool by_row;
+  Matrix<Scalar> both;
+  Stored<Scalar> training_x{both.leftCols(cols), by_row};
+  Stored<Scalar> training_y{both.rightCols(count + 1), by_row};
+  Stored<Scalar> X{both.topLeftCorner(rows, cols), by_row};
+  Stored<Scalar> Y{both.topRightCorner(rows, count + 1), by_row};
+  Stored<Scalar> with_holes{holed(), by_row};
 };
 
 /// Adds a column with the microseconds of a call. A short one is repeated, so that reading the clock does not count.
@@ -71,25 +95,31 @@ Options short_fit(Options options, Index count) {
 template <template <Real> class Estimator, Real Scalar>
 void calls(benchmark::State& state) {
   const CallInputs<Scalar> inputs(state);
-  const auto& X = inputs.X;
-  const auto& Y = inputs.Y;
+  const auto X = *inputs.X;
+  const auto Y = *inputs.Y;
   Estimator<Scalar> model(short_fit(Estimator<Scalar>().options(), inputs.count));
-  LOWDIM_TIME("fit", &model.fit(inputs.training_x));
-  LOWDIM_TIME("fit", &model.fit(inputs.training_x, inputs.training_y));
-  const Stored<Scalar> Z = model.transform(X);
+  LOWDIM_TIME("fit", &model.fit(*inputs.training_x));
+  LOWDIM_TIME("fit", &model.fit(*inputs.training_x, *inputs.training_y));
+  const Stored<Scalar> scores(model.transform(X), inputs.by_row);
+  const auto Z = *scores;
   LOWDIM_TIME("transform", model.transform(X));
   LOWDIM_TIME("inverse", model.inverse_transform(Z));
   LOWDIM_TIME("error", model.reconstruction_error(X));
   LOWDIM_TIME("predict", model.predict(X));
+  LOWDIM_TIME("transform_y", model.transform_y(Y));
+  LOWDIM_TIME("T2", model.hotelling_t2(X));
+  LOWDIM_TIME("Q", model.q_residual(X));
+  LOWDIM_TIME("posterior", model.posterior(X));
+  LOWDIM_TIME("posterior", model.posterior(X, Y));
   LOWDIM_TIME("likelihood", model.log_likelihood(X));
   LOWDIM_TIME("likelihood", model.log_likelihood(X, Y));
-  LOWDIM_TIME("impute", model.impute(inputs.with_holes));
+  LOWDIM_TIME("impute", model.impute(*inputs.with_holes));
   LOWDIM_TIME("sample", model.sample(X.rows()));
   [[maybe_unused]] const CrossValidationOptions folds{.max_components = 2};
-  LOWDIM_TIME("select", cross_validate(model, inputs.training_x, folds));
-  LOWDIM_TIME("select", cross_validate(model, inputs.training_x, inputs.training_y, folds));
+  LOWDIM_TIME("select", cross_validate(model, *inputs.training_x, folds));
+  LOWDIM_TIME("select", cross_validate(model, *inputs.training_x, *inputs.training_y, folds));
   if constexpr (std::same_as<Estimator<Scalar>, PCA<Scalar>>) {
-    LOWDIM_TIME("select", parallel_analysis(inputs.training_x, {.replicates = 20}));
+    LOWDIM_TIME("select", parallel_analysis(*inputs.training_x, {.replicates = 20}));
   }
   std::stringstream file;
   add_call(state, "save", [&] { save(model, file.seekp(0)); });
@@ -100,11 +130,9 @@ void calls(benchmark::State& state) {
 
 /// What a user would write for a linear model. `predict` costs about what `transform` does, and `likelihood` about
 /// what `error` does.
-template <Real Scalar>
-void calls_in_eigen(benchmark::State& state) {
-  const CallInputs<Scalar> inputs(state);
-  const auto& X = inputs.X;
-  const Matrix<Scalar> W = Matrix<Scalar>::Random(X.cols(), inputs.count);
+template <Real Scalar, class Rows>
+void time_in_eigen(benchmark::State& state, const Rows& X) {
+  const Matrix<Scalar> W = Matrix<Scalar>::Random(X.cols(), state.range(2));
   const Vector<Scalar> mean = X.row(0);
   const auto encode = [&] { return Matrix<Scalar>((X.rowwise() - mean.transpose()) * W); };
   const auto decode = [&](const Matrix<Scalar>& Z) {
@@ -123,11 +151,20 @@ void calls_in_eigen(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(state.counters["transform"] / 1e6);
 }
 
+template <Real Scalar>
+void calls_in_eigen(benchmark::State& state) {
+  const CallInputs<Scalar> inputs(state);
+  if (inputs.by_row) return time_in_eigen<Scalar>(state, RowMajorMatrix<Scalar>(*inputs.X));
+  time_in_eigen<Scalar>(state, Matrix<Scalar>(*inputs.X));
+}
+
 void call_shapes(benchmark::internal::Benchmark* entry) {
   self_timed(entry);
-  entry->ArgNames({"N", "D", "k"})->Unit(benchmark::kMicrosecond);
-  entry->Args({1, 13, 3})->Args({1, 777, 41})->Args({67, 13, 3});
-  entry->Args({200'003, 5, 2})->Args({5'003, 777, 41})->Args({53, 90'001, 7});
+  entry->ArgNames({"N", "D", "k", "by_row"})->Unit(benchmark::kMicrosecond);
+  for (const Index by_row : {0, 1}) {
+    entry->Args({1, 13, 3, by_row})->Args({1, 777, 41, by_row})->Args({67, 13, 3, by_row});
+    entry->Args({200'003, 5, 2, by_row})->Args({5'003, 777, 41, by_row})->Args({53, 90'001, 7, by_row});
+  }
 }
 
 #define LOWDIM_CALLS(Estimator)                            \

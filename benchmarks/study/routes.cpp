@@ -47,7 +47,7 @@ void choice(benchmark::State& state) {
 }
 BENCHMARK(choice)
     ->ArgNames({"N", "D", "k", "flat"})
-    ->ArgsProduct({{700, 2300}, {450, 1500, 4100}, {2, 30, 150}, {0, 1}})
+    ->ArgsProduct({{700, 2300}, {450, 1500, 4100}, {2, 10, 30, 150}, {0, 1}})
     ->Apply(self_timed);
 
 }  // namespace
