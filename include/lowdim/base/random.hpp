@@ -63,16 +63,11 @@ class Random {
 
   /// Standard normal, by Marsaglia and Tsang's ziggurat: a point in a random one of its boxes, until it lies under the
   /// density. 99% of draws need only the first test.
-  double normal() {
-    const Ziggurat& boxes = Ziggurat::normal();
-    while (true) {
-      const std::uint64_t draw = bits();
-      const std::size_t box = draw % Ziggurat::count;
-      const double x = static_cast<double>(static_cast<std::int64_t>(draw) >> 11) * 0x1p-52 * boxes.widths[box];
-      if (std::abs(x) < boxes.widths[box + 1]) return x;
-      if (box == 0) return std::copysign(normal_beyond(Ziggurat::tail_start), x);
-      if (std::lerp(boxes.heights[box], boxes.heights[box + 1], uniform()) < std::exp(-x * x / 2)) return x;
-    }
+  double normal(const Ziggurat& boxes = Ziggurat::normal()) {
+    const std::uint64_t draw = bits();
+    const std::size_t box = draw % Ziggurat::count;
+    const double x = static_cast<double>(static_cast<std::int64_t>(draw) >> 11) * 0x1p-52 * boxes.widths[box];
+    return std::abs(x) < boxes.widths[box + 1] ? x : normal_at_edge(boxes, box, x);
   }
 
   /// Standard normal entries, drawn column by column.
@@ -83,12 +78,13 @@ class Random {
   }
 
  private:
-  /// A standard normal given that it exceeds `start`, by rejection from an exponential.
-  double normal_beyond(double start) {
-    while (true) {
-      const double excess = -std::log(1 - uniform()) / start;
-      if (excess * excess < -2 * std::log(1 - uniform())) return start + excess;
+  /// For an x where the density cuts through its box. The tail is drawn by rejection from an exponential.
+  [[gnu::noinline]] double normal_at_edge(const Ziggurat& boxes, std::size_t box, double x) {
+    while (box == 0) {
+      const double excess = -std::log(1 - uniform()) / Ziggurat::tail_start;
+      if (excess * excess < -2 * std::log(1 - uniform())) return std::copysign(Ziggurat::tail_start + excess, x);
     }
+    return std::lerp(boxes.heights[box], boxes.heights[box + 1], uniform()) < std::exp(-x * x / 2) ? x : normal(boxes);
   }
 
   std::uint64_t state_;

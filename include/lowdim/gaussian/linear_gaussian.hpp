@@ -2,6 +2,7 @@
 
 // The model that six estimators share: x = Wz + μ + ε, with z ~ N(0, Φ) and ε ~ N(0, Ψ) for a diagonal Ψ.
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -63,13 +64,16 @@ struct LinearGaussian {
     Matrix<Scalar> rows = decode<Scalar>(factors, call);
     const Vector<double> deviation = noise.cwiseSqrt();
     // Each row has a stream of its own, so the result depends neither on the threads nor on the rows that follow.
-    constexpr Index height = 32;
+    const Index height = std::clamp<Index>(rows.rows() / 8, 32, 1024);
+    const Ziggurat& boxes = Ziggurat::normal();
     parallel_ranges(rows.rows(), height, 200 * volume(rows.size()), [&](Range band) {
       std::vector<Random> streams;
+      streams.reserve(static_cast<std::size_t>(band.size));
       for (Index i = band.start; i < band.end(); ++i) streams.push_back(stream(seed, 2 * i));
       for (Index j = 0; j < rows.cols(); ++j) {
         Scalar* cell = &rows(band.start, j);
-        for (Random& random : streams) *cell++ += static_cast<Scalar>(deviation(j) * random.normal());
+        const double spread = deviation(j);
+        for (Random& random : streams) *cell++ += static_cast<Scalar>(spread * random.normal(boxes));
       }
     });
     return rows;
@@ -79,7 +83,7 @@ struct LinearGaussian {
   [[nodiscard]] Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
     if (count < 0) call.fail<InvalidOption>("the count of samples is ", count, "; it cannot be negative");
     Matrix<double> factors(n_factors(), count);
-    parallel_ranges(count, 256, 200 * volume(factors.size()), [&](Range band) {
+    parallel_ranges(count, 1024, 200 * volume(factors.size()), [&](Range band) {
       for (Index i = band.start; i < band.end(); ++i) {
         Random random = stream(seed, 2 * i + 1);
         for (Index k = 0; k < n_factors(); ++k) factors(k, i) = random.normal();

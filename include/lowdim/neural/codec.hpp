@@ -50,11 +50,15 @@ struct Codec {
   /// The mean of ‖x - decode(encode(x))‖².
   [[nodiscard]] double reconstruction_error(const MatrixView& rows, const Call& call) const {
     if (rows.rows() == 0) call.fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
-    Vector<double> squares(rows.rows());
+    Vector<double> squares = Vector<double>::Zero(rows.rows());
     for_each_output(standardized(rows), {0, net.layers()}, call, [&](Range block, const MatrixView& outputs) {
-      const Matrix<double> actual = to_matrix<double>(rows.row_range(block).shifted(output_offset()).transposed());
-      const Matrix<double> restored = to_matrix<double>(outputs.scaled(output_factor()).transposed());
-      squares.segment(block.start, block.size) = (actual - restored).colwise().squaredNorm();
+      constexpr Index width = 128;  // Wide rows are compared in parts that stay in cache.
+      for (Index part = 0; part * width < rows.cols(); ++part) {
+        const Range cols = nth_range(part, width, rows.cols());
+        Matrix<double> errors = to_matrix<double>(rows.shifted(output_offset()).block(block, cols));
+        errors -= to_matrix<double>(outputs.scaled(output_factor()).col_range(cols));
+        add_block_sums(errors.transpose(), nullptr, &squares(block.start));
+      }
     });
     const double error = squares.mean();
     if (!is_finite(static_cast<Scalar>(error))) reject_input(rows, call);
