@@ -64,7 +64,27 @@ struct Interruptible {
   bool takes_holes;
 };
 
-template <template <class> class Estimator, class Options>
+enum class Given { dense, weighted, moments, sparse };
+
+/// Fits X, or X and Y, in one of the forms that `fit` takes.
+template <Given Form, class Model, class... Second>
+void fit_as(Model& model, const Strided<double>& X, const Second&... Y) {
+  if constexpr (Form == Given::dense) {
+    model.fit(X, Y...);
+  } else if constexpr (Form == Given::weighted) {
+    model.fit(X, Y..., Weights{VectorXd::LinSpaced(X.rows(), 0, 3)});
+  } else if constexpr (Form == Given::moments) {
+    model.fit(
+        std::conditional_t<sizeof...(Y) == 0, Moments<double>, PairedMoments<double>>().add(X, Y...).add(X, Y...));
+  } else {
+    const bool was_in_allocator = in_allocator.exchange(false);
+    const Eigen::SparseMatrix<double> sparse = X.sparseView();
+    in_allocator = was_in_allocator;
+    model.fit(sparse, Y...);
+  }
+}
+
+template <template <class> class Estimator, Given Form = Given::dense, class Options>
 Interruptible interruptible(std::string name, Options options, bool takes_holes = false) {
   options.n_threads = 1;
   options.progress = [](const Progress&) {
@@ -74,9 +94,9 @@ Interruptible interruptible(std::string name, Options options, bool takes_holes 
   const auto fit = [model](const MatrixXd& rows) {
     const Strided<double> X(rows.data(), rows.rows(), rows.cols() - 3, {rows.rows(), 1});
     if constexpr (requires { model->predict(X); }) {
-      model->fit(X, Strided<double>(&rows(0, X.cols()), rows.rows(), 3, {rows.rows(), 1}));
+      fit_as<Form>(*model, X, Strided<double>(&rows(0, X.cols()), rows.rows(), 3, {rows.rows(), 1}));
     } else {
-      model->fit(X);
+      fit_as<Form>(*model, X);
     }
   };
   const auto transform = [model](const MatrixXd& rows) {
@@ -104,6 +124,14 @@ std::vector<Interruptible> every_estimator() {
                                    true),
       interruptible<ProbabilisticPLS>("ProbabilisticPLS", ProbabilisticPLSOptions{.n_components = 1}, true),
       interruptible<ProbabilisticCCA>("ProbabilisticCCA", ProbabilisticCCAOptions{.n_components = 1}, true),
+      interruptible<PCA, Given::weighted>("PCA, weights", PCAOptions{.n_components = 2}),
+      interruptible<PCA, Given::moments>("PCA, moments", PCAOptions{.n_components = 2}),
+      interruptible<PCA, Given::sparse>("PCA, sparse", PCAOptions{.n_components = 2}),
+      interruptible<PPCA, Given::weighted>("PPCA, weights", PPCAOptions{.n_components = 2}, true),
+      interruptible<PPCA, Given::moments>("PPCA, moments", PPCAOptions{.n_components = 2}),
+      interruptible<PLS, Given::moments>("PLS, moments", PLSOptions{.n_components = 2}),
+      interruptible<PLS, Given::sparse>("PLS, sparse", PLSOptions{.n_components = 2}),
+      interruptible<CCA, Given::moments>("CCA, moments", CCAOptions{.ridge = 0.1}),
       interruptible<Autoencoder>("Autoencoder", AutoencoderOptions{.hidden = {8}, .epochs = 3})};
   for (const Solver solver : {Solver::automatic, Solver::iterative, Solver::svd})
     all.push_back(interruptible<PCA>(detail::concat("PCA, ", solver), PCAOptions{.n_components = 2, .solver = solver}));
