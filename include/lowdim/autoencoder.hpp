@@ -8,9 +8,7 @@
 #include <vector>
 
 #include "lowdim/core/estimator.hpp"
-#include "lowdim/neural/codec.hpp"
-#include "lowdim/neural/initialization.hpp"
-#include "lowdim/neural/training.hpp"
+#include "lowdim/neural/fit.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -34,65 +32,6 @@ struct AutoencoderOptions {
   ProgressCallback progress = {};               ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
-
-namespace detail {
-
-template <Real Scalar>
-struct AutoencoderState {
-  static constexpr std::string_view name = "Autoencoder";
-
-  Index bottleneck = 0;
-  Codec<Scalar> codec = {};
-  TrainingHistory history = {};
-
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
-    visit("bottleneck", states.bottleneck...);
-    visit("mean", states.codec.mean...);
-    visit("scale", states.codec.scale...);
-    visit("parameters", states.codec.parameters...);
-    visit("training_loss", states.history.training...);
-    visit("held_out_loss", states.history.held_out...);
-    visit("best_epoch", states.history.best_epoch...);
-  }
-
-  [[nodiscard]] Index n_features() const { return codec.mean.size(); }
-  [[nodiscard]] Index n_components() const { return bottleneck; }
-
-  [[nodiscard]] bool is_consistent(const AutoencoderOptions& options) const {
-    const Index epochs = history.training.size();
-    const Architecture net = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
-    const auto widths = net.widths.cast<double>().eval();  // In which absurd ones cannot overflow.
-    const double expected = widths.tail(net.layers()).dot((widths.head(net.layers()).array() + 1).matrix());
-    return net.widths.minCoeff() >= 1 && expected == volume(codec.parameters.size()) &&
-           has_shape(codec.scale, n_features()) && has_shape(history.held_out, epochs) && history.best_epoch >= 0 &&
-           history.best_epoch < epochs;
-  }
-
-  void derive(const AutoencoderOptions& options, const Call& /*call*/) {
-    codec.net = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
-    codec.loss = options.loss;
-    codec.inverse_scale = inverse_or_zero(codec.scale);
-  }
-};
-
-/// Checks the options that shape the network, and returns the bottleneck's width.
-template <Real Scalar>
-Index choose_bottleneck(const AutoencoderOptions& options, const MatrixView& rows, const FitContext& call) {
-  for (const Index width : options.hidden) {
-    if (width < 1 || width > 1'000'000)
-      call.fail<InvalidOption>("hidden has a width of ", width, "; each must be 1 to 1000000");
-  }
-  const Wanted wanted = options.n_components.wanted(call);
-  if (wanted.count > rows.cols()) {
-    call.fail<InvalidOption>("n_components is ", wanted.count, ", but ", rows.cols(), " columns allow 1 to ",
-                             rows.cols());
-  }
-  if (!wanted.choose) return wanted.count > 0 ? wanted.count : std::min<Index>(2, rows.cols());
-  return nested_pca<Scalar>(rows, wanted, call).directions.cols();
-}
-
-}  // namespace detail
 
 /// A neural encoder and decoder around a bottleneck, trained to reconstruct the rows.
 template <Real Scalar = double>
@@ -171,34 +110,10 @@ class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::Autoenc
   }
 
   void fit_rows(std::string_view method, const detail::MatrixView& rows, Matrix<Scalar>* codes) {
-    const AutoencoderOptions& options = this->options();
-    detail::FitContext context(this->call(method), options);
-    const detail::TrainingSettings settings{options.epochs, options.batch_size, options.learning_rate,
-                                            options.held_out_fraction};
-    settings.check(context);
-    context.check_shape(rows.rows(), rows.cols());
-    State state{detail::choose_bottleneck<Scalar>(options, rows, context)};
-    context.tick("means", 0);
-    detail::Standardization data =
-        detail::standardization_for<Scalar>(summarize_columns(detail::MatrixSource(rows), context), {}, context);
-    if (options.loss == Loss::bernoulli) detail::check_unit_interval(rows, context);
-
-    detail::Codec<Scalar>& codec = state.codec;
-    const double scale = std::sqrt(data.total_variance / detail::volume(rows.cols()));
-    codec.mean = std::move(data.mean);
-    codec.scale = data.factor.unaryExpr([&](double factor) { return factor != 0 ? scale : 0; });
-    state.derive(options, context);
-    detail::ReconstructionLoss<Scalar> objective{options.loss, codec.mean.template cast<Scalar>(), scale};
-    for (Index j = 0; options.loss == Loss::squared_error && j < rows.cols(); ++j) {
-      if (codec.scale(j) == 0) objective.ignored.push_back(j);
-    }
-    detail::Random random(options.seed);
-    Vector<Scalar> start = initial_parameters(codec.net, objective, rows, random, context);
-    detail::Trainer<Scalar> trainer(codec.net, objective, codec.standardized(rows), settings, random, context);
-    codec.parameters = trainer.run(std::move(start), state.history);
-    if (codes != nullptr) *codes = codec.encode(rows, context);
-    context.tick("done", 1);
-    this->commit(std::move(state), std::move(context.report));
+    detail::FitContext context(this->call(method), this->options());
+    this->conclude(detail::fit_autoencoder<Scalar>(rows, this->options(), context), context, [&](const State& fitted) {
+      if (codes != nullptr) *codes = fitted.codec.encode(rows, context);
+    });
   }
 };
 

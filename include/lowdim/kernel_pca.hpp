@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "lowdim/core/estimator.hpp"
-#include "lowdim/kernel/pre_image.hpp"
+#include "lowdim/kernel/state.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -28,68 +27,6 @@ struct KernelPCAOptions {
   ProgressCallback progress = {};         ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
-
-namespace detail {
-
-template <Real Scalar>
-struct KernelPCAState {
-  static constexpr std::string_view name = "KernelPCA";
-
-  KernelModel learned;
-  double gamma = 0;  ///< The one used; zero if the kernel has none.
-
-  Vector<Scalar> variance = {};
-  Vector<Scalar> ratio = {};
-  std::shared_ptr<LazyPreImageMap> pre_images = {};
-
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
-    visit("gamma", states.gamma...);
-    visit("origin", states.learned.basis.origin...);
-    visit("points", states.learned.basis.points.coordinates...);
-    visit("kernel_means", states.learned.means...);
-    visit("coefficients", states.learned.coefficients...);
-    visit("spectrum", states.learned.spectrum...);
-  }
-
-  [[nodiscard]] Index n_features() const {
-    return is_one_of<Precomputed>(learned.basis.kernel) ? learned.means.size()
-                                                        : learned.basis.points.coordinates.rows();
-  }
-  [[nodiscard]] Index n_components() const { return learned.coefficients.cols(); }
-
-  [[nodiscard]] bool is_consistent(const KernelPCAOptions& options) const {
-    const Kernel& kernel = options.kernel;
-    const Matrix<double>& points = learned.basis.points.coordinates;
-    const Index size = learned.means.size();
-    const bool has_points = is_one_of<Precomputed>(kernel) ? points.size() == 0 && size == learned.spectrum.n_samples
-                                                           : points.rows() >= 1 && points.cols() == size;
-    return has_points &&
-           has_shape(learned.basis.origin, is_one_of<Linear, RBF, Laplacian>(kernel) ? points.rows() : 0) &&
-           learned.coefficients.rows() == size && n_components() >= 1 && n_components() < size &&
-           could_be_fitted(learned.spectrum) && size <= learned.spectrum.n_samples &&
-           (gamma > 0) == (gamma_of(kernel) != nullptr);
-  }
-
-  void derive(const KernelPCAOptions& options, const Call& call) {
-    KernelBasis& basis = learned.basis;
-    basis.kernel = options.kernel;
-    if (auto* field = gamma_of(basis.kernel)) *field = gamma;
-    if (basis.points.squares.size() != basis.points.size()) basis.points.measure(basis.kernel);
-    const Spectrum& spectrum = learned.spectrum;
-    variance = ratio = Vector<Scalar>::Zero(n_components());
-    for (Index j = 0; j < std::min(n_components(), spectrum.values.size()); ++j) {
-      variance(j) = static_cast<Scalar>(spectrum.values(j));
-      ratio(j) = static_cast<Scalar>(spectrum.share(spectrum.values(j)));
-    }
-    if (spectrum.total_variance > 0) {
-      check_range<Scalar>(spectrum.total_variance, call, [] { return std::string("the variance in feature space"); });
-    }
-    pre_images = std::make_shared<LazyPreImageMap>();
-  }
-};
-
-}  // namespace detail
 
 /// Kernel PCA: principal components in the feature space of a kernel. It computes in double whatever `Scalar` is.
 template <Real Scalar = double>

@@ -178,18 +178,10 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   /// The same model with only its leading components: so many, or as many as a rule chooses.
   [[nodiscard]] PCA truncated(const ComponentCount& n_components) const {
     const detail::Call call = this->call("truncated");
-    const auto& learned = this->state(call.method).learned;
-    const detail::Wanted wanted = n_components.wanted(call);
-    const Index count =
-        wanted.choose ? wanted.choose(learned.spectrum) : n_components.count().value_or(this->n_components());
-    if (count < 1 || count > this->n_components()) {
-      call.fail<InvalidOption>("asked for ", count, " components but the model has ", this->n_components(),
-                               "; fit more, or keep fewer");
-    }
+    State state = this->state(call.method).truncated(n_components.wanted(call), call);
+    const Index count = state.n_components();
     PCAOptions options = this->options();
     options.n_components = count;
-    State state{{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
-                 learned.column_variances, learned.later_shares}};
     state.derive(options, call);
     Report report = this->report();
     std::erase_if(report.notes,

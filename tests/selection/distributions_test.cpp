@@ -19,12 +19,11 @@ TEST_CASE("Tails and quantiles agree with R") {
     const double found_tail = top == 0      ? normal_upper_tail(x)
                               : bottom == 0 ? chi_square_upper_tail(x, top)
                                             : f_upper_tail(x, top, bottom);
-    const double found_x = top == 0      ? normal_upper_quantile(tail)
-                           : bottom == 0 ? chi_square_upper_quantile(tail, top)
-                                         : f_upper_quantile(tail, top, bottom);
     // With billions of degrees of freedom, the log Γ terms of the beta function cancel.
     const double tolerance = bottom > 1e9 ? 1e-4 : 1e-7;
     CHECK(std::abs(found_tail - tail) <= tolerance * tail);
+    if (top == 0) continue;
+    const double found_x = bottom == 0 ? chi_square_upper_quantile(tail, top) : f_upper_quantile(tail, top, bottom);
     CHECK(std::abs(found_x - x) <= tolerance * std::abs(x));
   }
 }

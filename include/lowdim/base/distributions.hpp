@@ -31,8 +31,6 @@ inline double invert_falling(FunctionRef<double(double)> function, double level,
 
 inline double normal_upper_tail(double x) { return std::erfc(x / std::numbers::sqrt2) / 2; }
 
-inline double normal_upper_quantile(double tail) { return -Eigen::numext::ndtri(tail); }
-
 inline double chi_square_upper_tail(double x, double degrees) {
   if (x <= 0) return 1;
   if (x > 1e300) return 0;

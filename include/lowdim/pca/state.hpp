@@ -79,6 +79,18 @@ struct PCAState {
     }
   }
 
+  /// What was learned, with only the leading components. A count of zero keeps all.
+  [[nodiscard]] PCAState truncated(const Wanted& wanted, const Call& call) const {
+    Index count = wanted.count > 0 ? wanted.count : n_components();
+    if (wanted.choose) count = wanted.choose(learned.spectrum);
+    if (count < 1 || count > n_components()) {
+      call.fail<InvalidOption>("asked for ", count, " components but the model has ", n_components(),
+                               "; fit more, or keep fewer");
+    }
+    return {{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
+             learned.column_variances, learned.later_shares}};
+  }
+
   [[nodiscard]] MatrixView standardized(const MatrixView& rows) const {
     return rows.shifted(learned.mean.data()).scaled(data_or_null(inverse_scale));
   }
