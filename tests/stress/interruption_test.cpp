@@ -1,5 +1,6 @@
 // A fit that is cut short, by its callback or by the allocator, leaves the model as it was.
 
+#include <Eigen/SparseCore>
 #include <atomic>
 #include <functional>
 #include <new>
