@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "lowdim/base/random.hpp"
+#include "lowdim/compute/column_sums.hpp"
 #include "lowdim/compute/finish.hpp"
 #include "lowdim/compute/product.hpp"
 #include "support/instruction_sets.hpp"
@@ -168,6 +169,33 @@ TEMPLATE_TEST_CASE("A matrix beside a narrow one is centred and scaled along eit
         }
       });
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("Column sums centre, scale and weigh in every layout", "", std::uint8_t, float, double) {
+  detail::Random random(5);
+  for (const auto& shape :
+       std::array<std::array<Index, 2>, 5>{{{1, 1}, {30, 3}, {9001, 21}, {37, 1100}, {5, 33'000}}}) {
+    const MatrixXd x = whole_numbers(shape[0], shape[1], random);
+    const VectorXd shift = whole_numbers(shape[1], 1, random);
+    const VectorXd low = whole_numbers(shape[1], 1, random) / 16;
+    const VectorXd factor = whole_numbers(shape[1], 1, random);
+    const VectorXd roots = whole_numbers(shape[0], 1, random);
+    const MatrixXd t = roots.asDiagonal() * (x.rowwise() - (shift + low).transpose()) * factor.asDiagonal();
+    const Layouts<TestType> stored(x);
+    for_each_instruction_set([&] {
+      for (std::size_t layout = 0; layout < 3; ++layout) {
+        const detail::ThreadScope threads(1 + static_cast<int>(random.below(4)));
+        CAPTURE(shape[0], shape[1], layout);
+        VectorXd sums = VectorXd::Zero(shape[1]);
+        VectorXd squares = sums;
+        detail::add_column_sums(
+            stored.view(layout).shifted(shift.data(), low.data()).scaled(factor.data()).weighted(roots.data()), sums,
+            squares);
+        CHECK(distance(sums, exact_product(t.transpose(), roots)) == 0);
+        CHECK(distance(squares, t.colwise().squaredNorm().transpose()) == 0);
+      }
+    });
   }
 }
 

@@ -15,6 +15,9 @@ LOWDIM_INSTANCE void read_lines<double, float>(const void*, const Axis&, const A
 LOWDIM_INSTANCE void read_lines<float, double>(const void*, const Axis&, const Axis&, const LineLayout<double>&);
 LOWDIM_INSTANCE void read_lines<float, float>(const void*, const Axis&, const Axis&, const LineLayout<float>&);
 
+LOWDIM_INSTANCE void add_block_sums<double>(const BlockSums&);
+LOWDIM_INSTANCE void add_block_sums<float>(const BlockSums&);
+
 LOWDIM_INSTANCE void multiply<double>(const Target<double>&, const MatrixView&, const MatrixView&,
                                       const ProductOptions&);
 LOWDIM_INSTANCE void multiply<float>(const Target<double>&, const MatrixView&, const MatrixView&,

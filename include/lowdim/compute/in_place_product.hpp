@@ -12,6 +12,10 @@ namespace lowdim::detail {
 
 inline constexpr Index widest_beside_stored = 48;
 
+/// Narrower registers always pack: they are bound by arithmetic, and leaving them out saves compile time.
+template <Real Scalar>
+inline constexpr Index fewest_lanes_in_place = 32 / sizeof(Scalar);
+
 /// Whether `b` can be read in place beside `a`, and is faster so.
 template <Real Scalar>
 bool suits_in_place(const MatrixView& a, const MatrixView& b) {
@@ -28,7 +32,7 @@ bool suits_in_place(const MatrixView& a, const MatrixView& b) {
     const auto extreme = [](double factor) { return factor > limit || (factor < 1 / limit && factor != 0); };
     return axis.factor == nullptr || std::none_of(axis.factor, axis.factor + axis.size, extreme);
   };
-  return tile.lanes > 1 && a.cols() >= fewest &&
+  return tile.lanes >= fewest_lanes_in_place<Scalar> && a.cols() >= fewest &&
          a.cols() <= std::clamp(tile.rows, widest_beside_stored / 2, widest_beside_stored) &&
          b.cols() >= tile.columns && (down.stride == 1 || across.stride == 1) &&
          (down.factor == nullptr || a.row_axis().factor == nullptr) && has_moderate_factors(down) &&
@@ -75,13 +79,13 @@ struct InPlaceProductKernel {
   }
 
   /// What the low parts of the shifts multiply, for each column of a strip of A.
-  template <class Cpu, Shift Kind>
-  LOWDIM_INLINE static void sum_strip(const Panel<Scalar>& strip, const Scalar* lows, Scalar* to) {
+  template <class Cpu>
+  LOWDIM_INLINE static void sum_strip(const Panel<Scalar>& strip, Shift kind, const Scalar* lows, Scalar* to) {
     Simd<Cpu, Scalar> sum{};
-    for (Index k = 0; Kind != Shift::none && k < strip.depth; ++k) {
+    for (Index k = 0; kind != Shift::none && k < strip.depth; ++k) {
       Simd<Cpu, Scalar> values;
       load_lanes(values, strip.data + k * Cpu::template lanes<Scalar>);
-      sum += values * (Kind == Shift::by_row ? lows[k] : 1);
+      sum += values * (kind == Shift::by_row ? lows[k] : 1);
     }
     store_lanes(to, sum);
   }
@@ -119,7 +123,7 @@ struct InPlaceProductKernel {
     }
   }
 
-  template <class Cpu, Shift Kind>
+  template <class Cpu>
   LOWDIM_INLINE static void multiply(const InPlaceProduct<Scalar, Out> job) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
     constexpr Index height = lanes * Cpu::tile_vectors;
@@ -127,17 +131,19 @@ struct InPlaceProductKernel {
     const Axis down = job.b.row_axis();
     const Axis across = job.b.col_axis();
 
+    const Shift kind = down.shift != nullptr ? Shift::by_row : across.shift != nullptr ? Shift::by_column : Shift::none;
+
     Effects effects;
-    alignas(64) Scalar shifts[(Kind == Shift::by_row ? panel_depth<Scalar>(lanes) : side) * lanes];
+    alignas(64) Scalar shifts[panel_depth<Scalar>(lanes) * lanes];
     alignas(64) Scalar excess[widest_beside_stored];
-    if constexpr (Kind == Shift::by_row) {
+    if (kind == Shift::by_row) {
       effects.template fill<Cpu>(down);
       spread<Cpu>(effects.high, down.size, shifts);
     }
     for (Index i = 0; i < job.c.rows; i += lanes) {
-      sum_strip<Cpu, Kind>(job.a.columns({i, lanes}, lanes), effects.low, excess + i);
+      sum_strip<Cpu>(job.a.columns({i, lanes}, lanes), kind, effects.low, excess + i);
     }
-    const bool corrects = Kind != Shift::none || across.factor != nullptr;
+    const bool corrects = kind != Shift::none || across.factor != nullptr;
     if (corrects) effects.template fill<Cpu>(across);
 
     const Scalar* b = job.b.template stored_data<Scalar>();
@@ -148,16 +154,18 @@ struct InPlaceProductKernel {
     alignas(64) Scalar tile[height * side + side] = {};
     for (Index done = 0; done < across.size; done += side) {
       const Index j = std::min(done, last);  // The last tile overlaps the one before.
-      if constexpr (Kind == Shift::by_column) spread<Cpu>(effects.high + j, side, shifts);
+      if (kind == Shift::by_column) spread<Cpu>(effects.high + j, side, shifts);
       const StoredColumns<Scalar, side> walker{b + j * across.stride, b + std::min(j + lookahead, last) * across.stride,
                                                down.stride, across.stride};
       for (Index i = 0; i < job.c.rows; i += share) {
         const Index rows = std::min(share, job.c.rows - i);
-        sum_tile<Cpu, Kind>(
-            ceil_div(rows, lanes),
-            Tile<Scalar>{job.a.columns({i, rows}, lanes).data, job.a.strip_step, down.size, tile, shifts}, walker);
+        const Index vectors = ceil_div(rows, lanes);
+        const Tile<Scalar> sums{job.a.columns({i, rows}, lanes).data, job.a.strip_step, down.size, tile, shifts};
+        if (kind == Shift::none) sum_tile<Cpu>(vectors, sums, walker);
+        if (kind == Shift::by_row) sum_tile<Cpu, Shift::by_row>(vectors, sums, walker);
+        if (kind == Shift::by_column) sum_tile<Cpu, Shift::by_column>(vectors, sums, walker);
         for (Index col = 0; corrects && col < side; ++col) {
-          correct<Cpu>(tile + col * height, rows, excess + i, Kind == Shift::by_column ? effects.low[j + col] : 1,
+          correct<Cpu>(tile + col * height, rows, excess + i, kind == Shift::by_column ? effects.low[j + col] : 1,
                        effects.factor[j + col]);
         }
         store<Cpu>(tile, job.c.block({i, rows}, {done, j + side - done}), job.alpha, job.accumulate);
@@ -166,18 +174,14 @@ struct InPlaceProductKernel {
   }
 
   template <class Cpu>
-  LOWDIM_INLINE static void run(const InPlaceProduct<Scalar, Out>& job) {
-    if (job.b.row_axis().shift != nullptr) return multiply<Cpu, Shift::by_row>(job);
-    if (job.b.col_axis().shift != nullptr) return multiply<Cpu, Shift::by_column>(job);
-    multiply<Cpu, Shift::none>(job);
+  LOWDIM_INLINE static void run([[maybe_unused]] const InPlaceProduct<Scalar, Out>& job) {
+    if constexpr (Cpu::template lanes<Scalar> >= fewest_lanes_in_place<Scalar>) multiply<Cpu>(job);
   }
 };
 
 template <Real Scalar, Real Out>
-void multiply_in_place([[maybe_unused]] const InPlaceProduct<Scalar, Out>& job) {
-#ifndef LOWDIM_EIGEN_PRODUCT
+void multiply_in_place(const InPlaceProduct<Scalar, Out>& job) {
   dispatch<InPlaceProductKernel<Scalar, Out>>(job);
-#endif
 }
 
 }  // namespace lowdim::detail

@@ -1,7 +1,6 @@
 #pragma once
 
-// The only code that depends on the input's element type: it reads a block line by line, and converts, centres
-// and scales it on the way to a buffer.
+// Reads a block of any element type line by line, and converts, centres and scales it on the way to a buffer.
 
 #include <bit>
 

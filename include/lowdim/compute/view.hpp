@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "lowdim/compute/block_sums.hpp"
 #include "lowdim/compute/prefetcher.hpp"
 #include "lowdim/compute/read_lines.hpp"
 #include "lowdim/compute/threads.hpp"
@@ -26,10 +27,12 @@ struct ElementType {
   Index bytes;
   LineReader<float> as_float;
   LineReader<double> as_double;
+  void (*add_sums)(const BlockSums&);
 };
 
 template <Numeric Element>
-inline constexpr ElementType element_type{sizeof(Element), read_lines<Element, float>, read_lines<Element, double>};
+inline constexpr ElementType element_type{sizeof(Element), read_lines<Element, float>, read_lines<Element, double>,
+                                          add_block_sums<Element>};
 
 /// A matrix that someone else owns, of any element type and layout, and how to centre and scale it when it is
 /// read. It is no template, so code that takes it is compiled once for all inputs.
@@ -116,6 +119,9 @@ class MatrixView {
       type_->as_double(data_, cols_, rows_, to);
     }
   }
+
+  /// Adds each column's weighted sum to `sums`, unless that is null, and its sum of squares to `squares`.
+  void add_sums(double* sums, double* squares) const { type_->add_sums({data_, rows_, cols_, sums, squares}); }
 
   /// The view's memory, if it lies in contiguous lines.
   [[nodiscard]] Prefetcher prefetcher() const {

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <type_traits>
 
-#include "lowdim/compute/column_sums.hpp"
 #include "lowdim/compute/finish.hpp"
 #include "lowdim/compute/product.hpp"
 #include "lowdim/core/input.hpp"
@@ -50,7 +49,7 @@ Vector<double> squared_residuals(const MatrixView& rows, const MatrixView& score
           copy_to(by_column ? block : block.transposed(), tile.data(), tile.rows());
           multiply<Scalar>(by_column ? into(tile) : into(tile).transposed(), scores.row_range(band),
                            map.col_range(cols), {.alpha = -1, .accumulate = true});
-          add_block_sums(by_column ? MatrixView(tile).transposed() : MatrixView(tile), nullptr, &squares(band.start));
+          (by_column ? MatrixView(tile).transposed() : MatrixView(tile)).add_sums(nullptr, &squares(band.start));
         }
       });
   return squares;

@@ -57,7 +57,7 @@ struct Codec {
         const Range cols = nth_range(part, width, rows.cols());
         Matrix<double> errors = to_matrix<double>(rows.shifted(output_offset()).block(block, cols));
         errors -= to_matrix<double>(outputs.scaled(output_factor()).col_range(cols));
-        add_block_sums(errors.transpose(), nullptr, &squares(block.start));
+        MatrixView(errors).transposed().add_sums(nullptr, &squares(block.start));
       }
     });
     const double error = squares.mean();
