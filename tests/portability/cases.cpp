@@ -18,7 +18,7 @@ Fitted calls_of(const std::shared_ptr<const Model>& model) {
     calls.predict = in_double([model](const Matrix<Scalar>& X) { return model->predict(X); });
   }
   calls.rest = [model](const MatrixXd& rows) {
-    [[maybe_unused]] const Matrix<Scalar> X = rows.cast<Scalar>();
+    [[maybe_unused]] const Matrix<Scalar>& X = rows.cast<Scalar>();
     std::ostringstream text;
     text << Model(*model);
     if constexpr (requires { model->sample(1); }) text << model->sample(9).sum() << model->covariance().sum();
