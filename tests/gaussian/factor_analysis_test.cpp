@@ -231,7 +231,8 @@ TEST_CASE("With holes, the Tucker-Lewis index compares with independent columns 
   const MatrixXd X = with_holes(factor_data(200, 6, 2, 1), 0.2, 2);
   const FitTest test = Factors({.n_components = 1}).fit(X).fit_test(X);
   double independent = 0;
-  for (const auto& column : X.array().colwise()) {
+  for (Index j = 0; j < X.cols(); ++j) {
+    const Eigen::ArrayXd column = X.col(j);
     const auto count = static_cast<double>(column.isFinite().count());
     const double mean = column.isFinite().select(column, 0).sum() / count;
     const double variance = column.isFinite().select(column - mean, 0).square().sum() / count;

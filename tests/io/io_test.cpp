@@ -65,7 +65,9 @@ TEST_CASE("Files of format version 1 still open") {
 
 struct Anything {
   template <class T>
-  operator T() const;
+  operator T() const {
+    std::abort();  // Only its type is used.
+  }
 };
 
 template <class Aggregate, class... Members>
