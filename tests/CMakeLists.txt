@@ -1,5 +1,11 @@
 find_package(Catch2 REQUIRED) # Version 2 or 3.
 
+option(LOWDIM_SANITIZE "Build the tests with the address and undefined-behaviour sanitizers" OFF)
+if(LOWDIM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 # The oracles, and the library's heavy templates, are compiled here once for all the tests.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
@@ -7,6 +13,12 @@ set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(test_support PUBLIC lowdim::lowdim)
 target_compile_definitions(test_support PUBLIC LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(LOWDIM_SANITIZE)
+  # Optimising sanitized code is slow, and repays most in the library above. The linker keeps the first copy of an
+  # inline function, so its objects go before a test's own.
+  add_compile_options(-O0)
+  target_link_options(test_support INTERFACE LINKER:--whole-archive,$<TARGET_FILE:test_support>,--no-whole-archive)
+endif()
 
 # Each folder with *_test.cpp files is one program.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -19,6 +31,10 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
+if(LOWDIM_SANITIZE) # These two run for so long at -O0 that optimising repays.
+  target_compile_options(test_paired_gaussian PRIVATE -O1)
+  target_compile_options(test_stress PRIVATE -O1)
+endif()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 target_link_options(test_stress PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=_Znwm)
 target_compile_definitions(test_stress PRIVATE LOWDIM_WRAPPED_ALLOCATOR)
@@ -35,7 +51,9 @@ if(LOWDIM_TEST_MPI)
   foreach(ranks 1 2 3)
     add_test(NAME mpi_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none --allow-run-as-root
                                        --mca btl self,vader -n ${ranks} $<TARGET_FILE:test_mpi>)
-    set_tests_properties(mpi_${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
+    # Open MPI leaks.
+    set_tests_properties(mpi_${ranks} PROPERTIES TIMEOUT 300
+                                                 ENVIRONMENT "OMP_WAIT_POLICY=passive;ASAN_OPTIONS=detect_leaks=0")
   endforeach()
 endif()
 
@@ -52,18 +70,9 @@ add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CM
 add_test(NAME misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check ${CMAKE_CXX_COMPILER}
                              $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
 
-# Each header must compile by itself.
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
-add_library(headers_alone OBJECT EXCLUDE_FROM_ALL)
-set_target_properties(headers_alone PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(headers_alone PRIVATE lowdim::lowdim nlohmann_json::nlohmann_json)
-if(LOWDIM_TEST_MPI)
-  target_link_libraries(headers_alone PRIVATE MPI::MPI_CXX)
-else()
-  list(REMOVE_ITEM headers lowdim/mpi.hpp)
-endif()
-target_compile_options(headers_alone PRIVATE -O0 -Werror)
-foreach(header IN LISTS headers)
-  file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <${header}>\n")
-  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
-endforeach()
+# portability/run builds this with its own flags. The target is for clang-tidy and editors.
+file(GLOB portability_sources CONFIGURE_DEPENDS portability/*.cpp)
+add_executable(test_portability EXCLUDE_FROM_ALL ${portability_sources})
+target_link_libraries(test_portability PRIVATE test_support nlohmann_json::nlohmann_json)
+
+include(headers_alone.cmake)
