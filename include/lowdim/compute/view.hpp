@@ -140,6 +140,7 @@ class MatrixView {
 
  private:
   [[nodiscard]] const std::byte* address(Index row, Index col) const {
+    if (data_ == nullptr) return nullptr;  // An empty matrix has no memory to point into.
     return static_cast<const std::byte*>(data_) + (row * rows_.stride + col * cols_.stride) * type_->bytes;
   }
   [[nodiscard]] const std::byte* lowest() const {
