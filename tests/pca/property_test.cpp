@@ -44,6 +44,24 @@ TEMPLATE_TEST_CASE("Every route keeps the promised accuracy on random problems",
   }
 }
 
+TEST_CASE("Float problems too long to square in double refine their small components") {
+  // The first has a dense eigensolve, and the second iterates on the square.
+  for (const auto& shape : {std::array<Index, 3>{20'000, 14, 14}, std::array<Index, 3>{9000, 900, 22}}) {
+    const VectorXd singular = geometric(std::min<Index>(shape[1], 60), 1e-5);
+    const MatrixXd exact = with_singular_values(shape[0], shape[1], singular, 8);
+    const Eigen::MatrixXf X = exact.cast<float>();
+    bool refined = false;
+    const auto progress = [&](const Progress& now) {
+      refined = refined || now.stage == "refinement";
+      return true;
+    };
+    PCA<float> pca({.n_components = shape[2], .solver = Solver::covariance, .progress = progress});
+    check_accuracy(pca.fit(X), exact, singular);
+    CHECK(refined);
+    CHECK(pca.spectrum().complete == (shape[1] == shape[2]));
+  }
+}
+
 TEMPLATE_TEST_CASE("Large problems keep the promised accuracy on every instruction set", "", float, double) {
   const auto shape = GENERATE(std::array<Index, 2>{2500, 600}, std::array<Index, 2>{560, 2100});
   const double last = GENERATE(0.1, by_scalar<TestType>(1e-24, 1e-9));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -38,27 +39,26 @@ inline Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, c
                                      const FitContext& context, double slowness = 1) {
   const Index n = lower.rows();
   const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
-  const auto is_resolved = [&](const Vector<double>& values, Index count) {
-    return values(count - 1) > precision.resolution * values(0);
+  const auto with_neighbours = [&](const Vector<double>& known) {
+    const Index count = needed(known);
+    if (known.size() < count || known(count - 1) > precision.resolution * known(0)) return count;
+    const double level = known(count - 1) - precision.resolution / 16 * known(0);
+    const Index near = std::max(count, count_above(known, level));
+    return near < known.size() ? near : level > 0 ? std::min(n, near + 1) : n;
   };
   if (const std::optional<double> budget = attempt_budget(n, needed({}), slowness)) {
     mirror_lower(lower);
-    Eigenpairs pairs = krylov_eigenpairs(lower, needed,
+    Eigenpairs pairs = krylov_eigenpairs(lower, with_neighbours,
                                          {.precision = precision,
                                           .tolerance = precision.residual / 10,
                                           .factored = false,
                                           .max_cost = *budget,
                                           .seed = context.seed,
                                           .tick = tick});
-    if (pairs.values.size() > 0 && is_resolved(pairs.values, needed(pairs.values))) return pairs;
+    if (pairs.values.size() > 0) return pairs;
   }
   const SymmetricEigensolver<double> solver(std::move(lower), tick);
-  const Vector<double>& values = solver.values();
-  Index count = needed(values);
-  if (!is_resolved(values, count)) {
-    count = std::max(count, count_above(values, values(count - 1) - precision.resolution / 16 * values(0)));
-  }
-  return {values, solver.vectors(count)};
+  return {solver.values(), solver.vectors(with_neighbours(solver.values()))};
 }
 
 }  // namespace lowdim::detail

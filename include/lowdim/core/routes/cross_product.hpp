@@ -12,8 +12,7 @@ namespace lowdim::detail {
 /// Finds again the pairs that lie below the resolution of TᵀT. With V their vectors, (TV)ᵀ(TV) holds only small
 /// numbers, so its noise is small too. Each pass resolves the same range again, further down.
 template <Real Scalar>
-void refine(Eigenpairs& pairs, const Problem<Scalar>& problem) {
-  constexpr Precision precision = precision_of<Scalar>;
+void refine(Eigenpairs& pairs, const Problem<Scalar>& problem, const Precision& precision) {
   const Index count = pairs.vectors.cols();
   const double null_level = precision.null * pairs.values(0);
   const auto tick = [&](double fraction) { problem.context.tick("refinement", fraction); };
@@ -28,15 +27,32 @@ void refine(Eigenpairs& pairs, const Problem<Scalar>& problem) {
   }
 }
 
+/// Whether a float problem should form TᵀT in double. That takes twice as long, but resolves all that a float can hold,
+/// where refinement could take several eigensolves.
+template <Real Scalar>
+bool forms_in_double(const Problem<Scalar>& problem) {
+  if constexpr (std::same_as<Scalar, double>) return false;
+  const Index n = problem.t.cols();
+  const double solving =
+      std::min(dense_eigensolver_cost(n), BlockKrylov::expected_cost(n, plain_values(n), problem.needed({})));
+  return problem.t.is_sparse() || problem.t.cross_products_cost() / 2 < solving;
+}
+
 template <Real Scalar>
 Eigenpairs cross_product_route(const Problem<Scalar>& problem, std::string_view stage) {
-  constexpr Precision precision = precision_of<Scalar>;
   const auto tick = [&](double fraction) { problem.context.tick(stage, fraction); };
+  const bool in_double = forms_in_double(problem);
+  Precision precision = precision_of<Scalar>;
+  if (in_double) {
+    precision.rounding = precision_of<double>.rounding;
+    precision.resolution = -1;  // Nothing lies below it.
+  }
   Eigenpairs pairs =
-      leading_eigenpairs(problem.t.cross_products(tick), problem.needed, precision, problem.context, problem.slowness);
-  refine<Scalar>(pairs, problem);
+      leading_eigenpairs(in_double ? problem.t.cross_products(tick) : problem.t.quick_cross_products(tick),
+                         problem.needed, precision, problem.context, problem.slowness);
+  refine<Scalar>(pairs, problem, precision);
   for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
-    if (pairs.values(i) <= precision.rounding * pairs.values(0)) pairs.values(i) = 0;
+    if (pairs.values(i) <= precision_of<Scalar>.rounding * pairs.values(0)) pairs.values(i) = 0;
   }
   return pairs;
 }

@@ -28,8 +28,11 @@ class TallMatrix {
   [[nodiscard]] virtual double values_read() const = 0;
   [[nodiscard]] virtual double cross_products_cost() const = 0;
 
-  /// The lower triangle of TᵀT.
+  /// The lower triangle of TᵀT, with the rounding of double.
   [[nodiscard]] virtual Matrix<double> cross_products(Tick tick) const = 0;
+
+  /// The same with the rounding of `Scalar`, if that is faster.
+  [[nodiscard]] virtual Matrix<double> quick_cross_products(Tick tick) const { return cross_products(tick); }
 
   /// The lower triangle of (TV)ᵀ(TV).
   [[nodiscard]] virtual Matrix<double> projected_cross_products(const MatrixView& v, Tick tick) const = 0;
@@ -69,6 +72,10 @@ class DenseTallMatrix final : public TallMatrix<Scalar> {
   [[nodiscard]] const MatrixView* whole() const override { return t_.whole(); }
 
   [[nodiscard]] Matrix<double> cross_products(Tick tick) const override {
+    return sum_cross_products<double>(t_, rows_, tick);
+  }
+
+  [[nodiscard]] Matrix<double> quick_cross_products(Tick tick) const override {
     return sum_cross_products<Scalar>(t_, rows_, tick);
   }
 
