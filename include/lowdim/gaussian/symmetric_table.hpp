@@ -96,7 +96,8 @@ struct InvertKernel {
 /// by the inverse would lose.
 inline Vector<double> invert_each(Matrix<double>& table, Index order, bool bordered = false) {
   const Index size = order + (bordered ? 1 : 0);
-  Matrix<double> pivots(table.rows(), order);
+  if (size == 0) return Vector<double>::Zero(table.rows());
+  Matrix<double> pivots(table.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
   Vector<double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
   dispatch<InvertKernel>(table.data(), table.rows(), size, order, pivots.data(), scratch.data());
   Vector<double> logs = Vector<double>::Zero(table.rows());
