@@ -146,7 +146,8 @@ void interrupt_every_estimator(bool by_allocator) {
     return Truth{normal(cols, 2, seed), VectorXd::Constant(cols, 0.1)}.draw(rows, seed);
   };
   const MatrixXd first = rows_of(20, 8, 1);
-  const long density = std::getenv("LOWDIM_DRAWS") != nullptr ? 400 : 25;
+  const char* draws = std::getenv("LOWDIM_DRAWS");
+  const long density = draws != nullptr && std::stol(draws) > 400 ? 400 : 25;
   for (const Interruptible& model : every_estimator()) {
     std::vector<MatrixXd> others{rows_of(40, 9, 2), rows_of(10, 18, 3)};
     if (model.takes_holes) others.push_back(with_holes(others[0], 0.1, 4));
