@@ -187,6 +187,7 @@ auto into(Derived&& matrix) {
 /// Writes what `from` reads as to a column-major buffer whose columns are `col_stride` apart.
 template <Real Scalar>
 void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
+  if (from.rows() == 0 || from.cols() == 0) return;  // `to` may be null.
   const Index lanes = tile_shape<Scalar>().lanes;
   if (from.cols() == 1 && from.rows() <= longest_line) return from.read_columns<Scalar>({to, 0, 0, lanes, false});
   const Index height = from.reads_by_column(lanes) ? longest_line : 64;  // Few enough rows to stay in cache.
