@@ -31,12 +31,6 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
-if(LOWDIM_SANITIZE) # These run for so long at -O0 that optimising repays.
-  foreach(folder gaussian paired_gaussian stress)
-    target_compile_options(test_${folder} PRIVATE -O1)
-  endforeach()
-  set_tests_properties(stress PROPERTIES ENVIRONMENT LOWDIM_DRAWS=100)
-endif()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 target_link_options(test_stress PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=_Znwm)
 target_compile_definitions(test_stress PRIVATE LOWDIM_WRAPPED_ALLOCATOR)
@@ -65,6 +59,13 @@ target_include_directories(test_eigen_product PRIVATE .)
 target_compile_definitions(test_eigen_product PRIVATE LOWDIM_EIGEN_PRODUCT)
 target_link_libraries(test_eigen_product PRIVATE lowdim::lowdim Catch2::Catch2WithMain)
 add_test(NAME eigen_product COMMAND test_eigen_product)
+
+if(LOWDIM_SANITIZE) # These run for so long at -O0 that optimising repays.
+  foreach(folder compute eigen_product gaussian paired_gaussian stress validation)
+    target_compile_options(test_${folder} PRIVATE -O1)
+  endforeach()
+  set_tests_properties(stress PROPERTIES ENVIRONMENT LOWDIM_DRAWS=100)
+endif()
 
 add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CMAKE_CURRENT_BINARY_DIR}/packaging
                                 ${CMAKE_CXX_COMPILER} $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -116,7 +116,7 @@ TEST_CASE("Options are saved, and a rule as the count that it chose") {
 }
 
 TEST_CASE("Loaded moments go on, and a stream can hold several models") {
-  const MatrixXd X = specimen_data();
+  const MatrixXd& X = specimen_data();
   std::stringstream stream;
   save(Moments<float>(), stream);
   save(Moments<double>().add(X.topRows(10)), stream);
@@ -164,7 +164,7 @@ TEST_CASE("Damage behind a valid checksum is refused or harmless") {
 
 TEST_CASE("Python reproduces a saved PCA with safetensors alone", "[.python]") {
   const Folder folder;
-  const MatrixXd X = specimen_data();
+  const MatrixXd& X = specimen_data();
   const auto pca = PCA<double>({.n_components = 3, .standardize = true, .whiten = true}).fit(X);
   save(pca, folder / "model");
   std::ofstream(folder / "rows") << std::setprecision(17) << X;
