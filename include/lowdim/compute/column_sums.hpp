@@ -12,9 +12,9 @@ inline void add_column_sums(const MatrixView& rows, Vector<double>& sums, Vector
   constexpr Index height = 4096;
   const Index threads = threads_for(work_per_value * volume(rows.rows(), rows.cols()));
   if (threads == 1 && rows.rows() <= height) return rows.add_sums(sums.data(), squares.data());
-  // Threads share out columns if there are many, else rows.
+  // Rows are shared out only as far as there are too few columns, since each share keeps its own sums.
   const Index groups = ceil_div(rows.cols(), longest_line);
-  const Index parts = groups >= 8 * threads ? 1 : threads;
+  const Index parts = std::min(threads, ceil_div(8 * threads, groups));
   Matrix<double> part_sums = Matrix<double>::Zero(rows.cols(), 2 * (parts - 1));
   parallel_for(groups * parts, threads, [&](Index task) {
     const Index part = task % parts;
