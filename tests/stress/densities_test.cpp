@@ -85,7 +85,7 @@ void judge_ppca(Draw& draw) {
   const Index count = draw.count(std::min(draw.n, draw.X.cols()) - (draw.n > 0 ? 1 : 0));
   const Solver solver = draw.pick("solver", {Solver::automatic, Solver::automatic, Solver::automatic, Solver::em,
                                              Solver::em, Solver::gram, Solver::iterative});
-  const bool holes = !is_sound(draw.X);
+  const bool holes = facts.has_holes;
   const bool by_em = holes || solver == Solver::em;
   const VectorXd singular = draw.n > 0 ? singular_values(facts.centred) : VectorXd::Zero(1);
   const Index least = std::max<Index>(count, 1);
@@ -222,7 +222,8 @@ void judge_probabilistic_cca(Draw& draw) {
 }
 
 TEST_CASE("PPCA on random problems") {
-  stress(judge_ppca<double>, judge_ppca<float>, {511, 773, 1670, 3243, 3307, 4513, 13709, 15451, 23625});
+  stress(judge_ppca<double>, judge_ppca<float>,
+         {511, 773, 1311, 1670, 3242, 3243, 3307, 4513, 5625, 13709, 15451, 23625});
 }
 TEST_CASE("BayesianPCA on random problems") {
   stress(judge_bayesian_pca<double>, judge_bayesian_pca<float>, {2428, 6909});

@@ -49,7 +49,9 @@ inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, co
 /// The closed form for the set's covariance.
 inline Parameters spherical_start(const TrainingSet& data, Index count) {
   const Eigenpairs pairs = data.covariance().leading(Vector<double>::Ones(data.width()), count);
-  const double noise = std::max((data.variances().sum() - pairs.values.sum()) / volume(data.width() - count), 1e-10);
+  // For complete data this is the maximum. A higher floor would shrink the last factors, which EM may not regrow.
+  const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
+  const double noise = std::max((data.variances().sum() - pairs.values.sum()) / volume(data.width() - count), least);
   const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
   LinearGaussian model = fit.along(pairs.vectors, {});
   return Parameters::centred(model.loadings, std::move(model.noise));
