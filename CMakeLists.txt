@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 
-file(STRINGS include/lowdim/base/version.hpp version_lines REGEX "^#define LOWDIM_VERSION_")
+file(STRINGS include/lowdim/version.hpp version_lines REGEX "^#define LOWDIM_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts . version)
 project(lowdim VERSION ${version} DESCRIPTION "Dimensionality reduction on Eigen" LANGUAGES CXX)

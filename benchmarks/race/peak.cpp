@@ -1,6 +1,6 @@
 // What this machine can do at best, on all threads.
 
-#include "lowdim/compute/product.hpp"
+#include "lowdim/detail/linalg/product.hpp"
 #include "race/row.hpp"
 
 namespace lowdim::bench {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "lowdim/compute/memory.hpp"
+#include "lowdim/detail/base/memory.hpp"
 #include "measure.hpp"
 
 namespace lowdim::bench {

@@ -2,7 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 
-#include "lowdim/core/eigen/symmetric_eigensolver.hpp"
+#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
 #include "measure.hpp"
 #include "study/data.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "lowdim/base/function_ref.hpp"
-#include "lowdim/base/report.hpp"
-#include "lowdim/base/text.hpp"
+#include "lowdim/detail/base/function_ref.hpp"
+#include "lowdim/detail/base/text.hpp"
+#include "lowdim/report.hpp"
 #include "measure.hpp"
 
 namespace lowdim::bench {

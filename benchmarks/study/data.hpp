@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lowdim/base/random.hpp"
-#include "lowdim/compute/product.hpp"
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/linalg/product.hpp"
 
 namespace lowdim::bench {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/core/estimator.hpp"
-#include "lowdim/neural/fit.hpp"
+#include "lowdim/detail/autoencoder/fit.hpp"
+#include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {

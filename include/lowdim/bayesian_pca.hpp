@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/gaussian/estimator.hpp"
-#include "lowdim/gaussian/spherical_fit.hpp"
+#include "lowdim/detail/gaussian/estimator.hpp"
+#include "lowdim/detail/gaussian/spherical_fit.hpp"
 #include "lowdim/selection/component_count.hpp"
 
 namespace lowdim {

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/paired/cca_state.hpp"
-#include "lowdim/paired/paired_estimator.hpp"
-#include "lowdim/paired/significance.hpp"
+#include "lowdim/detail/paired/cca_state.hpp"
+#include "lowdim/detail/paired/paired_estimator.hpp"
+#include "lowdim/detail/paired/significance.hpp"
 
 namespace lowdim {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/gaussian/factor_state.hpp"
+#include "lowdim/detail/gaussian/factor_state.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {

@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 
-#include "lowdim/io/model_file.hpp"
-#include "lowdim/io/replace_file.hpp"
+#include "lowdim/detail/io/model_file.hpp"
+#include "lowdim/detail/io/replace_file.hpp"
 
 namespace lowdim {
 

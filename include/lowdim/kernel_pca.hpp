@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/core/estimator.hpp"
-#include "lowdim/kernel/state.hpp"
+#include "lowdim/detail/kernel_pca/state.hpp"
+#include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {

@@ -3,7 +3,6 @@
 // The whole library, but for io.hpp and mpi.hpp, which each need another package.
 
 #include "lowdim/autoencoder.hpp"
-#include "lowdim/base/version.hpp"
 #include "lowdim/bayesian_pca.hpp"
 #include "lowdim/cca.hpp"
 #include "lowdim/factor_analysis.hpp"
@@ -19,3 +18,4 @@
 #include "lowdim/supervised_pca.hpp"
 #include "lowdim/validation/compare_rules.hpp"
 #include "lowdim/validation/cross_validate.hpp"
+#include "lowdim/version.hpp"

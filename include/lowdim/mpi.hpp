@@ -14,9 +14,9 @@
 #include <string_view>
 #include <utility>
 
-#include "lowdim/base/random.hpp"
-#include "lowdim/core/input.hpp"
-#include "lowdim/core/scatter.hpp"
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/data/input.hpp"
+#include "lowdim/detail/data/scatter.hpp"
 
 namespace lowdim {
 namespace detail {

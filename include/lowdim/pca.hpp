@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/core/batches.hpp"
-#include "lowdim/core/sparse/decompose.hpp"
-#include "lowdim/monitoring/monitored_estimator.hpp"
-#include "lowdim/pca/error_curve.hpp"
-#include "lowdim/pca/state.hpp"
+#include "lowdim/batches.hpp"
+#include "lowdim/detail/covariance/sparse_decompose.hpp"
+#include "lowdim/detail/monitoring/monitored_estimator.hpp"
+#include "lowdim/detail/pca/error_curve.hpp"
+#include "lowdim/detail/pca/state.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {

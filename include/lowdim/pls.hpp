@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/monitoring/monitored_estimator.hpp"
-#include "lowdim/paired/paired_estimator.hpp"
-#include "lowdim/paired/pls_state.hpp"
+#include "lowdim/detail/monitoring/monitored_estimator.hpp"
+#include "lowdim/detail/paired/paired_estimator.hpp"
+#include "lowdim/detail/paired/pls_state.hpp"
 
 namespace lowdim {
 

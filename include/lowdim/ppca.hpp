@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/core/sparse/decompose.hpp"
-#include "lowdim/gaussian/estimator.hpp"
-#include "lowdim/gaussian/spherical_fit.hpp"
+#include "lowdim/detail/covariance/sparse_decompose.hpp"
+#include "lowdim/detail/gaussian/estimator.hpp"
+#include "lowdim/detail/gaussian/spherical_fit.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {

@@ -3,9 +3,9 @@
 #include <Eigen/Eigenvalues>
 #include <optional>
 
-#include "lowdim/base/finite.hpp"
-#include "lowdim/core/eigen/eigenpairs.hpp"
-#include "lowdim/core/eigen/signs.hpp"
+#include "lowdim/detail/base/finite.hpp"
+#include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
+#include "lowdim/detail/linalg/eigensolver/signs.hpp"
 
 namespace lowdim {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/gaussian/paired_estimator.hpp"
+#include "lowdim/detail/gaussian/paired_estimator.hpp"
 #include "lowdim/selection/component_count.hpp"
 
 namespace lowdim {

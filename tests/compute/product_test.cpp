@@ -3,10 +3,10 @@
 #include <limits>
 #include <stdexcept>
 
-#include "lowdim/base/random.hpp"
-#include "lowdim/compute/column_sums.hpp"
-#include "lowdim/compute/finish.hpp"
-#include "lowdim/compute/product.hpp"
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/linalg/column_sums.hpp"
+#include "lowdim/detail/linalg/finish.hpp"
+#include "lowdim/detail/linalg/product.hpp"
 #include "support/instruction_sets.hpp"
 
 namespace lowdim::test {

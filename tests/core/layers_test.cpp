@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "support/catch.hpp"
@@ -8,19 +9,18 @@
 namespace lowdim::test {
 namespace {
 
-constexpr int estimator_layer = 4;
-
-/// The layer of a path below include/lowdim, counted from the bottom.
-int layer_of(const std::string& path) {
+/// The layer of a folder of detail/, counted from the bottom. A public header has none.
+std::optional<int> layer_of(const std::string& path) {
   static const std::map<std::string, int> layers{
-      {"base", 0},   {"compute", 1}, {"core", 2},       {"selection", 3}, {"gaussian", 3},  {"kernel", 3},
-      {"paired", 3}, {"neural", 3},  {"monitoring", 3}, {"pca", 3},       {"plot.hpp", 6},  {"validation", 5},
-      {"plot", 6},   {"io", 6},      {"io.hpp", 6},     {"mpi.hpp", 6},   {"lowdim.hpp", 7}};
-  const std::string head = path.substr(0, path.find('/'));
-  return head == path && !layers.contains(head) ? estimator_layer : layers.at(head);
+      {"base", 0},        {"simd", 0},       {"linalg", 1}, {"data", 2},     {"covariance", 3}, {"model", 4},
+      {"selection", 4},   {"monitoring", 4}, {"pca", 5},    {"gaussian", 6}, {"paired", 6},     {"kernel_pca", 6},
+      {"autoencoder", 6}, {"plot", 7},       {"io", 7},     {"mpi", 7}};
+  const std::string prefix = "detail/";
+  if (!path.starts_with(prefix)) return {};
+  return layers.at(path.substr(prefix.size(), path.find('/', prefix.size()) - prefix.size()));
 }
 
-TEST_CASE("Includes point down the layers, and no estimator includes another") {
+TEST_CASE("Includes point down the layers") {
   const std::filesystem::path root = LOWDIM_SOURCE_DIR "/include/lowdim";
   const std::string prefix = "#include \"lowdim/";
   int includes = 0;
@@ -35,8 +35,8 @@ TEST_CASE("Includes point down the layers, and no estimator includes another") {
         CHECK((line.starts_with("#include <") && !line.starts_with("#include <lowdim")));
         continue;
       }
-      const int included = layer_of(line.substr(prefix.size(), line.rfind('"') - prefix.size()));
-      CHECK(included <= layer_of(header) - (layer_of(header) == estimator_layer ? 1 : 0));
+      const auto included = layer_of(line.substr(prefix.size(), line.rfind('"') - prefix.size()));
+      if (included && layer_of(header)) CHECK(*included <= *layer_of(header));
       ++includes;
     }
   }

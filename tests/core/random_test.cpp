@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "lowdim/base/random.hpp"
+#include "lowdim/detail/base/random.hpp"
 #include "support/catch.hpp"
 
 namespace lowdim::test {

@@ -1,5 +1,5 @@
 #include "gaussian/models.hpp"
-#include "lowdim/core/batches.hpp"
+#include "lowdim/batches.hpp"
 #include "support/instruction_sets.hpp"
 
 namespace lowdim::test {

@@ -1,4 +1,4 @@
-#include "lowdim/core/batches.hpp"
+#include "lowdim/batches.hpp"
 #include "paired/paired_data.hpp"
 #include "support/contract.hpp"
 

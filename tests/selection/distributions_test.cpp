@@ -1,6 +1,6 @@
 #include "csv.hpp"
-#include "lowdim/base/distributions.hpp"
-#include "lowdim/base/random.hpp"
+#include "lowdim/detail/base/distributions.hpp"
+#include "lowdim/detail/base/random.hpp"
 #include "support/catch.hpp"
 
 namespace lowdim::test {

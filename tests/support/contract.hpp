@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 
-#include "lowdim/base/errors.hpp"
-#include "lowdim/base/progress.hpp"
+#include "lowdim/errors.hpp"
+#include "lowdim/progress.hpp"
 #include "support/catch.hpp"
 #include "support/instances.hpp"
 #include "support/oracles.hpp"

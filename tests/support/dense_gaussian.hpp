@@ -7,7 +7,7 @@
 #include <numbers>
 #include <vector>
 
-#include "lowdim/base/random.hpp"
+#include "lowdim/detail/base/random.hpp"
 #include "support/catch.hpp"
 #include "support/oracles.hpp"
 

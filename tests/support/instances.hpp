@@ -2,7 +2,7 @@
 
 // The core's heavy templates, which instances.cpp compiles once for all the tests.
 
-#include "lowdim/core/decompose.hpp"
+#include "lowdim/detail/covariance/decompose.hpp"
 
 #ifndef LOWDIM_INSTANCE
 #define LOWDIM_INSTANCE extern template

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lowdim/compute/cpu.hpp"
+#include "lowdim/detail/simd/cpu.hpp"
 #include "support/catch.hpp"
 
 namespace lowdim::test {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "lowdim/base/report.hpp"
+#include "lowdim/report.hpp"
 
 namespace lowdim::test {
 

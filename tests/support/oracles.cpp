@@ -3,7 +3,7 @@
 #include <Eigen/SVD>
 #include <cmath>
 
-#include "lowdim/base/random.hpp"
+#include "lowdim/detail/base/random.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/base/order.hpp"
+#include "lowdim/detail/base/order.hpp"
 #include "lowdim/plot/figure.hpp"
 
 namespace lowdim {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/plot/chart.hpp"
+#include "lowdim/detail/plot/chart.hpp"
 #include "lowdim/plot/labels.hpp"
 #include "lowdim/plot/picture.hpp"
 

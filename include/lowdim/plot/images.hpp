@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "lowdim/plot/axes.hpp"
+#include "lowdim/detail/plot/axes.hpp"
+#include "lowdim/detail/plot/png.hpp"
 #include "lowdim/plot/numbers.hpp"
 #include "lowdim/plot/picture.hpp"
-#include "lowdim/plot/png.hpp"
 
 namespace lowdim {
 namespace plot {

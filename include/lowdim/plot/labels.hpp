@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/plot/layers.hpp"
+#include "lowdim/detail/plot/layers.hpp"
 #include "lowdim/plot/numbers.hpp"
 
 namespace lowdim::plot {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "lowdim/core/input.hpp"
+#include "lowdim/detail/data/input.hpp"
 
 namespace lowdim::plot {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "lowdim/core/call.hpp"
+#include "lowdim/detail/base/call.hpp"
 
 namespace lowdim::plot {
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <optional>
 
-#include "lowdim/base/distributions.hpp"
+#include "lowdim/detail/base/distributions.hpp"
 #include "lowdim/selection/selection.hpp"
 
 namespace lowdim {

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/base/finite.hpp"
-#include "lowdim/base/table.hpp"
-#include "lowdim/core/call.hpp"
-#include "lowdim/core/spectrum.hpp"
+#include "lowdim/detail/base/call.hpp"
+#include "lowdim/detail/base/finite.hpp"
+#include "lowdim/detail/base/table.hpp"
+#include "lowdim/spectrum.hpp"
 
 namespace lowdim {
 

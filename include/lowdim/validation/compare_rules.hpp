@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lowdim/core/decompose.hpp"
+#include "lowdim/detail/covariance/decompose.hpp"
 #include "lowdim/selection/comparison.hpp"
 #include "lowdim/validation/parallel_analysis.hpp"
 

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <utility>
 
+#include "lowdim/detail/selection/fold_curves.hpp"
+#include "lowdim/detail/selection/folded_data.hpp"
 #include "lowdim/factor_analysis.hpp"
 #include "lowdim/ppca.hpp"
-#include "lowdim/validation/fold_curves.hpp"
-#include "lowdim/validation/folded_data.hpp"
 
 namespace lowdim {
 namespace detail {

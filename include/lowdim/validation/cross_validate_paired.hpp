@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "lowdim/cca.hpp"
+#include "lowdim/detail/selection/fold_curves.hpp"
+#include "lowdim/detail/selection/folded_data.hpp"
 #include "lowdim/pls.hpp"
-#include "lowdim/validation/fold_curves.hpp"
-#include "lowdim/validation/folded_data.hpp"
 
 namespace lowdim {
 namespace detail {

@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/base/order.hpp"
-#include "lowdim/base/progress.hpp"
-#include "lowdim/base/random.hpp"
-#include "lowdim/compute/threads.hpp"
-#include "lowdim/core/call.hpp"
+#include "lowdim/detail/base/call.hpp"
+#include "lowdim/detail/base/order.hpp"
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/base/threads.hpp"
+#include "lowdim/progress.hpp"
 
 namespace lowdim {
 

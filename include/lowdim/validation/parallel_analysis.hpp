@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "lowdim/core/eigen/cost.hpp"
-#include "lowdim/core/fit_context.hpp"
+#include "lowdim/detail/base/fit_context.hpp"
+#include "lowdim/detail/linalg/eigensolver/cost.hpp"
+#include "lowdim/detail/selection/shuffled_columns.hpp"
 #include "lowdim/selection/selection.hpp"
-#include "lowdim/validation/shuffled_columns.hpp"
 
 namespace lowdim {
 

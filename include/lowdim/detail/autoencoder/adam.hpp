@@ -1,0 +1,78 @@
+#pragma once
+
+// Kingma and Ba's Adam.
+
+#include <algorithm>
+#include <cmath>
+
+#include "lowdim/detail/autoencoder/network.hpp"
+
+namespace lowdim::detail {
+
+inline constexpr double adam_mean_decay = 0.9;
+inline constexpr double adam_square_decay = 0.99;
+
+/// m and v follow g and g², and w -= rate m / √v.
+template <Real Scalar>
+struct AdamStep {
+  Scalar* weights;
+  const Scalar* gradient;
+  Scalar* means;
+  Scalar* squares;
+  Scalar rate;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    // The floors stand in for Adam's ε, and keep an idle weight's averages from becoming slow subnormal numbers.
+    constexpr auto mean_floor = static_cast<Scalar>(1e-25);
+    constexpr auto square_floor = static_cast<Scalar>(1e-16);
+    Lanes<Scalar, Count> w;
+    Lanes<Scalar, Count> g;
+    Lanes<Scalar, Count> m;
+    Lanes<Scalar, Count> v;
+    load_lanes(w, weights + i);
+    load_lanes(g, gradient + i);
+    load_lanes(m, means + i);
+    load_lanes(v, squares + i);
+    m += static_cast<Scalar>(1 - adam_mean_decay) * (g + mean_floor - m);
+    v += static_cast<Scalar>(1 - adam_square_decay) * (g * g + square_floor - v);
+    store_lanes(means + i, m);
+    store_lanes(squares + i, v);
+    LaneMath<Scalar, Count>::rough_inverse_sqrt(v);
+    store_lanes(weights + i, w - rate * m * v);
+  }
+};
+
+template <Real Scalar>
+class Adam {
+ public:
+  explicit Adam(const Architecture& net)
+      : net_(net), means_(Vector<Scalar>::Zero(net.n_parameters())), squares_(means_) {}
+
+  /// Adam moves each weight by about `rate`, so a unit's input moves in proportion to its count of weights. Layers
+  /// with very many take smaller steps.
+  void step(Vector<Scalar>& parameters, const Vector<Scalar>& gradient, double rate) {
+    constexpr double full_rate_inputs = 256;
+    const double steps = volume(++steps_);
+    rate *= std::sqrt(1 - std::pow(adam_square_decay, steps)) / (1 - std::pow(adam_mean_decay, steps));
+    for (Index l = 0; l < net_.layers(); ++l) {
+      const Range layer = net_.parameters(l);
+      const auto own_rate = static_cast<Scalar>(rate * std::min(1.0, full_rate_inputs / volume(net_.widths(l))));
+      const Index threads = threads_for(2 * work_per_value * volume(layer.size));
+      parallel_for(threads, threads, [&](Index number) {
+        const Range part = nth_part(number, round_up(ceil_div(layer.size, threads), 16), layer);
+        const Index i = part.start;
+        elementwise<Scalar>(part.size, AdamStep<Scalar>{parameters.data() + i, gradient.data() + i, means_.data() + i,
+                                                        squares_.data() + i, own_rate});
+      });
+    }
+  }
+
+ private:
+  const Architecture& net_;
+  Vector<Scalar> means_;
+  Vector<Scalar> squares_;
+  Index steps_ = 0;
+};
+
+}  // namespace lowdim::detail

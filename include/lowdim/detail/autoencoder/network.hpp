@@ -1,0 +1,117 @@
+#pragma once
+
+// Dense layers: their parameters, and samples' way forward and back through them.
+
+#include <vector>
+
+#include "lowdim/detail/autoencoder/activation.hpp"
+#include "lowdim/detail/linalg/product.hpp"
+
+namespace lowdim::detail {
+
+/// An encoder and its mirror image. Layer l maps `widths(l)` values to `widths(l + 1)`. All parameters lie in one
+/// vector, layer by layer, each a column-major matrix whose last column is the bias.
+struct Architecture {
+  Vector<Index> widths = {};
+  Activation hidden_activation = Activation::linear;
+
+  static Architecture mirrored(Index features, const std::vector<Index>& hidden, Index bottleneck,
+                               Activation activation) {
+    Vector<Index> widths(2 * std::ssize(hidden) + 3);
+    Index l = 0;
+    widths(l++) = features;
+    for (const Index width : hidden) widths(l++) = width;
+    widths(l) = bottleneck;
+    for (Index i = 1; i <= l; ++i) widths(l + i) = widths(l - i);
+    return {widths, activation};
+  }
+
+  [[nodiscard]] Index layers() const { return widths.size() - 1; }
+  [[nodiscard]] Range encoder() const { return {0, layers() / 2}; }
+  [[nodiscard]] Range decoder() const { return {layers() / 2, layers() / 2}; }
+
+  /// The bottleneck and the output are linear.
+  [[nodiscard]] Activation activation(Index layer) const {
+    return (layer + 1) % (layers() / 2) == 0 ? Activation::linear : hidden_activation;
+  }
+
+  [[nodiscard]] Range parameters(Index layer) const {
+    Range range;
+    for (Index l = 0; l <= layer; ++l) range = {range.end(), widths(l + 1) * (widths(l) + 1)};
+    return range;
+  }
+  [[nodiscard]] Index n_parameters() const { return parameters(layers() - 1).end(); }
+
+  /// A layer's part of the parameters, or of their gradient.
+  template <class Parameters>
+  [[nodiscard]] auto matrix(Parameters& all, Index layer) const {
+    using Plain = Matrix<typename Parameters::Scalar>;
+    using Map = Eigen::Map<std::conditional_t<std::is_const_v<Parameters>, const Plain, Plain>>;
+    return Map(all.data() + parameters(layer).start, widths(layer + 1), widths(layer) + 1);
+  }
+};
+
+/// The values of up to `capacity` samples, as columns, at each level of a run of layers. Level l is the input of layer
+/// l. Below each lies a row of ones, so the products apply the biases and find their gradients too.
+template <Real Scalar>
+class NetworkPass {
+ public:
+  NetworkPass(const Architecture& net, Range layers, Index capacity) : net_(net), layers_(layers), capacity_(capacity) {
+    for (Index l = layers.start; l <= layers.end(); ++l) {
+      values_.emplace_back(net.widths(l) + 1, capacity).row(net.widths(l)).setOnes();
+    }
+  }
+
+  [[nodiscard]] Target<Scalar> inputs(Index count) { return level(layers_.start, count); }
+  [[nodiscard]] Target<Scalar> outputs(Index count) { return level(layers_.end(), count); }
+
+  [[nodiscard]] Target<Scalar> level(Index l, Index count, Index ones = 0) {
+    return into(values_[static_cast<std::size_t>(l - layers_.start)]).block({0, net_.widths(l) + ones}, {0, count});
+  }
+
+  /// Fills the later levels from the first `count` inputs.
+  void forward(const Vector<Scalar>& parameters, Index count) {
+    for (Index l = layers_.start; l < layers_.end(); ++l) {
+      const Target<Scalar> out = level(l + 1, count);
+      const Activation activation = net_.activation(l);
+      const auto finish = [&](Range rows, Range cols) {
+        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j) {
+          elementwise<Scalar>(rows.size, Activate<Scalar>{&out(rows.start, j), activation});
+        }
+      };
+      multiply<Scalar>(out, net_.matrix(parameters, l), level(l, count, 1).view(), {.finish = finish});
+    }
+  }
+
+  /// The mean gradient of a loss whose derivatives have replaced the outputs.
+  void backward(const Vector<Scalar>& parameters, Index count, Vector<Scalar>& gradient) {
+    if (deltas_.size() == 0) deltas_.resize(net_.widths.segment(1, net_.layers() - 1).maxCoeff(), 2 * capacity_);
+    MatrixView delta = outputs(count).view();
+    for (Index l = layers_.end() - 1;; --l) {
+      multiply<Scalar>(into(net_.matrix(gradient, l)), delta, level(l, count, 1).view().transposed(),
+                       {.alpha = 1 / volume(count)});
+      if (l == layers_.start) return;
+      const Target<Scalar> earlier = into(deltas_).block({0, net_.widths(l)}, {l % 2 * capacity_, count});
+      const Target<Scalar> values = level(l, count);
+      const Activation activation = net_.activation(l - 1);
+      const auto finish = [&](Range rows, Range cols) {
+        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j) {
+          elementwise<Scalar>(rows.size,
+                              MultiplyBySlope<Scalar>{&earlier(rows.start, j), &values(rows.start, j), activation});
+        }
+      };
+      multiply<Scalar>(earlier, net_.matrix(parameters, l).leftCols(net_.widths(l)).transpose(), delta,
+                       {.finish = finish});
+      delta = earlier.view();
+    }
+  }
+
+ private:
+  const Architecture& net_;
+  Range layers_;
+  Index capacity_;
+  std::vector<Matrix<Scalar>> values_;
+  Matrix<Scalar> deltas_;  ///< Two halves, for one layer's and the next's.
+};
+
+}  // namespace lowdim::detail

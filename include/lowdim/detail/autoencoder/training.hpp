@@ -1,0 +1,153 @@
+#pragma once
+
+// Minibatch training that stops on held-out loss.
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "lowdim/detail/autoencoder/adam.hpp"
+#include "lowdim/detail/autoencoder/loss.hpp"
+#include "lowdim/detail/autoencoder/minibatches.hpp"
+#include "lowdim/detail/autoencoder/schedule.hpp"
+#include "lowdim/detail/base/fit_context.hpp"
+#include "lowdim/detail/linalg/eigensolver/cost.hpp"
+
+namespace lowdim {
+
+/// The mean loss of a row, epoch by epoch: a squared distance in the data's units, or Bernoulli's in nats.
+struct TrainingHistory {
+  Vector<double> training = {};  ///< Over the epoch's batches, each before its step.
+  Vector<double> held_out = {};  ///< After the epoch. If no rows are held out, it is of up to 10,000 training rows.
+  Index best_epoch = 0;          ///< The one whose weights the model has, counted from 0.
+};
+
+namespace detail {
+
+struct TrainingSettings {
+  std::optional<Index> epochs;
+  std::optional<Index> batch_size;
+  double learning_rate;
+  double held_out_fraction;
+
+  void check(const Call& call) const {
+    if (epochs && *epochs < 1) call.fail<InvalidOption>("epochs is ", *epochs, "; it must be at least 1, or unset");
+    if (batch_size && *batch_size < 1)
+      call.fail<InvalidOption>("batch_size is ", *batch_size, "; it must be at least 1, or unset");
+    if (!is_finite(learning_rate) || learning_rate <= 0)
+      call.fail<InvalidOption>("learning_rate is ", learning_rate, "; give a positive number");
+    if (!is_finite(held_out_fraction) || held_out_fraction < 0 || held_out_fraction >= 1) {
+      call.fail<InvalidOption>("held_out_fraction is ", held_out_fraction, "; it must be at least 0 and below 1");
+    }
+  }
+
+  /// Very few rows would stop training by chance.
+  [[nodiscard]] Index n_held_out(Index rows) const {
+    const auto count = static_cast<Index>(held_out_fraction * volume(rows));
+    return count < 5 ? 0 : std::min<Index>({count, rows - 1, most_judged_rows});
+  }
+};
+
+/// Trains a network on `rows`, which are centred and scaled as the objective says.
+template <Real Scalar>
+class Trainer {
+ public:
+  Trainer(const Architecture& net, const ReconstructionLoss<Scalar>& objective, const MatrixView& rows,
+          const TrainingSettings& settings, Random& random, FitContext& context)
+      : net_(net),
+        objective_(objective),
+        settings_(settings),
+        context_(context),
+        n_training_(rows.rows() - settings.n_held_out(rows.rows())),
+        batch_size_(std::min(n_training_, settings.batch_size.value_or(std::clamp<Index>(n_training_ / 32, 32, 128)))),
+        batches_(rows, rows.rows() - n_training_, batch_size_, random),
+        pass_(net, {0, net.layers()}, batch_size_) {}
+
+  /// Returns the parameters of the best epoch.
+  Vector<Scalar> run(Vector<Scalar> start, TrainingHistory& history) {
+    parameters_ = std::move(start);
+    // Always answering with the mean would lose about 1 a value, or less.
+    const double trivial_loss = volume(net_.widths(0));
+    const bool squared = objective_.loss == Loss::squared_error;
+    const double variance = objective_.scale * objective_.scale;
+    RateSchedule schedule(settings_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
+                          1e-5 * trivial_loss * (squared ? 1 : variance));
+    Adam<Scalar> adam(net_);
+    gradient_.resize(parameters_.size());
+    Vector<Scalar> best;
+    std::vector<double> training;
+    std::vector<double> held_out;
+    for (Index epoch = 0; epoch != settings_.epochs; ++epoch) {
+      if (!settings_.epochs && epoch == context_.max_iterations) {
+        context_.give_up();
+        break;
+      }
+      training.push_back(train_epoch(epoch, schedule, adam));
+      held_out.push_back(held_out_loss());
+      // One wild held-out row can lose as much as all the rows' variance.
+      const double held_out_limit = 100 * trivial_loss * (1 + volume(n_training_) / volume(batches_.n_judged()));
+      if (!is_finite(training.back() + held_out.back()) || !all_finite(parameters_) ||
+          training.back() > 100 * trivial_loss || held_out.back() > held_out_limit) {
+        context_.fail<NotConverged>("training diverged in epoch ", epoch, "; lower learning_rate from ",
+                                    settings_.learning_rate);
+      }
+      if (epoch == 0 || held_out.back() < held_out.data()[history.best_epoch]) {
+        history.best_epoch = epoch;
+        best = parameters_;
+      }
+      if (schedule.has_converged(held_out.back())) break;
+    }
+    history.training = Vector<double>::Map(training.data(), std::ssize(training)) * (squared ? variance : 1);
+    history.held_out = Vector<double>::Map(held_out.data(), std::ssize(held_out)) * (squared ? variance : 1);
+    context_.report.solver = Solver::iterative;
+    context_.report.iterations = std::ssize(training);
+    return best;
+  }
+
+ private:
+  double batch_loss(Index count) {
+    pass_.forward(parameters_, count);
+    return objective_.differentiate(pass_.outputs(count), pass_.inputs(count));
+  }
+
+  double train_epoch(Index epoch, RateSchedule& schedule, Adam<Scalar>& adam) {
+    constexpr double work_between_ticks = 1e10;
+    double loss = 0;
+    double work = work_between_ticks;
+    Index seen = 0;
+    batches_.for_each(pass_.inputs(batch_size_), [&](Index count) {
+      const double epochs_done = volume(epoch) + volume(seen) / volume(n_training_);
+      if (work >= work_between_ticks) {
+        context_.tick("training", schedule.share_done(epochs_done));
+        work = 0;
+      }
+      loss += batch_loss(count);
+      pass_.backward(parameters_, count, gradient_);
+      adam.step(parameters_, gradient_, settings_.learning_rate * schedule.next_rate(epochs_done));
+      seen += count;
+      work += 3 * product_cost(volume(parameters_.size()), count);
+    });
+    return loss / volume(n_training_);
+  }
+
+  double held_out_loss() {
+    double loss = 0;
+    batches_.for_each_judged(pass_.inputs(batch_size_), [&](Index count) { loss += batch_loss(count); });
+    return loss / volume(batches_.n_judged());
+  }
+
+  const Architecture& net_;
+  const ReconstructionLoss<Scalar>& objective_;
+  TrainingSettings settings_;
+  FitContext& context_;
+  Index n_training_;
+  Index batch_size_;
+  Minibatches<Scalar> batches_;
+  NetworkPass<Scalar> pass_;
+  Vector<Scalar> parameters_;
+  Vector<Scalar> gradient_;
+};
+
+}  // namespace detail
+}  // namespace lowdim

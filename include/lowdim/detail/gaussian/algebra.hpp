@@ -1,0 +1,74 @@
+#pragma once
+
+// Small operations on matrices of doubles, each compiled once.
+
+#include <vector>
+
+#include "lowdim/detail/linalg/cholesky.hpp"
+#include "lowdim/detail/linalg/product.hpp"
+
+namespace lowdim::detail {
+
+/// The dot product of each row of `a` with that of `b`.
+inline Vector<double> row_dots(const Matrix<double>& a, const Matrix<double>& b) {
+  Vector<double> dots = Vector<double>::Zero(a.rows());
+  for (Index k = 0; k < a.cols(); ++k) dots += a.col(k).cwiseProduct(b.col(k));
+  return dots;
+}
+
+/// diag(factors) * matrix.
+inline Matrix<double> scale_rows(Matrix<double> matrix, const Vector<double>& factors) {
+  matrix.array().colwise() *= factors.array();
+  return matrix;
+}
+
+/// AᵀB.
+inline Matrix<double> inner(const MatrixView& a, const MatrixView& b) { return product<double>(a.transposed(), b); }
+
+/// ABᵀ.
+inline Matrix<double> outer(const MatrixView& a, const MatrixView& b) { return product<double>(a, b.transposed()); }
+
+inline Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vector<Index>& rows) {
+  Matrix<double> result(std::ssize(rows), matrix.cols());
+  double* to = result.data();
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    for (const Index i : rows) *to++ = matrix(i, j);
+  }
+  return result;
+}
+
+inline Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows, const std::vector<Index>& columns) {
+  Matrix<double> result(rows.size, std::ssize(columns));
+  for (Index k = 0; const Index j : columns) result.col(k++) = matrix.col(j).segment(rows.start, rows.size);
+  return result;
+}
+
+/// The reverse of `gather_columns`.
+inline void scatter_columns(Matrix<double>& matrix, Range rows, const std::vector<Index>& columns,
+                            const Matrix<double>& values) {
+  for (Index k = 0; const Index j : columns) matrix.col(j).segment(rows.start, rows.size) = values.col(k++);
+}
+
+/// start, start + 1, ... as a list.
+inline std::vector<Index> indices_of(Range range) {
+  std::vector<Index> indices;
+  for (Index i = range.start; i < range.end(); ++i) indices.push_back(i);
+  return indices;
+}
+
+/// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.
+inline Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
+  const Matrix<double> root = cholesky(a);
+  const Vector<double> inverse = inverse_or_zero(root.diagonal());
+  for (Index j = 0; j < b.cols(); ++j) {
+    for (Index k = 0; k < j; ++k) b.col(j) -= root(j, k) * b.col(k);
+    b.col(j) *= inverse(j);
+  }
+  for (Index j = b.cols(); j-- > 0;) {
+    for (Index k = j + 1; k < b.cols(); ++k) b.col(j) -= root(k, j) * b.col(k);
+    b.col(j) *= inverse(j);
+  }
+  return b;
+}
+
+}  // namespace lowdim::detail

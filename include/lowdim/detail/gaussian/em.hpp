@@ -1,0 +1,137 @@
+#pragma once
+
+// Expectation maximisation, accelerated. A step is kept only if it does not lower the objective.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lowdim/detail/gaussian/anderson.hpp"
+#include "lowdim/detail/gaussian/maximization.hpp"
+
+namespace lowdim::detail {
+
+inline constexpr double default_tolerance = 1e-8;
+
+/// Below this noise variance, in standard units, the factors fit the observed values all but exactly.
+inline constexpr double negligible_noise = 1e-6;
+
+/// For progress: how much of the way from 1 down to `tolerance` a shrinking `size` has come.
+inline double share_converged(double size, double tolerance) {
+  return tolerance < 1 ? std::log(std::clamp(size, tolerance, 1.0)) / std::log(tolerance) : 0;
+}
+
+struct EmSettings {
+  double tolerance = default_tolerance;
+  /// A run that only compares starting points may end after so many iterations. Zero makes it a final run.
+  Index budget = 0;
+  bool from_covariance = false;                    ///< Fit the set's covariance, even if it has holes.
+  FunctionRef<bool(const Parameters&)> stop = {};  ///< Ends the run early.
+};
+
+struct EmResult {
+  Parameters parameters;
+  double objective = 0;  ///< The log-likelihood in standard units, or under a prior the variational bound.
+};
+
+class Em {
+ public:
+  Em(const TrainingSet& data, const Constraints& constraints, FitContext& context)
+      : data_(data),
+        constraints_(constraints),
+        context_(context),
+        deviation_((data.variances().array() > 0).select(data.variances().cwiseSqrt(), 1)) {}
+
+  /// A run converges when a plain step moves no coefficient by more than the tolerance times its column's standard
+  /// deviation, and no noise variance by more than that share; or when, on a ridge, the objective has stopped rising.
+  EmResult run(Parameters start, const EmSettings& settings) const {
+    constexpr Index window = 30;
+    constexpr double patience = 300;
+    context_.report.solver = Solver::em;
+    Point current = evaluate(std::move(start), settings);
+    Anderson anderson(coordinates(current.parameters).size());
+    const double least_gain = settings.tolerance * 1e-2 * current.sums.counts.sum();
+    double window_start = current.objective;
+    for (Index iteration = 1;; ++iteration) {
+      Parameters next = maximize(current.parameters, current.sums, data_.variances(), constraints_);
+      const Vector<double> point = coordinates(current.parameters);
+      const Vector<double> step = coordinates(next) - point;
+      const double size = step.cwiseAbs().maxCoeff();
+      // A start has no uncertainty yet, and so no bound.
+      const bool settled = current.parameters.is_uncertain() == next.is_uncertain();
+      // A ridge that ends at a bound can be followed for ever, so a long run must gain more to go on.
+      const double impatience = std::pow(std::max(1.0, volume(iteration) / patience), 3);
+      const bool flat = iteration % window == 0 && current.objective - std::exchange(window_start, current.objective) <
+                                                       impatience * least_gain + current.sums.rounding;
+      // Where the factors can fit all of a view's values there may be no maximum, and the objective creeps up for ever.
+      const bool creeps = volume(iteration) > 10 * patience && next.noise.minCoeff() < negligible_noise;
+      const bool spent = creeps || (settings.budget > 0 && iteration > settings.budget);
+      if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
+        return {std::move(next), current.objective};
+      if (settings.budget == 0 && ++context_.report.iterations >= context_.max_iterations) {
+        context_.report.iterations = context_.max_iterations;
+        context_.give_up();
+        return {std::move(next), current.objective};
+      }
+      context_.tick("EM", share_converged(size, settings.tolerance));
+      if (const auto extra = settled ? anderson.propose(point, step) : std::nullopt) {
+        Point trial = evaluate(moved(next, *extra), settings);
+        if (is_finite(trial.objective) && trial.objective >= current.objective - current.sums.rounding) {
+          anderson.accept();
+          current = std::move(trial);
+          continue;
+        }
+        anderson.reject();
+      }
+      current = evaluate(std::move(next), settings);
+    }
+  }
+
+  /// A final run, to the tolerance of the fit.
+  [[nodiscard]] EmResult finish(Parameters start) const {
+    return run(std::move(start), {.tolerance = context_.tolerance.value_or(default_tolerance)});
+  }
+
+ private:
+  struct Point {
+    Parameters parameters;
+    Expectations sums;
+    double objective;
+  };
+
+  [[nodiscard]] Point evaluate(Parameters parameters, const EmSettings& settings) const {
+    Expectations sums = data_.incomplete_rows() != nullptr && !settings.from_covariance
+                            ? expect_from_rows(data_, parameters)
+                            : expect_from_covariance(data_, parameters);
+    const double objective = sums.log_likelihood + prior_terms(parameters, constraints_);
+    return {std::move(parameters), std::move(sums), objective};
+  }
+
+  /// The coefficients in each column's own standard deviation, then the logarithm of each free noise variance.
+  [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
+    Index size = parameters.coefficients.size();
+    Vector<double> point(size + std::ssize(constraints_.ties));
+    point.head(size) = scale_rows(parameters.coefficients, deviation_.cwiseInverse()).reshaped();
+    for (const Range tie : constraints_.ties) point(size++) = std::log(parameters.noise(tie.start));
+    return point;
+  }
+
+  [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
+    Matrix<double>& coefficients = parameters.coefficients;
+    coefficients +=
+        scale_rows(Matrix<double>::Map(change.data(), coefficients.rows(), coefficients.cols()), deviation_);
+    Index position = coefficients.size();
+    for (const Range tie : constraints_.ties) {
+      const double variance = parameters.noise(tie.start) * std::exp(change(position++));
+      parameters.noise.segment(tie.start, tie.size).setConstant(std::max(variance, constraints_.least_noise));
+    }
+    return parameters;
+  }
+
+  const TrainingSet& data_;
+  const Constraints& constraints_;
+  FitContext& context_;
+  Vector<double> deviation_;
+};
+
+}  // namespace lowdim::detail

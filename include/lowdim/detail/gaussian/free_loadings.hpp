@@ -1,0 +1,128 @@
+#pragma once
+
+// Maximum likelihood for a free W, however the noise is tied: factor analysis and supervised PCA.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lowdim/detail/gaussian/noise_profile.hpp"
+
+namespace lowdim::detail {
+
+/// Starting points for a likelihood with several maxima, which differ mostly in which variances are small.
+class NoiseStarts {
+ public:
+  NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
+      : random_(seed), total_(std::ssize(constraints.ties)) {
+    for (Index t = 0; const Range tie : constraints.ties)
+      total_(t++) = std::max(data.variances().segment(tie.start, tie.size).mean(), constraints.least_noise);
+    unexplained_ = total_ / 2;
+    const bool invertible = data.covariance().is_matrix() && data.width() <= 1000;
+    if (total_.size() == data.width() && invertible) {
+      // Jöreskog's start: a little under what the other columns cannot explain.
+      Matrix<double> ridged = data.covariance().matrix();
+      ridged.diagonal().array() += 1e-6;
+      const SymmetricEigensolver<double> solver(std::move(ridged));
+      const Vector<double> inverse_values = solver.values().cwiseMax(1e-6).cwiseInverse();
+      unexplained_ = product<double>(Matrix<double>(solver.vectors().cwiseAbs2()), inverse_values).cwiseInverse() *
+                     (1 - volume(n_factors) / volume(2 * data.width()));
+    }
+  }
+
+  /// The logarithms of start `number`. After two fixed ones, each makes a few variances small and shakes the rest.
+  Vector<double> operator()(Index number, Index n_factors) {
+    if (number < 2) return (number == 0 ? unexplained_ : total_).array().log();
+    Vector<double> noise = unexplained_;
+    for (Index t = 0; t < noise.size(); ++t) noise(t) += (random_.uniform() - 0.2) * (total_(t) - noise(t)) * 0.8;
+    noise = noise.cwiseMax(unexplained_ / 4);
+    const Index small = 1 + random_.below(std::min(n_factors, std::max<Index>(1, noise.size() - 1)));
+    for (Index k = 0; k < small; ++k) {
+      // The first of them takes each column in turn.
+      const Index t = k == 0 ? (number - 2) % noise.size() : random_.below(noise.size());
+      noise(t) = std::min(noise(t), total_(t) / 50);
+    }
+    return noise.array().log();
+  }
+
+ private:
+  Random random_;
+  Vector<double> total_;
+  Vector<double> unexplained_;
+};
+
+/// Whether the factors stand so far clear of what is left that no other maximum can compete.
+inline bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data, double bound) {
+  // A variance at its bound makes a factor look strong.
+  if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return false;
+  const Index count = point.pairs.values.size();
+  const Vector<double> values = data.covariance().leading(point.noise.cwiseSqrt().cwiseInverse(), count + 1).values;
+  return values(count - 1) - 1 > 10 * std::max(values(count) - 1, 0.3);
+}
+
+/// As many starts as take about a second, within limits.
+inline Index affordable_starts(const TrainingSet& data, const Constraints& constraints) {
+  const SampleCovariance& covariance = data.covariance();
+  const double step = dense_eigensolver_cost(covariance.order()) +
+                      (covariance.is_matrix() ? 0 : covariance.size() * volume(covariance.order() + 100) / 4);
+  return static_cast<Index>(std::clamp(1e9 / step, 2.0, std::min(42.0, 2 + 3 * volume(std::ssize(constraints.ties)))));
+}
+
+/// The best maximum of the likelihood of the set's covariance, from `n_starts` starts; zero chooses how many.
+inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
+                                        Index n_starts, bool is_final, FitContext& context) {
+  constexpr double rough = 1e-4;
+  constexpr Index enough_agreeing = 14;
+  const double tolerance = context.tolerance.value_or(default_tolerance);
+  const Index limit = is_final ? context.max_iterations : 1000;
+  const NoiseProfile profile(data, constraints, n_factors, context);
+  NoiseStarts starts(data, constraints, n_factors, context.seed);
+  const Index count = n_starts > 0 ? n_starts : affordable_starts(data, constraints);
+  NoiseProfile::Point best;
+  Index best_iterations = 0;
+  bool unanimous = true;
+  for (Index number = 0; number < count; ++number) {
+    Index iterations = 0;
+    NoiseProfile::Point point = profile.descend(profile.at(starts(number, n_factors), number == 1 ? &best : nullptr),
+                                                std::max(rough, tolerance), iterations, limit);
+    const double gain = number == 0 ? 1 : best.deviance - point.deviance;
+    if (gain > 1e-6) {
+      best = std::move(point);
+      best_iterations = iterations;
+    }
+    unanimous = unanimous && (number == 0 || std::abs(gain) <= 1e-6);
+    if (n_starts > 0 || !unanimous) continue;
+    if (number + 1 == enough_agreeing || (number == 1 && stands_clear(best, data, constraints.least_noise))) break;
+  }
+  if (!is_final) return best;
+  best = profile.descend(std::move(best), tolerance, best_iterations, limit);
+  context.report.solver = data.covariance().route();
+  context.report.iterations = best_iterations;
+  if (!best.converged) context.give_up();
+  return best;
+}
+
+/// By the noise profile; by EM, from there, if the data has holes; and by EM alone on request.
+inline EmResult fit_free_loadings(const TrainingSet& data, const Constraints& constraints, Index n_factors,
+                                  Index n_starts, FitContext& context) {
+  constexpr double weakest_start = 1e-2;
+  const Em em(data, constraints, context);
+  if (data.incomplete_rows() != nullptr)
+    return em.finish(search_noise(data, constraints, n_factors, n_starts, false, context).parameters(weakest_start));
+  if (context.solver == Solver::em) {
+    const Vector<double> start = NoiseStarts(data, constraints, n_factors, context.seed)(0, n_factors);
+    return em.finish(NoiseProfile(data, constraints, n_factors, context).at(start).parameters(weakest_start));
+  }
+  const NoiseProfile::Point best = search_noise(data, constraints, n_factors, n_starts, true, context);
+  return {best.parameters(), -data.sample_size() * (best.deviance + volume(data.width()) * log_two_pi) / 2};
+}
+
+/// Notes the first factor that has no loadings. They must be in order of strength.
+inline void note_empty_factors(const LinearGaussian& model, Index count, FitContext& context) {
+  for (Index k = 0; k < count; ++k) {
+    if (model.loadings.col(k).cwiseAbs2().cwiseQuotient(model.noise).sum() > 1e-12) continue;
+    return context.note(Note::Kind::lost_rank, k, concat("the data supports ", k, " factors, so later ones are zero"));
+  }
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,229 @@
+#pragma once
+
+// What a fitted model says about rows, which may have holes.
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+#include <vector>
+
+#include "lowdim/detail/gaussian/conditioning.hpp"
+
+namespace lowdim {
+
+/// The normal distribution of the factors given each row.
+template <Real Scalar>
+struct Posterior {
+  Matrix<Scalar> mean = {};                      ///< N x L.
+  std::vector<Matrix<Scalar>> covariances = {};  ///< The distinct ones: complete rows all have the first.
+  Vector<Index> covariance_index = {};           ///< Which of them each row has.
+
+  /// L x L.
+  [[nodiscard]] const Matrix<Scalar>& covariance(Index row = 0) const {
+    if (row < 0 || row >= mean.rows())
+      detail::Call{"Posterior", "covariance"}.fail<InvalidData>("there is no row ", row, " among ", mean.rows());
+    return covariances[static_cast<std::size_t>(covariance_index(row))];
+  }
+};
+
+namespace detail {
+
+/// One call on one set of rows. Of the factors it returns the first `count`.
+class Inference {
+ public:
+  Inference(const LinearGaussian& model, const Conditioner& conditioner, Observations data)
+      : model_(model), conditioner_(conditioner), data_(std::move(data)) {}
+
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> means(Index count) const {
+    Matrix<Scalar> result = allocate<Scalar>(data_.rows(), count);
+    if (data_.parts().size() == 1 && count > 0) {
+      // One product serves complete rows, and a hole shows in its result.
+      multiply<Scalar>(into(result), data_.parts().front().shifted(model_.mean.data()),
+                       conditioner_.complete.means.leftCols(count));
+      if (adjust_columns(into(result), nullptr, nullptr)) return result;
+    }
+    visit([&](const RowGroup& group) { store(result, group, group.posteriors.means); });
+    return checked(std::move(result));
+  }
+
+  template <Real Scalar>
+  [[nodiscard]] Posterior<Scalar> posterior(Index count) const {
+    Posterior<Scalar> result{Matrix<Scalar>(data_.rows(), count), {}, Vector<Index>::Zero(data_.rows())};
+    std::vector<Matrix<Scalar>> own(static_cast<std::size_t>(data_.rows()));
+    visit([&](const RowGroup& group) {
+      store(result.mean, group, group.posteriors.means);
+      if (group.block.complete) return;
+      for (Index i = 0; const Index row : group.rows)
+        own[static_cast<std::size_t>(row)] = matrix_at(group.posteriors.covariances, i++, count).cast<Scalar>();
+    });
+    result.mean = checked(std::move(result.mean));
+    result.covariances.emplace_back(matrix_at(conditioner_.complete.covariances, 0, count).cast<Scalar>());
+    for (std::size_t row = 0; row < own.size(); ++row) {
+      if (own[row].size() == 0) continue;
+      result.covariance_index(static_cast<Index>(row)) = std::ssize(result.covariances);
+      result.covariances.push_back(std::move(own[row]));
+    }
+    return result;
+  }
+
+  /// With m the posterior mean, the quadratic form is ‖x - μ - Wm‖²/Ψ + mᵀΦ⁻¹m, in which nothing cancels.
+  [[nodiscard]] Vector<double> log_likelihoods() const {
+    const Vector<double>& log_noise = conditioner_.log_noise;
+    const Vector<double>& inverse_deviation = conditioner_.inverse_deviation;
+    const double all_log_noise = log_noise.sum();
+    Matrix<double> result(data_.rows(), 1);
+    if (complete_forms(result)) {
+      const double constant =
+          all_log_noise + conditioner_.complete.log_determinants(0) + conditioner_.prior_log_determinant;
+      return -0.5 * (result.array() + constant);
+    }
+    visit([&](const RowGroup& group) {
+      const Posteriors& posteriors = group.posteriors;
+      const RowBlock& block = group.block;
+      const Matrix<double> fitted = outer(posteriors.means, model_.loadings);
+      Vector<double> sum = prior_forms(posteriors.means);
+      for (Index j = 0; j < fitted.cols(); ++j) {
+        const auto squares = ((block.values.col(j) - fitted.col(j)) * inverse_deviation(j)).array().square();
+        if (block.complete) {
+          sum.array() += squares;
+        } else {
+          sum.array() += block.mask.col(j).array() * (squares + log_noise(j));
+        }
+      }
+      if (block.complete) {
+        sum.array() += all_log_noise + posteriors.log_determinants(0);
+      } else {
+        sum += posteriors.log_determinants;
+      }
+      store(result, group, -0.5 * (sum.array() + conditioner_.prior_log_determinant));
+    });
+    return checked(std::move(result));
+  }
+
+  template <Real Scalar>
+  [[nodiscard]] Vector<Scalar> log_likelihoods() const {
+    return checked<Scalar>(log_likelihoods().cast<Scalar>());
+  }
+
+  [[nodiscard]] double mean_log_likelihood() const {
+    if (data_.rows() == 0) data_.call().fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
+    return log_likelihoods().mean();
+  }
+
+  /// The rows with E[x | observed] in each hole.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> imputed() const {
+    Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
+    copy_to(data_.parts().front(), result.data(), result.rows());
+    visit([&](const RowGroup& group) {
+      if (group.block.complete) return;
+      Matrix<double> expected = outer(group.posteriors.means, model_.loadings);
+      expected.rowwise() += model_.mean.transpose();
+      store_holes(result, group, expected);
+    });
+    return checked(std::move(result));
+  }
+
+  /// Var[x | observed] = wᵀGw + ψ in each hole, and zero elsewhere.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> imputation_variances() const {
+    Matrix<Scalar> result = Matrix<Scalar>::Zero(data_.rows(), data_.cols());
+    const Index order = model_.n_factors();
+    const Matrix<double> times_counted = as_table(2 - Matrix<double>::Identity(order, order).array());
+    visit([&](const RowGroup& group) {
+      if (group.block.complete) return;
+      Matrix<double> variances =
+          outer(MatrixView(group.posteriors.covariances.leftCols(triangle(order))).scaled(times_counted.data()),
+                group.outer_products());
+      variances = (variances.array() + 1).rowwise() * model_.noise.transpose().array();
+      store_holes(result, group, variances);
+    });
+    return checked(std::move(result));
+  }
+
+  /// Throws if a row has fewer observed entries than the model has factors.
+  void require_enough_observed() const {
+    if (data_.all_observed()) return;
+    Matrix<double> counts(data_.rows(), 1);
+    visit([&](const RowGroup& group) { store(counts, group, group.block.mask.rowwise().sum()); });
+    for (Index i = 0; i < counts.size(); ++i) {
+      if (counts(i) >= volume(model_.n_factors())) continue;
+      data_.call().fail<InvalidData>("row ", i, " has ", counts(i), " observed values, too few for ",
+                                     model_.n_factors(), " factors; use transform, which needs none");
+    }
+  }
+
+ private:
+  void visit(FunctionRef<void(const RowGroup&)> visitor) const {
+    for_each_posterior(model_, conditioner_, data_, visitor);
+  }
+
+  /// mᵀΦ⁻¹m for each row m.
+  [[nodiscard]] Vector<double> prior_forms(const Matrix<double>& means) const {
+    if (model_.correlations.size() == 0) return row_dots(means, means);
+    return row_dots(means, times_each(conditioner_.prior, means));
+  }
+
+  /// Each row's quadratic form, from the data in place. Returns false as soon as a hole or an overflow shows.
+  [[nodiscard]] bool complete_forms(Matrix<double>& forms) const {
+    if (model_.n_factors() == 0) return false;
+    const Observations centred = data_.adjusted(model_.mean.data(), nullptr, nullptr);
+    const MatrixView map = conditioner_.complete.means;
+    const MatrixView loadings = conditioner_.whitened.transpose();
+    constexpr Index height = 192;
+    std::atomic<bool> complete = true;
+    const auto visit_band = [&](Range band) {
+      if (!complete) return;
+      Matrix<double> means(band.size, map.cols());
+      for (Index start = 0; const MatrixView& part : centred.parts()) {
+        multiply<double>(into(means), part.row_range(band), map.row_range({start, part.cols()}),
+                         {.accumulate = start > 0});
+        start += part.cols();
+      }
+      Vector<double> sum = prior_forms(means);
+      for (Index start = 0; const MatrixView& part : centred.parts()) {
+        if (!all_finite(sum)) break;
+        const double* factor = &conditioner_.inverse_deviation(start);
+        sum += squared_residuals<double>(part.row_range(band).scaled(factor), means,
+                                         loadings.col_range({start, part.cols()}));
+        start += part.cols();
+      }
+      if (!all_finite(sum)) complete = false;
+      forms.middleRows(band.start, band.size) = sum;
+    };
+    parallel_ranges(data_.rows(), std::max(height, 16384 / data_.cols() / height * height),
+                    volume(data_.rows(), data_.cols()) * (2 * work_per_value + volume(2 * map.cols())), visit_band);
+    return complete;
+  }
+
+  template <Real Scalar>
+  static void store(Matrix<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
+    for (Index j = 0; j < result.cols(); ++j) {
+      for (Index i = 0; const Index row : group.rows) result(row, j) = static_cast<Scalar>(values(i++, j));
+    }
+  }
+
+  template <Real Scalar>
+  static void store_holes(Matrix<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
+    for (Index j = 0; j < result.cols(); ++j) {
+      for (Index i = 0; const Index row : group.rows) {
+        const Scalar choices[] = {static_cast<Scalar>(values(i, j)), result(row, j)};
+        result(row, j) = choices[static_cast<int>(group.block.mask(i++, j))];  // A branch would be unpredictable.
+      }
+    }
+  }
+
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> checked(Matrix<Scalar> result) const {
+    if (!adjust_columns(into(result), nullptr, nullptr)) data_.reject();
+    return result;
+  }
+
+  const LinearGaussian& model_;
+  const Conditioner& conditioner_;
+  Observations data_;
+};
+
+}  // namespace detail
+}  // namespace lowdim

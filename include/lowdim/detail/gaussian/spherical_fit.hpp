@@ -1,0 +1,200 @@
+#pragma once
+
+// Fitting probabilistic and Bayesian PCA: by the closed form where there is one, else by EM.
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "lowdim/detail/gaussian/relevance.hpp"
+#include "lowdim/detail/gaussian/spherical.hpp"
+
+namespace lowdim::detail {
+
+inline constexpr Index no_bound = std::numeric_limits<Index>::max();
+
+template <Real Scalar>
+Decomposition<Scalar> decompose(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  if (input.scatter != nullptr) return decompose<Scalar>(*input.scatter, {}, wanted, context);
+  return decompose<Scalar>(*input.x, {}, wanted, context);
+}
+
+/// Whether EM is asked for or needed. Holes refuse every other solver.
+inline bool takes_em(const TrainingInput& input, const FitContext& context) {
+  if (context.solver == Solver::em) return true;
+  if (!input.has_holes(context)) return false;
+  context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
+  return true;
+}
+
+/// The count of factors that was asked for, which must leave some variance to the noise.
+inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
+  const Index rank = spectrum.rank();
+  if (rank == 0) call.fail<InvalidData>("every column is constant; a density needs data that varies");
+  if (rank == 1) {
+    call.fail<InvalidOption>(
+        "the data has rank 1, so any n_components would leave no noise and the largest usable value is 0; use PCA");
+  }
+  if (wanted.count >= rank) {
+    call.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has rank ", rank,
+                             ", which would leave no noise; the largest usable value is ", rank - 1);
+  }
+  if (wanted.count > 0) return wanted.count;
+  const Index count = wanted.choose ? wanted.choose(spectrum) : rank;
+  if (count < 1) call.fail<InvalidOption>("the rule for n_components chose ", count, "; a fit needs at least 1");
+  return std::min(count, rank - 1);
+}
+
+/// The closed form for the set's covariance.
+inline Parameters spherical_start(const TrainingSet& data, Index count) {
+  const Eigenpairs pairs = data.covariance().leading(Vector<double>::Ones(data.width()), count);
+  // For complete data this is the maximum. A higher floor would shrink the last factors, which EM may not regrow.
+  const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
+  const double noise = std::max((data.variances().sum() - pairs.values.sum()) / volume(data.width() - count), least);
+  const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
+  LinearGaussian model = fit.along(pairs.vectors, {});
+  return Parameters::centred(model.loadings, std::move(model.noise));
+}
+
+/// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
+inline bool could_fit_any_values(const TrainingSet& data, Index count) {
+  return volume(data.count(), count) + volume(data.n_varying() - count, count + 1) >= data.n_observed_values();
+}
+
+inline LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data, FitContext& context) {
+  LinearGaussian model = parameters.model();
+  model.align({0, model.n_factors()}, {0, data.width()});
+  // With holes σ² falls slowly, and rounding in the likelihood can end EM on the way to the bound.
+  const bool holes = data.incomplete_rows() != nullptr;
+  if (model.noise(0) <= (holes ? negligible_noise : 2 * Constraints{}.least_noise)) {
+    context.note(Note::Kind::heywood_case, 0,
+                 "the factors fit the observed values all but exactly, so the noise variance is at or near its bound "
+                 "and the likelihood may mean little");
+  } else if (holes && !parameters.is_uncertain() && could_fit_any_values(data, model.n_factors())) {
+    context.note(Note::Kind::heywood_case, 0,
+                 "so many factors could fit any values in the observed cells, so the likelihood has no maximum and "
+                 "imputations may be wild; lower n_components");
+  }
+  return data.in_data_units(model);
+}
+
+/// The bound for data with holes when none is given. A spectrum that falls smoothly supports ever more factors, and EM
+/// slows with their cube, so going past a few dozen takes a clear gap, at a count that rows have the values to settle.
+inline Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
+  Index bound = 24;
+  const auto settled = static_cast<Index>(data.observed().sum() / data.sample_size() / 2);
+  for (Index count = 1; count < std::min(settled, spectrum.rank()); ++count) {
+    if (spectrum.values(count - 1) > 1.5 * spectrum.values(count)) bound = std::max(bound, count + 3);
+  }
+  return bound;
+}
+
+inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  const TrainingSet data(input, {}, context);
+  const bool holes = data.incomplete_rows() != nullptr;
+  const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
+  Index count = count_below_rank(spectrum, wanted, context);
+  // Holes are filled exactly by far fewer factors than the rank.
+  if (holes && wanted.count == 0 && !wanted.choose) {
+    count =
+        std::max<Index>(1, bayesian_spherical(spectrum, std::min(count, default_bound(spectrum, data))).n_factors());
+    while (count > 1 && could_fit_any_values(data, count)) --count;
+  }
+  const Constraints constraints{.ties = data.views()};
+  return finish_spherical(Em(data, constraints, context).finish(spherical_start(data, count)).parameters, data,
+                          context);
+}
+
+/// The closed form, for any complete data that `decompose` takes.
+template <Real Scalar>
+LinearGaussian ppca_in_closed_form(FunctionRef<Decomposition<Scalar>(const Wanted&)> decompose_data,
+                                   const Wanted& wanted, const Call& call) {
+  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, call); }};
+  if (wanted.count > 0 || wanted.values_needed) {
+    // One more value shows the rank. All are needed if the total less the known ones would be lost in rounding.
+    request.values_needed = [&](const Spectrum& known) {
+      const Index count = wanted.count > 0 ? wanted.count : wanted.values_needed(known);
+      const bool cancels =
+          !known.complete && count < known.rank() &&
+          discarded_variance(known, count) < 10 * precision_of<Scalar>.resolution * known.total_variance;
+      return cancels ? known.n_features : std::min(count, known.n_features) + 1;
+    };
+  } else if (!wanted.choose) {
+    request.values_needed = [](const Spectrum& known) { return known.n_features; };
+  }
+  Decomposition<Scalar> found = decompose_data(request);
+  return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));
+}
+
+template <Real Scalar>
+LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
+  if (takes_em(input, context)) return ppca_by_em(input, wanted, context);
+  return ppca_in_closed_form<Scalar>([&](const Wanted& request) { return decompose<Scalar>(input, request, context); },
+                                     wanted, context);
+}
+
+/// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
+/// again for as long as none dies.
+inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, FitContext& context) {
+  const Spectrum spectrum = data.spectrum(data.width());
+  const Index possible = std::min(spectrum.rank(), data.width() - 1);
+  const bool by_default = most == no_bound && data.incomplete_rows() != nullptr;
+  most = std::min(by_default ? default_bound(spectrum, data) : most, possible);
+  const Constraints constraints{.ties = data.views()};
+  const Relevance relevance(data, constraints, context);
+  const Index shown = bayesian_spherical(spectrum, most).n_factors();
+  for (Index count = std::min(most, shown + shown / 4 + 3);; count = std::min(most, 2 * count)) {
+    // A few steps without the prior let each factor find its direction before it is judged.
+    Parameters start = Em(data, constraints, context).run(spherical_start(data, count), {1e-3, 6}).parameters;
+    Parameters kept = relevance.select(std::move(start));
+    if (kept.n_factors() == count && count < most) continue;
+    kept = relevance.finish(std::move(kept));
+    if (by_default && kept.n_factors() == most && most < possible) {
+      context.note(Note::Kind::unresolved, most,
+                   concat("all of ", most,
+                          " factors are supported, and the search stopped there; set n_components to look for more"));
+    }
+    return finish_spherical(kept, data, context);
+  }
+}
+
+/// Constant columns would pass for evidence that there is no noise, so they are fitted apart, by their mean alone.
+inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
+  const TrainingSet data(input, {}, context);
+  if (data.n_varying() == data.width() || !input.in_memory()) return bayesian_pca_by_em(data, most, context);
+  std::vector<Index> varying = indices_of({0, data.width()});
+  std::erase_if(varying, [&](Index j) { return data.variances()(j) == 0; });
+  const MatrixView& rows = *input.x->whole();
+  const Matrix<double> kept = gather_columns(to_matrix<double>(rows.weighted(nullptr)), {0, rows.rows()}, varying);
+  const MatrixSource source(MatrixView(kept).weighted(rows.row_axis().factor));
+  FitContext unnamed({context.owner, context.method});
+  const LinearGaussian part = bayesian_pca_by_em(TrainingSet({.x = &source}, {}, unnamed), most, context);
+  LinearGaussian model{data.origin(), Matrix<double>::Zero(data.width(), part.n_factors()),
+                       Vector<double>::Constant(data.width(), part.noise(0))};
+  for (Index row = 0; const Index j : varying) {
+    model.mean(j) = part.mean(row);
+    model.loadings.row(j) = part.loadings.row(row++);
+  }
+  return model;
+}
+
+template <Real Scalar>
+LinearGaussian fit_bayesian_pca(const TrainingInput& input, Index most, FitContext& context) {
+  if (takes_em(input, context)) return bayesian_pca_by_em(input, most, context);
+  SphericalFit fit;
+  const auto choose = [&](const Spectrum& spectrum) {
+    if (spectrum.rank() == 0) context.fail<InvalidData>("every column is constant; a density needs data that varies");
+    fit = bayesian_spherical(spectrum, most);
+    return std::max<Index>(1, fit.n_factors());
+  };
+  Decomposition<Scalar> found = decompose<Scalar>(input, {.choose = choose}, context);
+  if (fit.n_factors() == found.spectrum.rank()) {
+    context.note(
+        Note::Kind::heywood_case, 0,
+        "the factors fit the data exactly, so the noise variance is at its bound and the likelihood means little");
+  }
+  return fit.along(found.directions, std::move(found.mean));
+}
+
+}  // namespace lowdim::detail

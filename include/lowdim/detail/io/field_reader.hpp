@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "lowdim/detail/base/finite.hpp"
+#include "lowdim/detail/io/members.hpp"
+#include "lowdim/detail/io/safetensors.hpp"
+#include "lowdim/report.hpp"
+#include "lowdim/selection/component_count.hpp"
+
+namespace lowdim::detail {
+
+/// Fills named values from tensors, checking each one's type, rank and range. The inverse of `FieldWriter`.
+class FieldReader {
+ public:
+  FieldReader(TensorFile& file, const Call& call) : file_(file), call_(call) {}
+
+  template <class T>
+  void operator()(const std::string& name, T& value) const {
+    if constexpr (Atom<T>) {
+      read_array(name, take(name, dtype_of<T>(), 0), &value, 1, 1);
+    } else if constexpr (DenseInput<T>) {
+      const Tensor tensor = take(name, dtype_of<typename T::Scalar>(), T::ColsAtCompileTime == 1 ? 1 : 2);
+      value.resize(extent(tensor, 0), extent(tensor, 1));
+      read_array(name, tensor, value.data(), value.rows(), value.cols());
+    } else if constexpr (std::same_as<T, ComponentCount>) {
+      std::optional<Index> count;
+      (*this)(name, count);
+      value = count ? ComponentCount(*count) : ComponentCount();
+    } else if constexpr (is_instance<T, std::optional>) {
+      value.reset();
+      if (file_.tensors.contains(name) || has_members(name)) (*this)(name, value.emplace());
+    } else if constexpr (is_instance<T, std::vector>) {
+      read_list(name, value);
+    } else if constexpr (is_instance<T, std::variant>) {
+      Index position = 0;
+      (*this)(name, position);
+      read_alternative(name, value, position);
+    } else {
+      for_each_member(value, [&](const char* member, auto& part) { (*this)(name + '.' + member, part); });
+    }
+  }
+
+  /// Throws unless `holds`.
+  void require(bool holds, const std::string& name, const char* problem) const {
+    if (!holds) call_.fail<FileError>("the file is damaged: ", name, ' ', problem);
+  }
+
+ private:
+  static Index extent(const Tensor& tensor, std::size_t axis) {
+    return axis < tensor.shape.size() ? static_cast<Index>(tensor.shape[axis]) : 1;
+  }
+
+  [[nodiscard]] bool has_members(const std::string& name) const {
+    const auto next = file_.tensors.lower_bound(name + '.');
+    return next != file_.tensors.end() && next->first.starts_with(name + '.');
+  }
+
+  /// Removes the tensor from the file, so that its memory is freed as the model's grows.
+  [[nodiscard]] Tensor take(const std::string& name, const std::string& dtype, std::size_t rank) const {
+    auto node = file_.tensors.extract(name);
+    require(!node.empty(), name, "is missing");
+    require(node.mapped().dtype == dtype && node.mapped().shape.size() == rank, name, "has the wrong type or shape");
+    return std::move(node.mapped());
+  }
+
+  template <Atom T>
+  void read_array(const std::string& name, const Tensor& tensor, T* data, Index rows, Index cols) const {
+    const char* bytes = tensor.bytes.data();
+    bool valid = true;
+    for_each_in_bands(rows, cols, [&](Index by_row, Index by_column) {
+      Stored<T> stored;
+      std::memcpy(&stored, bytes + by_row * Index{sizeof stored}, sizeof stored);
+      data[by_column] = static_cast<T>(stored);
+      if constexpr (Real<T>) {
+        valid &= is_finite(stored);
+      } else {
+        valid &= static_cast<Stored<T>>(data[by_column]) == stored;
+      }
+    });
+    require(valid, name, "has a value that is out of range");
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<T> list_at(const std::string& name) const {
+    std::vector<T> list;
+    read_list(name, list);
+    return list;
+  }
+
+  template <class T>
+  void read_list(const std::string& name, std::vector<T>& list) const {
+    list.clear();
+    if constexpr (Atom<T>) {
+      const Tensor tensor = take(name, dtype_of<T>(), 1);
+      list.resize(tensor.shape[0]);
+      read_array(name, tensor, list.data(), std::ssize(list), 1);
+    } else if constexpr (std::same_as<T, std::string>) {
+      const Tensor tensor = take(name + ".bytes", "U8", 1);
+      std::string_view rest = tensor.bytes;
+      for (const Index length : list_at<Index>(name + ".lengths")) {
+        require(length >= 0 && length <= std::ssize(rest), name, "has a length that is out of range");
+        rest.remove_prefix(list.emplace_back(rest.substr(0, static_cast<std::size_t>(length))).size());
+      }
+    } else {
+      const auto kinds = list_at<Note::Kind>(name + ".kinds");
+      const auto indices = list_at<Index>(name + ".indices");
+      const auto texts = list_at<std::string>(name + ".texts");
+      require(kinds.size() == indices.size() && kinds.size() == texts.size(), name, "has parts of different lengths");
+      for (std::size_t i = 0; i < kinds.size(); ++i) list.push_back({kinds[i], indices[i], texts[i]});
+    }
+  }
+
+  template <std::size_t Position = 0, class Variant>
+  void read_alternative(const std::string& name, Variant& value, Index position) const {
+    if constexpr (Position == std::variant_size_v<Variant>) {
+      require(false, name, "is of an unknown kind");
+    } else if (std::is_aggregate_v<std::variant_alternative_t<Position, Variant>> && position == Position) {
+      (*this)(name, value.template emplace<Position>());
+    } else {
+      read_alternative<Position + 1>(name, value, position);
+    }
+  }
+
+  TensorFile& file_;
+  const Call& call_;
+};
+
+}  // namespace lowdim::detail

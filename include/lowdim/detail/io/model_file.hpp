@@ -1,0 +1,124 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "lowdim/detail/io/field_reader.hpp"
+#include "lowdim/detail/io/field_writer.hpp"
+#include "lowdim/detail/model/estimator.hpp"
+#include "lowdim/moments.hpp"
+
+namespace lowdim::detail {
+
+inline constexpr int format_version = 1;
+
+template <class Model>
+inline constexpr const char* scalar_name = nullptr;
+
+template <template <class> class Model, Real Scalar>
+inline constexpr const char* scalar_name<Model<Scalar>> = sizeof(Scalar) == 8 ? "double" : "float";
+
+/// Between a model and the tensors that stand for it.
+struct ModelFile {
+  template <class Options, class State>
+  static std::string_view name_of(const Estimator<Options, State>* /*model*/) {
+    return State::name;
+  }
+  template <Real Scalar>
+  static std::string_view name_of(const Moments<Scalar>* /*moments*/) {
+    return "Moments";
+  }
+  template <Real Scalar>
+  static std::string_view name_of(const PairedMoments<Scalar>* /*moments*/) {
+    return "PairedMoments";
+  }
+
+  template <class Model>
+  static std::string type_name() {
+    return concat(name_of(static_cast<const Model*>(nullptr)), '<', scalar_name<Model>, '>');
+  }
+
+  template <class Options, class State>
+  static void write(const Estimator<Options, State>& model, const FieldWriter& field) {
+    State::fields(field, model.state("save"));
+    Options options = model.options();
+    if constexpr (requires { options.n_components.is_rule(); }) {
+      if (options.n_components.is_rule()) options.n_components = model.n_components();
+    }
+    field("options", options);
+    field("report", model.report());
+  }
+
+  template <class Options, class State>
+  static void read(Estimator<Options, State>& model, const FieldReader& field) {
+    State state;
+    Report report;
+    State::fields(field, state);
+    field("options", model.options_);
+    field("report", report);
+    field.require(state.is_consistent(model.options_), "the model", "has parts that do not fit together");
+    state.derive(model.options_, model.call("load"));
+    model.commit(std::move(state), std::move(report));
+  }
+
+  template <class Model>
+  requires requires(Model moments) { moments.scatter(); }
+  static void write(const Model& moments, const FieldWriter& field) {
+    Matrix<double> scatter = moments.scatter().lower();
+    mirror_lower(scatter);
+    field("scatter", scatter);
+    field("columns", moments.scatter().columns());
+    if constexpr (requires { moments.n_x_features(); }) field("n_x_features", moments.n_x_features());
+  }
+
+  template <class Model>
+  requires requires(Model moments) { moments.scatter(); }
+  static void read(Model& moments, const FieldReader& field) {
+    Matrix<double> scatter;
+    ColumnSummary columns;
+    field("scatter", scatter);
+    field("columns", columns);
+    const Index width = columns.mean.size();
+    field.require(has_shape(scatter, width, width) && columns.is_consistent(), "the moments",
+                  "have parts that do not fit together");
+    if constexpr (requires { moments.n_x_features(); }) {
+      field("n_x_features", moments.n_x_features_);
+      field.require(
+          width == 0 ? moments.n_x_features_ == 0 : moments.n_x_features_ > 0 && moments.n_x_features_ < width,
+          "n_x_features", "is out of range");
+    }
+    if (width > 0) moments.scatter_.add_group(columns, scatter, {"", "load"});
+  }
+
+  template <class Model>
+  static TensorFile from_model(const Model& model, const Call& call) {
+    TensorFile file{{{"format", "lowdim"}, {"version", std::to_string(format_version)}, {"model", type_name<Model>()}},
+                    {}};
+    write(model, FieldWriter(file, call));
+    return file;
+  }
+
+  template <class Model>
+  static Model to_model(TensorFile file, const Call& call) {
+    if (file.metadata["version"] != std::to_string(format_version)) {
+      call.fail<FileError>("the file has format version ", file.metadata["version"], ", newer than this lowdim's ",
+                           format_version, "; upgrade lowdim");
+    }
+    if (file.metadata["model"] != type_name<Model>()) {
+      call.fail<FileError>("the file holds the wrong model: ", file.metadata["model"], ", not ", type_name<Model>(),
+                           "; load it as that");
+    }
+    Model model;
+    try {
+      read(model, FieldReader(file, call));
+    } catch (const FileError&) {
+      throw;
+    } catch (const Error& error) {
+      call.fail<FileError>("the file is damaged: ", error.what());
+    }
+    return model;
+  }
+};
+
+}  // namespace lowdim::detail

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "lowdim/detail/linalg/eigensolver/secular_equation.hpp"
+#include "lowdim/detail/linalg/product.hpp"
+#include "lowdim/errors.hpp"
+
+namespace lowdim::detail {
+
+/// All eigenpairs of a symmetric tridiagonal matrix whose norm is about 1, by Cuppen's divide and conquer.
+///
+/// Cutting T at a subdiagonal entry β leaves two tridiagonal halves plus a matrix of rank one. In the halves'
+/// eigenvectors that is diag(d) + zzᵀ, whose eigenvalues are the roots of a secular equation.
+template <Real Scalar>
+class DivideAndConquer {
+ public:
+  /// Up to this order Eigen's QR iteration is the faster.
+  static constexpr Index small_order = 20;
+
+  DivideAndConquer(const Vector<Scalar>& diagonal, const Vector<Scalar>& subdiagonal)
+      : values_(diagonal), vectors_(allocate<Scalar>(diagonal.size(), diagonal.size())) {
+    vectors_.setZero();
+    solve({0, diagonal.size()}, subdiagonal);
+  }
+
+  /// In no particular order.
+  [[nodiscard]] const Vector<Scalar>& values() const { return values_; }
+  [[nodiscard]] Matrix<Scalar> vectors() && { return std::move(vectors_); }
+
+ private:
+  /// Which rows of a merged block an eigenvector of its halves fills. Products skip the others.
+  enum class Support { upper, both, lower };
+
+  /// An eigenvector of one of the halves, with its entry of z.
+  struct Pole {
+    Index column;
+    Scalar z;
+    Support support;
+  };
+
+  void solve(Range part, const Vector<Scalar>& subdiagonal) {
+    if (part.size <= small_order) return solve_small(part, subdiagonal);
+    const Index cut = part.start + part.size / 2;
+    const Scalar beta = subdiagonal(cut - 1);
+    values_(cut - 1) -= std::abs(beta);
+    values_(cut) -= std::abs(beta);
+    // Small halves get a thread each; large ones keep all threads busy by themselves.
+    const Index threads = part.size <= 256 ? threads_for(1e3 * volume(part.size, part.size)) : 1;
+    parallel_for(2, threads, [&](Index half) {
+      solve(half == 0 ? Range{part.start, cut - part.start} : Range{cut, part.end() - cut}, subdiagonal);
+    });
+    const std::vector<Pole> poles = deflate(part, cut, beta);
+    if (!poles.empty()) merge(part, cut, poles);
+  }
+
+  void solve_small(Range part, const Vector<Scalar>& subdiagonal) {
+    Vector<Scalar> diagonal = values_.segment(part.start, part.size);
+    Vector<Scalar> below = subdiagonal.segment(part.start, part.size - 1);
+    Eigen::SelfAdjointEigenSolver<Matrix<Scalar>> solver;
+    solver.computeFromTridiagonal(diagonal, below);
+    if (solver.info() != Eigen::Success) throw NotConverged("lowdim: the tridiagonal QR iteration did not converge");
+    values_.segment(part.start, part.size) = solver.eigenvalues();
+    vectors_.block(part.start, part.start, part.size, part.size) = solver.eigenvectors();
+  }
+
+  /// The poles that the merge must move, in rising order. The others are eigenpairs already: their z is
+  /// negligible, or they are so near a neighbour that a rotation can hand it their z.
+  std::vector<Pole> deflate(Range part, Index cut, Scalar beta) {
+    const Scalar tolerance = 4 * std::numeric_limits<Scalar>::epsilon();
+    const Scalar weight = std::sqrt(std::abs(beta));
+    std::vector<Pole> poles;
+    for (Index j = part.start; j < part.end(); ++j) {
+      const Pole pole = j < cut ? Pole{j, weight * vectors_(cut - 1, j), Support::upper}
+                                : Pole{j, std::copysign(weight, beta) * vectors_(cut, j), Support::lower};
+      if (weight * std::abs(pole.z) > tolerance) poles.push_back(pole);
+    }
+    std::sort(poles.begin(), poles.end(),
+              [&](const Pole& a, const Pole& b) { return values_(a.column) < values_(b.column); });
+    std::vector<Pole> kept;
+    for (Pole pole : poles) {
+      if (!kept.empty()) {
+        const Pole previous = kept.back();
+        const Scalar norm = std::sqrt(previous.z * previous.z + pole.z * pole.z);
+        const Scalar c = pole.z / norm;
+        const Scalar s = previous.z / norm;
+        const Scalar gap = values_(pole.column) - values_(previous.column);
+        if (std::abs(gap * c * s) <= tolerance) {
+          vectors_.middleRows(part.start, part.size)
+              .applyOnTheRight(previous.column, pole.column, Eigen::JacobiRotation<Scalar>(c, s));
+          values_(previous.column) += gap * s * s;
+          values_(pole.column) -= gap * s * s;
+          pole = {pole.column, norm, pole.support == previous.support ? pole.support : Support::both};
+          kept.pop_back();
+        }
+      }
+      kept.push_back(pole);
+    }
+    return kept;
+  }
+
+  void merge(Range part, Index cut, const std::vector<Pole>& poles) {
+    const auto count = static_cast<Index>(poles.size());
+    const auto pole = [&](Index i) -> const Pole& { return poles[static_cast<std::size_t>(i)]; };
+    const double work = 100 * volume(count, count);
+    Vector<Scalar> d(count);
+    Vector<Scalar> z(count);
+    for (Index i = 0; i < count; ++i) {
+      d(i) = values_(pole(i).column);
+      z(i) = pole(i).z;
+    }
+    const Vector<Scalar> weights = z.cwiseAbs2();
+    Vector<Scalar> origins(count);
+    Vector<Scalar> offsets(count);
+    parallel_ranges(count, 32, work, [&](Range roots) {
+      for (Index j = roots.start; j < roots.end(); ++j) {
+        const SecularRoot<Scalar> root = secular_root(d, weights, j);
+        origins(j) = root.origin;
+        offsets(j) = root.offset;
+      }
+    });
+
+    // Gu and Eisenstat: take the z for which the computed roots are exact, so that the vectors come out orthogonal.
+    // z_i² = Π_j (λ_j - d_i) / Π_{j≠i} (d_j - d_i).
+    // The poles are also regrouped by support, to make each half's product one contiguous block.
+    Vector<Index> order(count);
+    Index ends[3] = {};
+    Index placed = 0;
+    for (const Support support : {Support::upper, Support::both, Support::lower}) {
+      for (Index i = 0; i < count; ++i) {
+        if (pole(i).support == support) order(placed++) = i;
+      }
+      ends[static_cast<int>(support)] = placed;
+    }
+    Vector<Scalar> grouped_d(count);
+    Vector<Scalar> grouped_z(count);
+    Matrix<Scalar> old_vectors = allocate<Scalar>(part.size, count);
+    parallel_ranges(count, 32, work, [&](Range range) {
+      Vector<Scalar> ratios(count);
+      Vector<Scalar> gaps(count);
+      for (Index position = range.start; position < range.end(); ++position) {
+        const Index i = order(position);
+        ratios = d.array() - d(i);
+        ratios(i) = 1;
+        gaps = origins.array() - d(i);  // Stored, here and below, so that -ffast-math cannot add the offset first.
+        ratios = (gaps + offsets).array() / ratios.array();
+        grouped_d(position) = d(i);
+        grouped_z(position) = std::copysign(std::sqrt(std::abs(ratios.prod())), z(i));
+        old_vectors.col(position) = vectors_.col(pole(i).column).segment(part.start, part.size);
+      }
+    });
+
+    // The eigenvector of root λ is z / (d - λ). A block of them at a time goes back through the halves' vectors.
+    const Index upper_rows = cut - part.start;
+    const Index width = std::min<Index>(count, 512);
+    Matrix<Scalar> rotation(count, width);
+    Matrix<Scalar> merged(part.size, width);
+    for (Index start = 0; start < count; start += width) {
+      const Index size = std::min(width, count - start);
+      parallel_ranges(size, 32, 100 * volume(count, size), [&](Range range) {
+        for (Index j = range.start; j < range.end(); ++j) {
+          rotation.col(j) = grouped_d.array() - origins(start + j);
+          rotation.col(j) = grouped_z.array() / (rotation.col(j).array() - offsets(start + j));
+          rotation.col(j) *= 1 / rotation.col(j).norm();
+        }
+      });
+      const auto multiply_half = [&](Range rows, Range inner) {
+        multiply<Scalar>(into(merged).block(rows, {0, size}), MatrixView(old_vectors).block(rows, inner),
+                         MatrixView(rotation).block(inner, {0, size}));
+      };
+      multiply_half({0, upper_rows}, {0, ends[1]});
+      multiply_half({upper_rows, part.size - upper_rows}, {ends[0], count - ends[0]});
+      for (Index j = 0; j < size; ++j) {
+        const Index column = pole(start + j).column;
+        vectors_.col(column).segment(part.start, part.size) = merged.col(j);
+        values_(column) = origins(start + j) + offsets(start + j);
+      }
+    }
+  }
+
+  Vector<Scalar> values_;
+  Matrix<Scalar> vectors_;
+};
+
+}  // namespace lowdim::detail

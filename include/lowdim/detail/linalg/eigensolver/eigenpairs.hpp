@@ -1,0 +1,42 @@
+#pragma once
+
+#include "lowdim/detail/base/function_ref.hpp"
+#include "lowdim/types.hpp"
+
+namespace lowdim::detail {
+
+/// Σ λ, Σ λ² and Σ λ³ over some eigenvalues.
+using PowerSums = Eigen::Array3d;
+
+inline PowerSums powers_of(double value) { return {value, value * value, value * value * value}; }
+
+/// Leading eigenvalues, largest first, and eigenvectors for the first so many of them.
+struct Eigenpairs {
+  Vector<double> values;
+  Matrix<double> vectors;
+  PowerSums later = PowerSums::Zero();  ///< An estimate for the eigenvalues that `values` lacks.
+};
+
+/// What arithmetic in one scalar can tell apart. All but `relative` are shares of the largest eigenvalue.
+struct Precision {
+  double residual;    ///< The default bound on ‖Av - λv‖.
+  double relative;    ///< The bound on the same, as a share of λ itself.
+  double rounding;    ///< The noise in the eigenvalues of a squared matrix, TᵀT.
+  double resolution;  ///< Above this, that noise is harmless. Smaller eigenvalues are found again from T itself.
+  double null;        ///< The noise that then remains. Smaller eigenvalues are zero.
+};
+
+template <Real Scalar>
+inline constexpr Precision precision_of = sizeof(Scalar) == 8 ? Precision{1e-10, 5e-7, 1e-14, 1e-7, 1e-22}
+                                                              : Precision{3e-6, 5e-4, 2e-7, 1e-3, 1e-10};
+
+/// How many leading eigenpairs are needed, at least, given the eigenvalues known so far, which may be none.
+using PairsNeeded = FunctionRef<Index(const Vector<double>& known)>;
+
+/// How many of the falling `values` are above `level`.
+template <class Derived>
+Index count_above(const Eigen::MatrixBase<Derived>& values, double level) {
+  return (values.array() > level).count();
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+
+#include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
+#include "lowdim/detail/linalg/eigensolver/orthonormalize.hpp"
+#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
+
+namespace lowdim::detail {
+
+/// A symmetric matrix known only by its action.
+struct SymmetricOperator {
+  Index order;
+  double values_read;  ///< By one application; this sets its cost.
+  FunctionRef<void(const MatrixView& block, Matrix<double>& image)> apply;
+  bool narrow = false;  ///< A block costs as much as its vectors one by one, so nothing is gained by a wide one.
+};
+
+/// The best approximations to eigenpairs that a basis holds.
+struct RitzPairs {
+  Vector<double> values;       ///< All of them; the other fields cover the leading ones.
+  Matrix<double> coordinates;  ///< In the basis.
+  Matrix<double> residuals;    ///< A v - λ v, in the block that follows the basis.
+};
+
+/// The block Lanczos process, with full reorthogonalisation and thick restarts. It keeps
+/// A Q = Q H + N B Eᵀ, where Q is the basis, N the next block, and E picks the last block of Q.
+/// Everything stays orthogonal to the `locked` vectors, which deflates A by them.
+class Lanczos {
+ public:
+  Lanczos(const SymmetricOperator& matrix, const Matrix<double>& locked, Index width, Index capacity, Random& random)
+      : matrix_(matrix),
+        random_(random),
+        locked_(locked.cols()),
+        room_(matrix.order - locked_),
+        capacity_(std::min(capacity, room_)),
+        next_(std::min(width, room_)),
+        first_(next_),
+        basis_(allocate<double>(matrix.order, locked_ + capacity_ + next_)),
+        h_(Matrix<double>::Zero(capacity_ + next_, capacity_ + next_)) {
+    basis_.leftCols(locked_) = locked;
+    basis_.middleCols(locked_, next_).setZero();
+    orthonormalize(basis_, {locked_, next_}, random_);
+  }
+
+  [[nodiscard]] Index size() const { return size_; }
+
+  /// Whether the basis has no room for another block, or spans everything.
+  [[nodiscard]] bool is_full() const { return next_ == 0 || size_ + next_ > capacity_; }
+
+  /// Takes the next block into the basis, for one application of A.
+  void extend() {
+    last_ = next_;
+    const Index start = locked_ + size_;
+    resize_safely(image_, matrix_.order, last_);
+    matrix_.apply(basis_.middleCols(start, last_), image_);
+    next_ = std::min(last_, room_ - size_ - last_);
+    basis_.middleCols(start + last_, next_) = image_.leftCols(next_);
+    orthonormalize(basis_, {start + last_, next_}, random_);
+    multiply<double>(into(h_.block(size_, size_, last_ + next_, last_)),
+                     basis_.middleCols(start, last_ + next_).transpose(), image_);
+    size_ += last_;
+  }
+
+  [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
+    const SymmetricEigensolver<double> solver(h_.topLeftCorner(size_, size_));
+    RitzPairs ritz{solver.values(), solver.vectors(count), {}};
+    ritz.residuals = product<double>(h_.block(size_, size_ - last_, next_, last_), ritz.coordinates.bottomRows(last_));
+    return ritz;
+  }
+
+  [[nodiscard]] Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
+    return product<double>(basis_.middleCols(locked_, size_), ritz.coordinates.leftCols(count));
+  }
+
+  /// Estimates the power sums of all eigenvalues after the first `count`, with no further application of A. The
+  /// first block G is random, so tr Aᵖ is about tr GᵀAᵖG scaled up to the whole space, and until a restart H holds
+  /// that exactly. Further Ritz values that have nearly converged, and take no more of G than one eigenvalue would, are
+  /// counted as they are.
+  [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
+    const double stretch = volume(room_) / volume(first_);
+    PowerSums sums = PowerSums::Zero();
+    Index known = count;
+    for (; known < ritz.coordinates.cols(); ++known) {
+      const double copies = stretch * ritz.coordinates.col(known).head(first_).squaredNorm();
+      if (copies > 3 || ritz.residuals.col(known).norm() > 0.02 * ritz.values(known)) break;
+      sums += powers_of(ritz.values(known));
+    }
+    const MatrixView leading = MatrixView(ritz.coordinates).col_range({0, known});
+    Matrix<double> start = Matrix<double>::Identity(size_, first_);
+    multiply<double>(into(start), leading, leading.row_range({0, first_}).transposed(),
+                     {.alpha = -1, .accumulate = true});
+    Matrix<double> h = h_.topLeftCorner(size_, size_);
+    mirror_lower(h);
+    const Matrix<double> once = product<double>(h, start);
+    const Matrix<double> twice = product<double>(h, once);
+    return sums +
+           stretch * PowerSums(start.cwiseProduct(once).sum(), once.squaredNorm(), once.cwiseProduct(twice).sum());
+  }
+
+  /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
+  void restart(const RitzPairs& ritz) {
+    const Index kept = ritz.coordinates.cols();
+    basis_.middleCols(locked_, kept) = vectors(ritz, kept);
+    for (Index j = 0; j < next_; ++j) basis_.col(locked_ + kept + j) = basis_.col(locked_ + size_ + j);
+    h_.setZero();
+    for (Index j = 0; j < kept; ++j) h_(j, j) = ritz.values(j);
+    h_.block(kept, 0, next_, kept) = ritz.residuals;
+    size_ = kept;
+  }
+
+ private:
+  const SymmetricOperator& matrix_;
+  Random& random_;
+  Index locked_;
+  Index room_;
+  Index capacity_;
+  Index size_ = 0;
+  Index last_ = 0;
+  Index next_;
+  Index first_;           ///< The width of the random first block.
+  Matrix<double> basis_;  ///< The locked vectors, then Q, then N.
+  Matrix<double> h_;      ///< The lower triangle of H, with B below it.
+  Matrix<double> image_;
+};
+
+}  // namespace lowdim::detail

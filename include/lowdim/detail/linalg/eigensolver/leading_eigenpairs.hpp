@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "lowdim/detail/base/fit_context.hpp"
+#include "lowdim/detail/linalg/eigensolver/block_krylov.hpp"
+#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
+
+namespace lowdim::detail {
+
+/// What iterating for `count` pairs of a stored matrix may cost before it gives way to the dense solver, or nothing if
+/// it should not start.
+inline std::optional<double> attempt_budget(Index order, Index count, double slowness = 1) {
+  const double budget = dense_eigensolver_cost(order);
+  if (slowness * BlockKrylov::expected_cost(order, plain_values(order), count) > 0.8 * budget) return std::nullopt;
+  return budget;
+}
+
+/// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
+/// `settings` ran out before convergence.
+inline Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded needed, const KrylovSettings& settings) {
+  const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
+    multiply<double>(into(image), matrix, block);
+  };
+  BlockKrylov krylov({matrix.rows(), plain_values(matrix.rows()), apply}, settings);
+  Eigenpairs pairs = krylov.solve(needed);
+  return krylov.converged() ? std::move(pairs) : Eigenpairs{};
+}
+
+/// The leading eigenpairs of a symmetric matrix given by its lower triangle: by Krylov iteration for a few of a large
+/// one, else by the dense solver, which finds all the values.
+///
+/// If the last needed value is below the resolution, noise may have mixed its vector with those of its
+/// neighbours, so these are returned too, for refinement. `slowness` is that of an earlier attempt on the same
+/// spectrum.
+inline Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, const Precision& precision,
+                                     const FitContext& context, double slowness = 1) {
+  const Index n = lower.rows();
+  const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
+  const auto with_neighbours = [&](const Vector<double>& known) {
+    const Index count = needed(known);
+    if (known.size() < count || known(count - 1) > precision.resolution * known(0)) return count;
+    const double level = known(count - 1) - precision.resolution / 16 * known(0);
+    const Index near = std::max(count, count_above(known, level));
+    return near < known.size() ? near : level > 0 ? std::min(n, near + 1) : n;
+  };
+  if (const std::optional<double> budget = attempt_budget(n, needed({}), slowness)) {
+    mirror_lower(lower);
+    Eigenpairs pairs = krylov_eigenpairs(lower, with_neighbours,
+                                         {.precision = precision,
+                                          .tolerance = precision.residual / 10,
+                                          .factored = false,
+                                          .max_cost = *budget,
+                                          .seed = context.seed,
+                                          .tick = tick});
+    if (pairs.values.size() > 0) return pairs;
+  }
+  const SymmetricEigensolver<double> solver(std::move(lower), tick);
+  return {solver.values(), solver.vectors(with_neighbours(solver.values()))};
+}
+
+}  // namespace lowdim::detail

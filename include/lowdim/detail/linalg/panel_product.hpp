@@ -1,0 +1,105 @@
+#pragma once
+
+// C = alpha AᵀB, or C += alpha AᵀB, for two packed panels.
+
+#include "lowdim/detail/linalg/panel.hpp"
+#include "lowdim/detail/linalg/tile.hpp"
+
+namespace lowdim::detail {
+
+template <Real Scalar, Real Out>
+struct PanelProduct {
+  Panel<Scalar> a;
+  Panel<Scalar> b;
+  Target<Out> c;
+  Out alpha;
+  bool accumulate;
+  Index diagonal;       ///< Entries (i, j) with i < j + diagonal may be skipped.
+  Prefetcher upcoming;  ///< What will be packed next.
+};
+
+#ifdef LOWDIM_EIGEN_PRODUCT
+
+template <Real Scalar, Real Out>
+void multiply_panels(const PanelProduct<Scalar, Out>& job) {
+  const auto matrix = [](const Panel<Scalar>& panel) {
+    using Map = Eigen::Map<const Matrix<Scalar>, 0, Eigen::OuterStride<>>;
+    return Map(panel.data, panel.depth, panel.width, Eigen::OuterStride<>(panel.strip_step));
+  };
+  const Matrix<Scalar> product = matrix(job.a).transpose() * matrix(job.b);
+  for (Index j = 0; j < job.c.cols; ++j) {
+    for (Index i = 0; i < job.c.rows; ++i) {
+      job.c(i, j) = (job.accumulate ? job.c(i, j) : 0) + job.alpha * static_cast<Out>(product(i, j));
+    }
+  }
+}
+
+#else
+
+/// The steps of a tile between two bursts of prefetching.
+inline constexpr Index burst_depth = 16;
+
+/// Walks down a tile's columns of a packed B, for `TileKernel`.
+template <class Cpu, Real Scalar>
+struct PackedColumns {
+  static constexpr Index lanes = Cpu::template lanes<Scalar>;
+
+  const Scalar* data;
+  Index strip_step;
+  Prefetcher* upcoming;
+  Index until_burst;
+
+  LOWDIM_INLINE void prefetch(Index /*k*/) {
+    if (--until_burst == 0) [[unlikely]] {
+      upcoming->fetch_burst();
+      until_burst = burst_depth;
+    }
+  }
+  [[nodiscard]] LOWDIM_INLINE Scalar at(Index j) const { return data[j / lanes * strip_step + j % lanes]; }
+  LOWDIM_INLINE void next() { data += lanes; }
+};
+
+template <Real Scalar, Real Out>
+struct PanelProductKernel {
+  template <class Cpu>
+  LOWDIM_INLINE static void run(const PanelProduct<Scalar, Out> job) {
+    constexpr Index lanes = Cpu::template lanes<Scalar>;
+    constexpr Index height = lanes * Cpu::tile_vectors;
+    constexpr Index cache_line = 64 / Index{sizeof(Out)};
+    const Index step = job.a.strip_step;
+    Prefetcher upcoming = job.upcoming;
+    const Index tiles = ceil_div(job.c.rows, height) * ceil_div(job.c.cols, Cpu::tile_columns);
+    upcoming.spread_over(tiles * ceil_div(job.a.depth, burst_depth));
+    alignas(64) Scalar tile[height * Cpu::tile_columns];
+    for (Index j = 0; j < job.c.cols; j += Cpu::tile_columns) {
+      const Index columns = std::min(Cpu::tile_columns, job.c.cols - j);
+      const Scalar* b = job.b.data + j / lanes * step + j % lanes;
+      for (Index i = std::max<Index>(0, j + job.diagonal) / lanes * lanes; i < job.c.rows; i += height) {
+        const Index rows = std::min(height, job.c.rows - i);
+        for (Index col = 0; col < columns; ++col) {
+          for (Index row = 0; row < rows; row += cache_line) LOWDIM_PREFETCH(&job.c(i + row, j + col), 3);
+        }
+        const Tile<Scalar> sums{job.a.data + i / lanes * step, step, job.a.depth, tile};
+        const PackedColumns<Cpu, Scalar> walker{b, step, &upcoming, upcoming.is_done() ? -1 : 1};
+        if (rows > height - lanes && 2 * columns <= Cpu::tile_columns) {
+          run_on<TileKernel<Scalar, Cpu::tile_vectors, Cpu::tile_columns / 2>>(Cpu{}, sums, walker);
+        } else {
+          sum_tile<Cpu>(ceil_div(rows, lanes), sums, walker);
+        }
+        for (Index col = 0; col < columns; ++col) {
+          StoreColumnKernel<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
+                                                            &job.c(i, j + col), job.c.row_stride);
+        }
+      }
+    }
+  }
+};
+
+template <Real Scalar, Real Out>
+void multiply_panels(const PanelProduct<Scalar, Out>& job) {
+  dispatch<PanelProductKernel<Scalar, Out>>(job);
+}
+
+#endif
+
+}  // namespace lowdim::detail

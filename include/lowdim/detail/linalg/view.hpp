@@ -1,0 +1,206 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <functional>
+#include <utility>
+
+#include "lowdim/detail/base/threads.hpp"
+#include "lowdim/detail/linalg/block_sums.hpp"
+#include "lowdim/detail/linalg/read_lines.hpp"
+#include "lowdim/detail/simd/prefetcher.hpp"
+
+namespace lowdim::detail {
+
+/// An Eigen object whose elements lie in memory at fixed strides. Eigen 3.4 sets the flag on slices that have no
+/// data().
+template <class T>
+concept InMemory = DenseInput<T> &&((int{T::Flags} & Eigen::DirectAccessBit) != 0) && requires(T matrix) {
+  matrix.data();
+};
+
+/// A vector's elements, or null for an empty one: the form that views take shifts and factors in.
+inline const double* data_or_null(const Vector<double>& values) { return values.size() > 0 ? values.data() : nullptr; }
+
+/// What is left of an element type once it is erased.
+struct ElementType {
+  Index bytes;
+  LineReader<float> as_float;
+  LineReader<double> as_double;
+  void (*add_sums)(const BlockSums&);
+};
+
+template <Numeric Element>
+inline constexpr ElementType element_type{sizeof(Element), read_lines<Element, float>, read_lines<Element, double>,
+                                          add_block_sums<Element>};
+
+/// A matrix that someone else owns, of any element type and layout, and how to centre and scale it when it is
+/// read. It is no template, so code that takes it is compiled once for all inputs.
+class MatrixView {
+ public:
+  MatrixView() = default;
+
+  template <Numeric Element>
+  MatrixView(const Element* data, Index rows, Index cols, Index row_stride, Index col_stride)
+      : data_(data), type_(&element_type<Element>), rows_{rows, row_stride}, cols_{cols, col_stride} {}
+
+  template <InMemory Derived>
+  MatrixView(const Derived& matrix)
+      : MatrixView(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()) {}
+
+  [[nodiscard]] Index rows() const { return rows_.size; }
+  [[nodiscard]] Index cols() const { return cols_.size; }
+  [[nodiscard]] const Axis& row_axis() const { return rows_; }
+  [[nodiscard]] const Axis& col_axis() const { return cols_; }
+
+  [[nodiscard]] MatrixView transposed() const {
+    MatrixView view = *this;
+    std::swap(view.rows_, view.cols_);
+    return view;
+  }
+
+  [[nodiscard]] MatrixView block(Range rows, Range cols) const {
+    MatrixView view = *this;
+    view.data_ = address(rows.start, cols.start);
+    view.rows_ = rows_.part(rows.start, rows.size);
+    view.cols_ = cols_.part(cols.start, cols.size);
+    return view;
+  }
+
+  [[nodiscard]] MatrixView row_range(Range rows) const { return block(rows, {0, cols()}); }
+  [[nodiscard]] MatrixView col_range(Range cols) const { return block({0, rows()}, cols); }
+
+  /// Reads column j less shift[j] + shift_low[j]. The view keeps the pointers; null means no shift.
+  [[nodiscard]] MatrixView shifted(const double* shift, const double* shift_low = nullptr) const {
+    MatrixView view = *this;
+    view.cols_.shift = shift;
+    view.cols_.shift_low = shift_low;
+    return view;
+  }
+
+  /// Reads column j times factor[j], after any shift. The view keeps the pointer; null means no factor.
+  [[nodiscard]] MatrixView scaled(const double* factor) const {
+    MatrixView view = *this;
+    view.cols_.factor = factor;
+    return view;
+  }
+
+  /// Reads row i times roots[i], the square root of its weight. The view keeps the pointer; null means no weights.
+  [[nodiscard]] MatrixView weighted(const double* roots) const {
+    MatrixView view = *this;
+    view.rows_.factor = roots;
+    return view;
+  }
+
+  /// The elements, if they are `Scalar`s; else null.
+  template <Real Scalar>
+  [[nodiscard]] const Scalar* stored_data() const {
+    return type_ == &element_type<Scalar> ? static_cast<const Scalar*>(data_) : nullptr;
+  }
+
+  /// The same, if reading leaves them as they are.
+  template <Real Scalar>
+  [[nodiscard]] const Scalar* plain_data() const {
+    return rows_.is_plain() && cols_.is_plain() ? stored_data<Scalar>() : nullptr;
+  }
+
+  /// Whether columns are the better lines to read: they are contiguous, or rows are too short to fill a register.
+  [[nodiscard]] bool reads_by_column(Index lanes) const {
+    if (std::min(rows(), cols()) < lanes) return rows() >= cols();
+    return std::abs(rows_.stride) <= std::abs(cols_.stride);
+  }
+
+  /// Reads each column as one line. There must be at most `longest_line` rows.
+  template <Real Scalar>
+  void read_columns(const LineLayout<Scalar>& to) const {
+    if constexpr (std::same_as<Scalar, float>) {
+      type_->as_float(data_, cols_, rows_, to);
+    } else {
+      type_->as_double(data_, cols_, rows_, to);
+    }
+  }
+
+  /// Adds each column's weighted sum to `sums`, unless that is null, and its sum of squares to `squares`.
+  void add_sums(double* sums, double* squares) const { type_->add_sums({data_, rows_, cols_, sums, squares}); }
+
+  /// The view's memory, if it lies in contiguous lines.
+  [[nodiscard]] Prefetcher prefetcher() const {
+    const bool by_column = rows_.stride == 1 && (cols_.stride != 1 || cols() == 1);
+    const Axis& along = by_column ? rows_ : cols_;
+    const Axis& across = by_column ? cols_ : rows_;
+    if (along.stride != 1) return {};
+    return {address(0, 0), along.size * type_->bytes, across.stride * type_->bytes, across.size};
+  }
+
+  /// Whether the spans of memory that the two views lie in have a byte in common.
+  [[nodiscard]] bool overlaps(const MatrixView& other) const {
+    if (rows() == 0 || cols() == 0 || other.rows() == 0 || other.cols() == 0) return false;
+    return std::less{}(lowest(), other.past_highest()) && std::less{}(other.lowest(), past_highest());
+  }
+
+ private:
+  [[nodiscard]] const std::byte* address(Index row, Index col) const {
+    if (data_ == nullptr) return nullptr;  // An empty matrix has no memory to point into.
+    return static_cast<const std::byte*>(data_) + (row * rows_.stride + col * cols_.stride) * type_->bytes;
+  }
+  [[nodiscard]] const std::byte* lowest() const {
+    return address(rows_.stride < 0 ? rows() - 1 : 0, cols_.stride < 0 ? cols() - 1 : 0);
+  }
+  [[nodiscard]] const std::byte* past_highest() const {
+    return address(rows_.stride < 0 ? 0 : rows() - 1, cols_.stride < 0 ? 0 : cols() - 1) + type_->bytes;
+  }
+
+  const void* data_ = nullptr;
+  const ElementType* type_ = nullptr;
+  Axis rows_;
+  Axis cols_;
+};
+
+/// A matrix that someone else owns, to be written.
+template <Real Scalar>
+struct Target {
+  Scalar* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 0;
+
+  Scalar& operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
+
+  [[nodiscard]] Target transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+
+  [[nodiscard]] Target block(Range row_range, Range col_range) const {
+    return {&(*this)(row_range.start, col_range.start), row_range.size, col_range.size, row_stride, col_stride};
+  }
+
+  [[nodiscard]] MatrixView view() const { return {data, rows, cols, row_stride, col_stride}; }
+};
+
+/// The target for a writable Eigen matrix, map or block.
+template <class Derived>
+requires InMemory<std::remove_cvref_t<Derived>>
+auto into(Derived&& matrix) {
+  using Scalar = typename std::remove_cvref_t<Derived>::Scalar;
+  return Target<Scalar>{matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()};
+}
+
+/// Writes what `from` reads as to a column-major buffer whose columns are `col_stride` apart.
+template <Real Scalar>
+void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
+  if (from.rows() == 0 || from.cols() == 0) return;  // `to` may be null.
+  const Index lanes = tile_shape<Scalar>().lanes;
+  if (from.cols() == 1 && from.rows() <= longest_line) return from.read_columns<Scalar>({to, 0, 0, lanes, false});
+  const Index height = from.reads_by_column(lanes) ? longest_line : 64;  // Few enough rows to stay in cache.
+  parallel_ranges(from.rows(), height, work_per_value * volume(from.rows(), from.cols()), [&](Range rows) {
+    from.row_range(rows).read_columns<Scalar>({to + rows.start, lanes * col_stride, col_stride, lanes, false});
+  });
+}
+
+template <Real Scalar>
+Matrix<Scalar> to_matrix(const MatrixView& from) {
+  Matrix<Scalar> copy(from.rows(), from.cols());
+  copy_to(from, copy.data(), copy.rows());
+  return copy;
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,133 @@
+#pragma once
+
+// The PLS algorithm: Dayal and MacGregor's kernel form, which gives NIPALS's numbers. X is known only by its
+// products, and only S = XᵀY is deflated.
+
+#include <cmath>
+#include <utility>
+
+#include "lowdim/detail/paired/singular_pairs.hpp"
+
+namespace lowdim::detail {
+
+/// image = XᵀX V.
+using ScatterProduct = FunctionRef<void(const MatrixView& v, Matrix<double>& image)>;
+
+struct PLSProblem {
+  Matrix<double> cross;      ///< XᵀY.
+  Vector<double> yardstick;  ///< The rounding in ‖Xr‖² is in proportion to Σ yardstick(j) r(j)².
+  double x_squares = 0;      ///< ‖X‖².
+  double y_squares = 0;      ///< ‖Y‖².
+  double floor = 0;          ///< The least share of that sum that a component must keep.
+  ScatterProduct apply;
+  /// If the rows are at hand: sets `cross` to Xᵀ(Y - XB) and returns ‖Y - XB‖².
+  FunctionRef<double(const Matrix<double>& coefficients, Matrix<double>& cross)> measure_residual = {};
+};
+
+/// With scores T = XR: X ≈ TPᵀ and Y ≈ TQᵀ.
+struct PLSComponents {
+  Matrix<double> weights;     ///< W, orthonormal.
+  Matrix<double> rotations;   ///< R = W(PᵀW)⁻¹.
+  Matrix<double> x_loadings;  ///< P.
+  Matrix<double> y_loadings;  ///< Q.
+  Vector<double> squares;     ///< ‖t‖² of each component.
+  Vector<double> shares;      ///< ‖t‖² as a share of its yardstick.
+  bool reached_floor = false;
+
+  [[nodiscard]] Index count() const { return squares.size(); }
+
+  void resize(Index features, Index responses, Index components) {
+    for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(features, components);
+    y_loadings.conservativeResize(responses, components);
+    squares.conservativeResize(components);
+    shares.conservativeResize(components);
+  }
+};
+
+/// Finds components one after another, until there are enough, no covariance is left, or one is below the floor.
+class PLSIteration {
+ public:
+  PLSIteration(PLSProblem problem, const FitContext& context)
+      : problem_(std::move(problem)),
+        context_(context),
+        y_squares_(problem_.y_squares),
+        measured_norm_(problem_.cross.norm()) {}
+
+  PLSComponents run(Index wanted) {
+    Matrix<double>& cross = problem_.cross;
+    while (count_ < wanted) {
+      context_.tick("components", volume(count_) / volume(wanted));
+      if (!has_covariance_left()) break;
+      // Room grows by doubling, since an unset n_components asks for far more than most data gives.
+      if (count_ == found_.count()) found_.resize(cross.rows(), cross.cols(), std::min(wanted, 2 * count_ + 32));
+      found_.reached_floor = !add_component();
+      if (found_.reached_floor) break;
+    }
+    found_.resize(cross.rows(), cross.cols(), count_);
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] MatrixView so_far(const Matrix<double>& columns) const {
+    return MatrixView(columns).col_range({0, count_});
+  }
+
+  /// target -= A(Bᵀ target) over the components so far. Returns Bᵀ target.
+  Matrix<double> deflate(Matrix<double>& target, const Matrix<double>& a, const Matrix<double>& b) const {
+    if (count_ == 0) return {};
+    Matrix<double> parts = product<double>(so_far(b).transposed(), target);
+    multiply<double>(into(target), so_far(a), parts, {.alpha = -1, .accumulate = true});
+    return parts;
+  }
+
+  bool has_covariance_left() {
+    constexpr double rounding = precision_of<double>.rounding;
+    Matrix<double>& cross = problem_.cross;
+    // Deflation leaves errors of the size that S had, so S is measured again once it has lost four digits.
+    if (problem_.measure_residual && cross.norm() < 1e-4 * measured_norm_) {
+      y_squares_ = problem_.measure_residual(
+          product<double>(so_far(found_.rotations), so_far(found_.y_loadings).transposed()), cross);
+      const Matrix<double> missed = deflate(cross, found_.x_loadings, found_.rotations);
+      found_.y_loadings.leftCols(count_) +=
+          missed.transpose() * found_.squares.head(count_).cwiseInverse().asDiagonal();
+      measured_norm_ = cross.norm();
+    }
+    deflate(cross, found_.weights, found_.weights);  // WᵀS is zero but for rounding, which would grow.
+    return y_squares_ > rounding * rounding * problem_.y_squares &&
+           cross.norm() > rounding * std::sqrt(problem_.x_squares * y_squares_);
+  }
+
+  /// Returns false if the component is below the floor.
+  bool add_component() {
+    Matrix<double>& cross = problem_.cross;
+    const Matrix<double> weight = leading_singular_pairs(cross, 1, context_).left;
+    // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores; a second round removes the first's rounding.
+    Matrix<double> rotation = weight;
+    for (int round = 0; round < 2; ++round) deflate(rotation, found_.rotations, found_.x_loadings);
+    Matrix<double> image(rotation.rows(), 1);
+    problem_.apply(rotation, image);
+    const double squares = rotation.col(0).dot(image.col(0));
+    const double yardstick = rotation.col(0).cwiseAbs2().dot(problem_.yardstick);
+    if (squares <= problem_.floor * yardstick) return false;
+    // p = Xᵀt / tᵀt, q = Yᵀt / tᵀt, and S loses Xᵀt qᵀ.
+    const Matrix<double> y_loading = product<double>(cross.transpose(), rotation) / squares;
+    multiply<double>(into(cross), image, y_loading.transpose(), {.alpha = -1, .accumulate = true});
+    found_.weights.col(count_) = weight;
+    found_.rotations.col(count_) = rotation;
+    found_.x_loadings.col(count_) = image / squares;
+    found_.y_loadings.col(count_) = y_loading;
+    found_.squares(count_) = squares;
+    found_.shares(count_) = squares / yardstick;
+    ++count_;
+    return true;
+  }
+
+  PLSProblem problem_;
+  const FitContext& context_;
+  PLSComponents found_;
+  Index count_ = 0;
+  double y_squares_;      ///< Of the residual, when it was last measured.
+  double measured_norm_;  ///< ‖S‖ at that time.
+};
+
+}  // namespace lowdim::detail
