@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/LU>
 #include <optional>
 
 #include "lowdim/detail/base/finite.hpp"
@@ -13,7 +14,7 @@ namespace lowdim {
 template <Real Scalar, int D>
 struct PrincipalAxes {
   Eigen::Matrix<Scalar, D, 1> mean;                ///< The centroid, which the axes pass through.
-  Eigen::Matrix<Scalar, D, D> components;          ///< Orthonormal columns. The last is a point cloud's normal.
+  Eigen::Matrix<Scalar, D, D> components;          ///< A rotation. The last column is a point cloud's normal.
   Eigen::Matrix<Scalar, D, 1> explained_variance;  ///< Largest first, with the divisor N - 1.
 };
 
@@ -67,6 +68,8 @@ requires(Points::ColsAtCompileTime > 0) auto principal_axes(const Points& points
 
   result = {(origin + step).template cast<Scalar>(), axes.template cast<Scalar>(), variances.template cast<Scalar>()};
   detail::fix_signs(result->components);
+  // The last axis gives up the sign rule, so that the axes are a rotation and never a reflection.
+  if (result->components.determinant() < 0) result->components.col(D - 1) *= -1;
   if (!detail::all_finite(result->explained_variance)) result.reset();
   return result;
 }
