@@ -37,6 +37,11 @@ target_compile_definitions(test_stress PRIVATE LOWDIM_WRAPPED_ALLOCATOR)
 
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_io PRIVATE nlohmann_json::nlohmann_json)
+target_link_options(test_io PRIVATE LINKER:--wrap=fsync,--wrap=fclose)
+
+# tests/data/README.md builds this against a release. The target is for clang-tidy and editors.
+add_executable(record_answers EXCLUDE_FROM_ALL io/record_answers.cpp)
+target_link_libraries(record_answers PRIVATE test_support nlohmann_json::nlohmann_json)
 
 option(LOWDIM_TEST_MPI "Test <lowdim/mpi.hpp> on one, two and three ranks of Open MPI" OFF)
 if(LOWDIM_TEST_MPI)

@@ -35,6 +35,7 @@ void save(const Model& model, std::ostream& out) {
 }
 
 /// Writes a fitted model, or moments, to a file. An old file is replaced atomically, or on any error left whole.
+/// One whose owner or group could not be kept that way is overwritten in place.
 template <Saveable Model>
 void save(const Model& model, const std::filesystem::path& path) {
   const detail::Call call{"", "save"};

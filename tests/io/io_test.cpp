@@ -5,30 +5,15 @@
 #include <iomanip>
 #include <sys/resource.h>
 
+#include "io/answers.hpp"
 #include "io/damage.hpp"
+#include "io/folder.hpp"
 #include "support/catch.hpp"
 #include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {
 namespace {
-
-namespace fs = std::filesystem;
-
-class Folder {
- public:
-  Folder() : path_((fs::temp_directory_path() / "lowdim-XXXXXX").string()) {
-    REQUIRE(mkdtemp(path_.data()) != nullptr);
-  }
-  ~Folder() { fs::remove_all(path_); }
-  fs::path operator/(const char* name) const { return fs::path(path_) / name; }
-  [[nodiscard]] auto files() const { return std::distance(fs::directory_iterator(path_), {}); }
-
- private:
-  std::string path_;
-};
-
-VectorXd as_vector(const std::vector<double>& values) { return VectorXd::Map(values.data(), std::ssize(values)); }
 
 TEST_CASE("A loaded model gives the same bits") {
   for_each_specimen([](const std::string& name, const auto& make) {
@@ -41,26 +26,173 @@ TEST_CASE("A loaded model gives the same bits") {
   });
 }
 
-TEST_CASE("Files of format version 1 still open") {
+/// Each call's words.
+std::map<std::string, std::vector<std::string>> parse_answers(std::istream&& text) {
+  std::map<std::string, std::vector<std::string>> answers;
+  for (std::string call, rest; std::getline(text, call, '=') && std::getline(text, rest);) {
+    std::istringstream words(rest);
+    answers[call] = {std::istream_iterator<std::string>(words), {}};
+  }
+  return answers;
+}
+
+/// Names, shapes and counts must be the same, and other numbers near, as a share of the largest.
+void check_answer(const std::vector<std::string>& given, const std::vector<std::string>& recorded, double tolerance) {
+  REQUIRE(given.size() == recorded.size());
+  double largest = 0;
+  double gap = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const bool is_number = recorded[i].find_first_not_of("0123456789+-.e") == std::string::npos;
+    if (is_number) largest = std::max(largest, std::abs(std::stod(recorded[i])));
+    if (given[i] == recorded[i]) continue;
+    CAPTURE(i, given[i], recorded[i]);
+    REQUIRE(is_number);
+    REQUIRE(std::isfinite(std::stod(given[i])));
+    gap = std::max(gap, std::abs(std::stod(given[i]) - std::stod(recorded[i])));
+  }
+  CHECK(gap <= tolerance * largest);
+}
+
+TEST_CASE("Files of release 0.1.0 answer as they did then") {
   for_each_specimen([](const std::string& name, const auto& make) {
+    using Model = decltype(make());
+    const auto given = parse_answers(std::istringstream(answers_of(load<Model>(saved_path(name)))));
+    const auto recorded = parse_answers(std::ifstream(answers_path(name)));
     CAPTURE(name);
-    const auto model = make();
-    // The files stand for what users have saved, so one is written only for a new specimen.
-    if (std::getenv("LOWDIM_SAVE_NEW_SPECIMENS") != nullptr && !fs::exists(saved_path(name)))
-      save(model, saved_path(name));
-    const auto loaded = load<decltype(make())>(saved_path(name));
-    if constexpr (requires { model.history(); }) {
-      // Training amplifies rounding, so a new fit is no oracle. The file records the loss that its weights had.
-      const double recorded = loaded.history().held_out(loaded.history().best_epoch);
-      CHECK(std::abs(double{loaded.reconstruction_error(specimen_data())} / recorded - 1) <= 1e-5);
-    } else {
-      CHECK(relative_distance(as_vector(behaviour_of(loaded)), as_vector(behaviour_of(model))) <= 1e-5);
-    }
-    if constexpr (requires { model.report(); }) {
-      CHECK(loaded.report().solver == model.report().solver);
-      CHECK(std::ranges::equal(loaded.report().notes, model.report().notes, {}, &Note::kind, &Note::kind));
+    REQUIRE(!recorded.empty());
+    const bool is_float = detail::ModelFile::type_name<Model>().ends_with("<float>");
+    for (const auto& answer : recorded) {
+      CAPTURE(answer.first);
+      REQUIRE(given.contains(answer.first));
+      check_answer(given.at(answer.first), answer.second,
+                   answer.first.starts_with("options") ? 0
+                   : is_float                          ? 1e-5
+                                                       : 1e-10);
     }
   });
+}
+
+TEST_CASE("Every tensor that release 0.1.0 reads is still written") {
+  for_each_specimen([](const std::string& name, const auto& make) {
+    std::ifstream file(saved_path(name), std::ios::binary);
+    const std::string bytes{std::istreambuf_iterator<char>(file), {}};
+    const detail::TensorFile again = tensors_of(saved_bytes(from_bytes<decltype(make())>(bytes)));
+    const detail::TensorFile old = tensors_of(bytes);
+    CHECK(again.metadata == old.metadata);
+    for (const auto& tensor : old.tensors) {
+      CAPTURE(name, tensor.first);
+      REQUIRE(again.tensors.contains(tensor.first));
+      CHECK(again.tensors.at(tensor.first).dtype == tensor.second.dtype);
+      CHECK(again.tensors.at(tensor.first).shape == tensor.second.shape);
+      CHECK(again.tensors.at(tensor.first).bytes == tensor.second.bytes);
+    }
+  });
+}
+
+template <class T>
+std::int64_t code_of(const T& value) {
+  detail::TensorFile file;
+  const detail::Call call{"", "test"};
+  detail::FieldWriter(file, call)("value", value);
+  std::int64_t code = 0;
+  std::memcpy(&code, file.tensors.at("value").bytes.data(), sizeof code);
+  T back{};
+  detail::FieldReader(file, call)("value", back);
+  if constexpr (std::is_enum_v<T>) {
+    CHECK(back == value);
+  } else {
+    CHECK(back.index() == value.index());
+  }
+  return code;
+}
+
+/// The compiler spells an enumerator by its name, and any other value by its number.
+template <auto value>
+bool is_enumerator() {
+  const std::string_view signature = __PRETTY_FUNCTION__;
+  return std::isdigit(signature[signature.size() - 2]) == 0;
+}
+
+template <class T>
+void check_codes(std::initializer_list<T> in_order) {
+  std::int64_t code = 0;
+  for (const T& value : in_order) CHECK(code_of(value) == code++);
+  if constexpr (std::is_enum_v<T>) {
+    const auto count = []<int... I>(std::integer_sequence<int, I...>) {
+      return (int{is_enumerator<static_cast<T>(I)>()} + ...);
+    };
+    CHECK(std::ssize(detail::stored_codes<T>()) == count(std::make_integer_sequence<int, 32>()));
+  } else {
+    CHECK(detail::stored_codes<T>().size() + 1 == std::variant_size_v<T>);  // All but the callable.
+  }
+}
+
+TEST_CASE("Every enumerator and kernel has a code, and keeps that of version 1") {
+  check_codes({Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative, Solver::svd, Solver::em});
+  check_codes({Rotation::none, Rotation::varimax, Rotation::quartimax, Rotation::promax, Rotation::oblimin});
+  check_codes({Activation::linear, Activation::relu, Activation::tanh, Activation::sigmoid});
+  check_codes({Loss::squared_error, Loss::bernoulli});
+  using enum Note::Kind;
+  check_codes({constant_column, lost_rank, unresolved, constant_y_column, forced_correlation, negative_eigenvalues,
+               heywood_case});
+  check_codes<Kernel>({RBF{}, Linear{}, Polynomial{}, Sigmoid{}, Laplacian{}, Cosine{}, Precomputed{}});
+  check_error<InvalidOption>([] { return code_of(static_cast<Solver>(99)); }, {"99", "no code"});
+  detail::TensorFile file = tensors_of(saved_bytes(load<KernelPCA<double>>(saved_path("kernel_pca"))));
+  const std::string name = GENERATE("report.solver", "options.kernel");
+  file.tensors.at(name).bytes = detail::bytes_of(std::int64_t{99});
+  check_error<FileError>([&] { return from_bytes<KernelPCA<double>>(saved_bytes(file)); }, {name, "unknown kind"});
+}
+
+// PCA as a later release might have it, with one more option and one more field.
+struct LaterOptions : PCAOptions {
+  double ridge = 0.5;
+};
+
+template <class Scalar>
+struct LaterState : detail::PCAState<Scalar> {
+  Vector<double> quantiles;
+
+  static void fields(const auto& visit, auto&... states) {
+    detail::PCAState<Scalar>::fields(visit, states...);
+    visit("quantiles", states.quantiles...);
+  }
+};
+
+template <class Scalar>
+struct LaterPCA : detail::Estimator<LaterOptions, LaterState<Scalar>> {
+  LaterPCA() : detail::Estimator<LaterOptions, LaterState<Scalar>>({}) {}
+  [[nodiscard]] const VectorXd& quantiles() const { return this->state("quantiles").quantiles; }
+};
+
+void for_each_addition(const LaterPCA<double>* /*type*/, std::string_view model, const auto& visit) {
+  detail::for_each_addition(static_cast<const PCA<double>*>(nullptr), model, visit);
+  visit("options.ridge", 0.125);
+  visit("quantiles", vector_of({1, 2}));
+}
+
+TEST_CASE("What a file lacks takes the schema's value if it was added later, and is damage otherwise") {
+  const auto old = load<LaterPCA<double>>(saved_path("pca"));
+  CHECK(old.options().ridge == 0.125);
+  CHECK(old.options().whiten);
+  CHECK(distance(old.quantiles(), vector_of({1, 2})) == 0);
+
+  detail::TensorFile file = tensors_of(saved_bytes(old));
+  file.tensors.at("options.ridge").bytes = detail::bytes_of(3.0);
+  file.tensors.at("quantiles") = {"F64", {1}, detail::bytes_of(4.0)};
+  const auto newer = from_bytes<LaterPCA<double>>(saved_bytes(file));
+  CHECK(newer.options().ridge == 3);
+  CHECK(distance(newer.quantiles(), vector_of({4})) == 0);
+
+  const std::string name = GENERATE("options.whiten", "options.n_threads", "components", "report.solver");
+  file.tensors.erase(name);
+  check_error<FileError>([&] { return from_bytes<LaterPCA<double>>(saved_bytes(file)); }, {"damaged", name, "missing"});
+}
+
+TEST_CASE("A loaded model does not inherit a count of threads") {
+  detail::TensorFile file = tensors_of(saved_bytes(PCA<double>({.n_threads = 3}).fit(specimen_data())));
+  CHECK(file.tensors.at("options.n_threads").bytes == detail::bytes_of(std::int64_t{0}));
+  file.tensors.at("options.n_threads").bytes = detail::bytes_of(std::int64_t{64});  // As 0.1.0 wrote it.
+  CHECK(from_bytes<PCA<double>>(saved_bytes(file)).options().n_threads == 0);
 }
 
 struct Anything {
@@ -102,14 +234,12 @@ TEST_CASE("Options are saved, and a rule as the count that it chose") {
   const auto pca = PCA<double>({.n_components = VarianceFraction{0.8},
                                 .tolerance = 1e-8,
                                 .seed = ~0ULL,
-                                .n_threads = 3,
                                 .feature_names = {"a", "\xff", "", "<d>", "e", "f"}})
                        .fit(specimen_data());
   const PCAOptions options = from_bytes<PCA<double>>(saved_bytes(pca)).options();
   CHECK(options.n_components.count() == pca.n_components());
   CHECK(options.tolerance == 1e-8);
   CHECK(options.seed == ~0ULL);
-  CHECK(options.n_threads == 3);
   CHECK(options.feature_names == pca.options().feature_names);
   CHECK(!from_bytes<PCA<double>>(saved_bytes(PCA<double>().fit(specimen_data()))).options().n_components.count());
   check_error<NotFitted>([] { return saved_bytes(PCA<double>()); }, {"save"});
@@ -164,8 +294,14 @@ TEST_CASE("Damage behind a valid checksum is refused or harmless") {
 
 TEST_CASE("Python reproduces a saved PCA with safetensors alone", "[.python]") {
   const Folder folder;
-  const MatrixXd& X = specimen_data();
-  const auto pca = PCA<double>({.n_components = 3, .standardize = true, .whiten = true}).fit(X);
+  // The specimen has a constant column, and five rows have only four variances.
+  const bool is_wide = GENERATE(false, true);
+  const MatrixXd training = is_wide ? normal(5, 9, 1) : specimen_data();
+  const Index count = GENERATE_COPY(Index{3}, Index{is_wide ? 5 : 6});
+  const bool standardize = GENERATE(false, true);
+  CAPTURE(is_wide, count, standardize);
+  const auto pca = PCA<double>({.n_components = count, .standardize = standardize, .whiten = true}).fit(training);
+  const MatrixXd X = normal(7, training.cols(), 2);
   save(pca, folder / "model");
   std::ofstream(folder / "rows") << std::setprecision(17) << X;
   std::ofstream(folder / "scores") << std::setprecision(17) << pca.transform(X);

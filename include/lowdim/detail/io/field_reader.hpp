@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "lowdim/detail/base/finite.hpp"
-#include "lowdim/detail/io/members.hpp"
 #include "lowdim/detail/io/safetensors.hpp"
-#include "lowdim/report.hpp"
+#include "lowdim/detail/io/schema.hpp"
 #include "lowdim/selection/component_count.hpp"
 
 namespace lowdim::detail {
@@ -38,9 +37,10 @@ class FieldReader {
     } else if constexpr (is_instance<T, std::vector>) {
       read_list(name, value);
     } else if constexpr (is_instance<T, std::variant>) {
-      Index position = 0;
-      (*this)(name, position);
-      read_alternative(name, value, position);
+      std::int64_t code = 0;
+      (*this)(name, code);
+      value = from_code<T>(name, code);
+      std::visit([&](auto& alternative) { (*this)(name, alternative); }, value);
     } else {
       for_each_member(value, [&](const char* member, auto& part) { (*this)(name + '.' + member, part); });
     }
@@ -76,10 +76,13 @@ class FieldReader {
     for_each_in_bands(rows, cols, [&](Index by_row, Index by_column) {
       Stored<T> stored;
       std::memcpy(&stored, bytes + by_row * Index{sizeof stored}, sizeof stored);
-      data[by_column] = static_cast<T>(stored);
-      if constexpr (Real<T>) {
+      if constexpr (std::is_enum_v<T>) {
+        data[by_column] = from_code<T>(name, stored);
+      } else if constexpr (Real<T>) {
+        data[by_column] = stored;
         valid &= is_finite(stored);
       } else {
+        data[by_column] = static_cast<T>(stored);
         valid &= static_cast<Stored<T>>(data[by_column]) == stored;
       }
     });
@@ -116,15 +119,11 @@ class FieldReader {
     }
   }
 
-  template <std::size_t Position = 0, class Variant>
-  void read_alternative(const std::string& name, Variant& value, Index position) const {
-    if constexpr (Position == std::variant_size_v<Variant>) {
-      require(false, name, "is of an unknown kind");
-    } else if (std::is_aggregate_v<std::variant_alternative_t<Position, Variant>> && position == Position) {
-      (*this)(name, value.template emplace<Position>());
-    } else {
-      read_alternative<Position + 1>(name, value, position);
-    }
+  template <class T>
+  [[nodiscard]] T from_code(const std::string& name, std::int64_t code) const {
+    const auto codes = stored_codes<T>();
+    require(codes.contains(code), name, "is of an unknown kind, unless a newer lowdim wrote it");
+    return codes.at(code);
   }
 
   TensorFile& file_;

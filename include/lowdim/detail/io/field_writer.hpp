@@ -1,15 +1,13 @@
 #pragma once
 
 #include <cstring>
-#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "lowdim/detail/io/members.hpp"
 #include "lowdim/detail/io/safetensors.hpp"
-#include "lowdim/report.hpp"
+#include "lowdim/detail/io/schema.hpp"
 #include "lowdim/selection/component_count.hpp"
 
 namespace lowdim::detail {
@@ -22,7 +20,7 @@ class FieldWriter {
   template <class T>
   void operator()(const std::string& name, const T& value) const {
     if constexpr (Atom<T>) {
-      file_.tensors[name] = {dtype_of<T>(), {}, bytes_of(static_cast<Stored<T>>(value))};
+      file_.tensors[name] = {dtype_of<T>(), {}, bytes_of(to_stored(name, value))};
     } else if constexpr (DenseInput<T>) {
       write_array(name, value.data(), value.rows(), value.cols(), T::ColsAtCompileTime == 1);
     } else if constexpr (std::same_as<T, ComponentCount>) {
@@ -32,17 +30,33 @@ class FieldWriter {
     } else if constexpr (is_instance<T, std::vector>) {
       write_list(name, value);
     } else if constexpr (is_instance<T, std::variant>) {
-      (*this)(name, static_cast<Index>(value.index()));
+      (*this)(name, code_of(name, value));
       std::visit([&](const auto& alternative) { (*this)(name, alternative); }, value);
-    } else if constexpr (std::is_aggregate_v<T>) {
+    } else if constexpr (!std::same_as<T, KernelFunction>) {
+      static_assert(std::is_aggregate_v<T>);
       for_each_member(value, [&](const char* member, const auto& part) { (*this)(name + '.' + member, part); });
-    } else {
-      static_assert(is_instance<T, std::function>);
-      call_.fail<InvalidOption>(name, " is a callable, which cannot be saved; use a listed one, or Precomputed");
     }
   }
 
  private:
+  [[nodiscard]] std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
+    for (const auto& [code, kind] : stored_codes<Kernel>()) {
+      if (kind.index() == kernel.index()) return code;
+    }
+    call_.fail<InvalidOption>(name, " is a callable, which cannot be saved; use a listed one, or Precomputed");
+  }
+
+  template <Atom T>
+  [[nodiscard]] Stored<T> to_stored([[maybe_unused]] const std::string& name, T value) const {
+    if constexpr (std::is_enum_v<T>) {
+      for (const auto& [code, enumerator] : stored_codes<T>()) {
+        if (enumerator == value) return code;
+      }
+      call_.fail<InvalidOption>(name, " is ", static_cast<int>(value), ", which the saved format has no code for");
+    }
+    return static_cast<Stored<T>>(value);
+  }
+
   /// `data` is column-major.
   template <Atom T>
   void write_array(const std::string& name, const T* data, Index rows, Index cols, bool is_vector) const {
@@ -51,7 +65,7 @@ class FieldWriter {
     tensor.bytes.resize(static_cast<std::size_t>(rows * cols) * sizeof(Stored<T>));
     char* bytes = tensor.bytes.data();
     for_each_in_bands(rows, cols, [&](Index by_row, Index by_column) {
-      const auto stored = static_cast<Stored<T>>(data[by_column]);
+      const auto stored = to_stored(name, data[by_column]);
       std::memcpy(bytes + by_row * Index{sizeof stored}, &stored, sizeof stored);
     });
   }

@@ -110,6 +110,9 @@ struct ModelFile {
                            "; load it as that");
     }
     Model model;
+    TensorFile additions;
+    for_each_addition(&model, name_of(&model), FieldWriter(additions, call));
+    file.tensors.merge(additions.tensors);  // Only those that the file lacks.
     try {
       read(model, FieldReader(file, call));
     } catch (const FileError&) {
