@@ -121,6 +121,19 @@ TEST_CASE("Canonical correlations survive maps of a view, and changes of units")
   }
 }
 
+TEST_CASE("CCA predicts as least squares does in any units of either view") {
+  const Views data = related_views(80, 6, 4, 28);
+  const VectorXd y_units = vector_of({1e-20, 1e20, 1, 1e-7});
+  const MatrixXd X = data.X * vector_of({1e-7, 1e7, 1e-30, 1, 1e30, 3}).asDiagonal();
+  const MatrixXd Y = data.Y * y_units.asDiagonal();
+  for (const auto& model : {CCA<double>().fit(X, Y), CCA<double>({.solver = Solver::gram}).fit(X, Y),
+                            CCA<double>().fit(PairedMoments<double>().add(X, Y))}) {
+    CHECK(distance(model.correlations(), ridged_correlations(data, 0)) < 1e-12);
+    CHECK(distance(model.predict(X) * y_units.cwiseInverse().asDiagonal(), least_squares(data.X, data.Y)) < 1e-11);
+    CHECK(model.report().notes.empty());
+  }
+}
+
 TEMPLATE_TEST_CASE("CCA ignores constant and collinear columns, and finds a quiet shared one", "", float, double) {
   Views data{normal(200, 3, 23), normal(200, 3, 24)};
   data.X.col(2) = 1e-9 * (data.Y.col(1) + 0.01 * data.X.col(2));

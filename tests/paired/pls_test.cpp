@@ -105,6 +105,48 @@ TEST_CASE("PLS at full rank is least squares, in any units") {
   }
 }
 
+/// Checks each response in its own standard deviations, on every route and from moments.
+void check_reaches_least_squares(const MatrixXd& X, const MatrixXd& Y, Index rank) {
+  const MatrixXd expected = least_squares(X, Y);
+  const VectorXd inverse = centred(Y).colwise().norm().cwiseInverse().transpose() * std::sqrt(X.rows());
+  const auto check = [&](const PLS<double>& model) {
+    CHECK(model.n_components() == rank);
+    CHECK(distance(model.predict(X) * inverse.asDiagonal(), expected * inverse.asDiagonal()) < 1e-9);
+    CHECK(orthonormality_error(model.x_weights()) < 1e-12);
+  };
+  for (const Solver solver : pls_routes) {
+    CAPTURE(solver);
+    // A Gram matrix of thousands of rows takes seconds.
+    if (solver != Solver::gram || X.rows() < 1000) check(PLS<double>({.solver = solver}).fit(X, Y));
+  }
+  check(PLS<double>().fit(PairedMoments<double>().add(X, Y)));
+}
+
+TEST_CASE("PLS reaches least squares however far apart the units of X's columns are") {
+  const auto [rows, cols, largest] = GENERATE(
+      table<Index, Index, double>({{3000, 60, 1e7}, {200, 60, 1e7}, {200, 60, 1e30}, {50, 2, 1e7}, {50, 5, 1e20}}));
+  CAPTURE(rows, cols, largest);
+  const MatrixXd Z = normal(rows, cols, 30);
+  const MatrixXd X = Z * (geometric(cols, 1 / largest / largest) * largest).reverse().asDiagonal();
+  check_reaches_least_squares(X, Z.rowwise().sum() + normal(rows, 1, 31), cols);
+}
+
+TEST_CASE("PLS finds columns in small units beside collinear ones in large units") {
+  const Views data = related_views(80, 6, 1, 32);
+  MatrixXd X(80, 7);
+  X << 1e-7 * data.X.leftCols(3), 1e7 * data.X.rightCols(3), 1e7 * data.X.col(5);
+  check_reaches_least_squares(X, data.Y, 6);
+}
+
+TEST_CASE("PLS fits a response in small units once one in large units is explained") {
+  // The large response needs one component, and leaves only rounding, which still dwarfs the other.
+  const MatrixXd X = orthonormal(40, 6, 33, true);
+  MatrixXd Y = normal(40, 2, 34) * vector_of({1e9, 1e-9}).asDiagonal();
+  check_reaches_least_squares(X, Y, 2);
+  Y.col(0) = 1e9 * X.rowwise().sum();
+  check_reaches_least_squares(X, Y, 2);
+}
+
 TEMPLATE_TEST_CASE("PLS gives constant columns nothing, and stops at the rank", "", float, double) {
   Views data = related_views(30, 7, 3, 8);
   data.X.col(1).setConstant(0.3);

@@ -16,12 +16,11 @@ using ScatterProduct = FunctionRef<void(const MatrixView& v, Matrix<double>& ima
 struct PLSProblem {
   Matrix<double> cross;      ///< XᵀY.
   Vector<double> yardstick;  ///< The rounding in ‖Xr‖² is in proportion to Σ yardstick(j) r(j)².
-  double x_squares = 0;      ///< ‖X‖².
-  double y_squares = 0;      ///< ‖Y‖².
+  Vector<double> y_squares;  ///< ‖y‖² of each response.
   double floor = 0;          ///< The least share of that sum that a component must keep.
   ScatterProduct apply;
-  /// If the rows are at hand: sets `cross` to Xᵀ(Y - XB) and returns ‖Y - XB‖².
-  FunctionRef<double(const Matrix<double>& coefficients, Matrix<double>& cross)> measure_residual = {};
+  /// If the rows are at hand: sets `cross` to Xᵀ(Y - XB) and returns ‖y - Xb‖² of each response.
+  FunctionRef<Vector<double>(const Matrix<double>& coefficients, Matrix<double>& cross)> measure_residual = {};
 };
 
 /// With scores T = XR: X ≈ TPᵀ and Y ≈ TQᵀ.
@@ -51,16 +50,18 @@ class PLSIteration {
       : problem_(std::move(problem)),
         context_(context),
         y_squares_(problem_.y_squares),
-        measured_norm_(problem_.cross.norm()) {}
+        inverse_lengths_(inverse_or_zero(problem_.yardstick.cwiseSqrt())),
+        measured_norms_(cross_norms()) {}
 
   PLSComponents run(Index wanted) {
     Matrix<double>& cross = problem_.cross;
     while (count_ < wanted) {
       context_.tick("components", volume(count_) / volume(wanted));
-      if (!has_covariance_left()) break;
+      const Matrix<double> left = covariance_left();
+      if (left.isZero(0)) break;
       // Room grows by doubling, since an unset n_components asks for far more than most data gives.
       if (count_ == found_.count()) found_.resize(cross.rows(), cross.cols(), std::min(wanted, 2 * count_ + 32));
-      found_.reached_floor = !add_component();
+      found_.reached_floor = !add_component(left);
       if (found_.reached_floor) break;
     }
     found_.resize(cross.rows(), cross.cols(), count_);
@@ -80,27 +81,41 @@ class PLSIteration {
     return parts;
   }
 
-  bool has_covariance_left() {
+  /// The length of each column of S, were X's columns of length 1.
+  [[nodiscard]] Vector<double> cross_norms() const {
+    return (inverse_lengths_.asDiagonal() * problem_.cross).colwise().norm().transpose();
+  }
+
+  /// S without the entries that are only rounding. Each is judged by its own columns of X and Y, or the rounding of
+  /// those in large units would hide what is left of those in small ones.
+  Matrix<double> covariance_left() {
     constexpr double rounding = precision_of<double>.rounding;
     Matrix<double>& cross = problem_.cross;
     // Deflation leaves errors of the size that S had, so S is measured again once it has lost four digits.
-    if (problem_.measure_residual && cross.norm() < 1e-4 * measured_norm_) {
+    if (problem_.measure_residual && (cross_norms().array() < 1e-4 * measured_norms_.array()).any()) {
       y_squares_ = problem_.measure_residual(
           product<double>(so_far(found_.rotations), so_far(found_.y_loadings).transposed()), cross);
       const Matrix<double> missed = deflate(cross, found_.x_loadings, found_.rotations);
       found_.y_loadings.leftCols(count_) +=
           missed.transpose() * found_.squares.head(count_).cwiseInverse().asDiagonal();
-      measured_norm_ = cross.norm();
+      measured_norms_ = cross_norms();
     }
     deflate(cross, found_.weights, found_.weights);  // WᵀS is zero but for rounding, which would grow.
-    return y_squares_ > rounding * rounding * problem_.y_squares &&
-           cross.norm() > rounding * std::sqrt(problem_.x_squares * y_squares_);
+    Matrix<double> left = Matrix<double>::Zero(cross.rows(), cross.cols());
+    for (Index j = 0; j < cross.cols(); ++j) {
+      if (y_squares_(j) <= rounding * rounding * problem_.y_squares(j)) continue;
+      const auto sizes = cross.col(j).array().abs() * inverse_lengths_.array();
+      left.col(j) = (sizes > rounding * std::sqrt(y_squares_(j))).select(cross.col(j), 0);
+    }
+    return left;
   }
 
   /// Returns false if the component is below the floor.
-  bool add_component() {
+  bool add_component(const Matrix<double>& left) {
     Matrix<double>& cross = problem_.cross;
-    const Matrix<double> weight = leading_singular_pairs(cross, 1, context_).left;
+    Matrix<double> weight = leading_singular_pairs(left / left.cwiseAbs().maxCoeff(), 1, context_).left;
+    for (int round = 0; round < 2; ++round) deflate(weight, found_.weights, found_.weights);
+    weight.normalize();
     // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores; a second round removes the first's rounding.
     Matrix<double> rotation = weight;
     for (int round = 0; round < 2; ++round) deflate(rotation, found_.rotations, found_.x_loadings);
@@ -126,8 +141,9 @@ class PLSIteration {
   const FitContext& context_;
   PLSComponents found_;
   Index count_ = 0;
-  double y_squares_;      ///< Of the residual, when it was last measured.
-  double measured_norm_;  ///< ‖S‖ at that time.
+  Vector<double> y_squares_;        ///< Of the residuals, when they were last measured.
+  Vector<double> inverse_lengths_;  ///< Of X's columns, by the yardstick.
+  Vector<double> measured_norms_;   ///< Of S, at the last measurement.
 };
 
 }  // namespace lowdim::detail

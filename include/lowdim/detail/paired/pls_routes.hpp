@@ -67,7 +67,7 @@ class PLSRoutes {
   }
 
   [[nodiscard]] PLSProblem problem(Matrix<double> cross, double floor, ScatterProduct apply) const {
-    return {std::move(cross), scaling_.x.squares, scaling_.x.squares.sum(), scaling_.y.squares.sum(), floor, apply};
+    return {std::move(cross), scaling_.x.squares, scaling_.y.squares, floor, apply};
   }
 
   [[nodiscard]] double degrees(const PLSComponents& found) const {
@@ -99,6 +99,9 @@ class PLSRoutes {
     PLSProblem rotated = problem(product<double>(scores.transposed(), y), resolution, apply);
     resize_safely(rotated.yardstick, axes.rank()).setConstant(variances(0));
     PLSComponents found = PLSIteration(std::move(rotated), context_).run(std::min(wanted_, axes.rank()));
+    // The Gram matrix loses a column in small units altogether, so stopping early is then no proof of the end.
+    const auto squares = scaling_.x.squares.array();
+    found.reached_floor |= found.count() < wanted_ && (squares > 0 && squares < resolution * variances(0)).any();
     if (found.reached_floor) return {std::move(found), {}};
     const ResidualSpread spread = residual_spread(variances.asDiagonal(), found, degrees(found));
     context_.tick("directions", 0);
@@ -124,7 +127,7 @@ class PLSRoutes {
       residual = to_matrix<double>(y) - residual;
       cross = x.transposed_times(residual);
       ++context_.report.iterations;
-      return residual.squaredNorm();
+      return Vector<double>(residual.colwise().squaredNorm().transpose());
     };
     PLSProblem unsquared = problem(x.transposed_times(y), scaling_.x.null, apply);
     unsquared.measure_residual = measure_residual;

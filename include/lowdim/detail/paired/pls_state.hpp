@@ -115,9 +115,12 @@ struct PLSState : PairedMaps<Scalar> {
     const Index count = found.count();
     if (count < wanted) {
       const bool at_rank = found.reached_floor || count == scaling.x.most_rank;
-      context.note(Note::Kind::lost_rank, count,
-                   concat("the fit stopped at ", count, " of ", wanted, " components, ",
-                          at_rank ? "the rank of X" : "with no covariance between X and Y left"));
+      context.note(
+          Note::Kind::lost_rank, count,
+          concat("the fit stopped at ", count, " of ", wanted, " components, ",
+                 at_rank ? "the rank of X" : "with no covariance between X and Y left",
+                 found.reached_floor && scaling.x.scale.size() == 0 ? "; if collinear columns dwarf others, standardize"
+                                                                    : ""));
     }
     // Y's scores are u = Yq / qᵀq. A view's T is its data times 1 / √(unit × divisor).
     const double y_over_x = std::sqrt(scaling.y.unit) / std::sqrt(scaling.x.unit);
