@@ -30,7 +30,7 @@ int disk_failure() {
 }  // namespace
 }  // namespace lowdim::test
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's --wrap sets these names.
+// The linker's --wrap sets these names.
 extern "C" {
 int __real_fsync(int);
 int __real_fclose(std::FILE*);
@@ -45,7 +45,6 @@ int __wrap_fclose(std::FILE* file) {
   return allowed ? result : lowdim::test::disk_failure();
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace lowdim::test {
 namespace {
