@@ -1,24 +1,17 @@
 find_package(Catch2 REQUIRED) # Version 2 or 3.
 
-option(LOWDIM_SANITIZE "Build the tests with the address and undefined-behaviour sanitizers" OFF)
-if(LOWDIM_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-
-# The oracles, and the library's heavy templates, are compiled here once for all the tests.
+# The oracles are compiled here once for all the tests.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(test_support PUBLIC lowdim::lowdim)
+target_link_libraries(test_support PUBLIC lowdim::compiled)
 target_compile_definitions(test_support PUBLIC LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-if(LOWDIM_SANITIZE)
-  # Optimising sanitized code is slow, and repays most in the library above. The linker keeps the first copy of an
-  # inline function, so its objects go before a test's own.
-  add_compile_options(-O0)
-  target_link_options(test_support INTERFACE LINKER:--whole-archive,$<TARGET_FILE:test_support>,--no-whole-archive)
-endif()
+
+# The tests' own code compiles faster than it would run optimised. The linker keeps the first copy of an inline
+# function, so the optimised objects go before a test's own.
+add_compile_options(-O0)
+target_link_options(test_support INTERFACE
+                    LINKER:--whole-archive,$<TARGET_FILE:lowdim::compiled>,$<TARGET_FILE:test_support>,--no-whole-archive)
 
 # Each folder with *_test.cpp files is one program.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -34,6 +27,19 @@ endforeach()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 target_link_options(test_stress PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=_Znwm)
 target_compile_definitions(test_stress PRIVATE LOWDIM_WRAPPED_ALLOCATOR)
+
+# Two header-only plugins that disagree on Eigen's allocator.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT LOWDIM_SANITIZE)
+  foreach(instructions sse2 avx2)
+    add_library(plugin_${instructions} MODULE process/plugin.cpp)
+    target_link_libraries(plugin_${instructions} PRIVATE lowdim::lowdim)
+    target_compile_options(plugin_${instructions} PRIVATE -m${instructions})
+    add_dependencies(test_process plugin_${instructions})
+  endforeach()
+  target_compile_definitions(test_process PRIVATE
+                             LOWDIM_PLUGINS="$<TARGET_FILE:plugin_sse2>","$<TARGET_FILE:plugin_avx2>")
+  target_link_libraries(test_process PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_io PRIVATE nlohmann_json::nlohmann_json)

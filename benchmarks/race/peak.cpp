@@ -16,8 +16,8 @@ void peak(benchmark::State& state) {
   const Eigen::MatrixXd ones = Eigen::MatrixXd::Ones(depth, std::max(tile.rows, width));
   const double arithmetic = report_best(state, [&] {
     detail::parallel_for(threads, threads, [&](Index /*thread*/) {
-      const auto panel =
-          detail::pack(ones, detail::thread_scratch<double>(detail::panel_size(depth, ones.cols(), tile)), tile);
+      const detail::Scratch scratch(detail::bytes_for<double>(detail::panel_size(depth, ones.cols(), tile)));
+      const auto panel = detail::pack(ones, scratch.data<double>(), tile);
       Eigen::MatrixXd sums(tile.rows, width);
       for (Index i = 0; i < repeats; ++i)
         detail::multiply_panels<double, double>({panel, panel, detail::into(sums), 1, false, -width, {}});

@@ -21,13 +21,13 @@ struct Spectrum {
   [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::volume(n_samples); }
 
   /// A complete spectrum from its values alone.
-  static Spectrum from_values(const Vector<double>& values) {
+  LOWDIM_LAZY static Spectrum from_values(const Vector<double>& values) {
     return {
         .values = values, .n_samples = values.size() + 1, .n_features = values.size(), .total_variance = values.sum()};
   }
 
   /// How many of the values are above zero.
-  [[nodiscard]] Index rank() const { return (values.array() > 0).count(); }
+  LOWDIM_LAZY [[nodiscard]] Index rank() const { return (values.array() > 0).count(); }
 
   /// The share of the total variance that `variance` is; zero if the data has none.
   [[nodiscard]] double share(double variance) const { return total_variance > 0 ? variance / total_variance : 0; }
@@ -49,6 +49,7 @@ struct Wanted {
   std::function<Index(const Spectrum&)> choose = {};
   /// How many leading values `choose` needs, at least, given those known so far. Unset means all of them.
   std::function<Index(const Spectrum&)> values_needed = {};
+  double share = 0;  ///< Of the total variance, if `choose` keeps the fewest components that reach it.
 };
 
 }  // namespace detail

@@ -6,6 +6,10 @@
 
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "lowdim needs Eigen 3.4 or later");
 
+// Stands in place of `inline`. An inline function instantiates its Eigen expressions in every file that includes it,
+// and a template only in those that call it.
+#define LOWDIM_LAZY template <class = void>
+
 namespace lowdim {
 
 /// The signed type of every size, count and position.
@@ -25,9 +29,13 @@ concept DenseInput = Numeric<typename T::Scalar> && requires(const T& input) {
   []<class Derived>(const Eigen::DenseBase<Derived>&) {}(input);
 };
 
-/// What results are: owning and column-major, so `Matrix<double>` is `Eigen::MatrixXd`.
+/// Any sparse Eigen matrix, map, block or expression of numbers.
+template <class T>
+concept SparseInput = Numeric<typename T::Scalar> && std::same_as<typename T::StorageKind, Eigen::Sparse>;
+
+/// What results are: owning and column-major. Under Eigen's default order `Matrix<double>` is `Eigen::MatrixXd`.
 template <class Scalar>
-using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 /// An owning column, so `Vector<double>` is `Eigen::VectorXd`.
 template <class Scalar>

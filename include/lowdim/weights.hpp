@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "lowdim/detail/base/call.hpp"
 #include "lowdim/detail/base/finite.hpp"
-#include "lowdim/detail/base/misuse.hpp"
 
 namespace lowdim {
 
@@ -16,14 +16,16 @@ class Weights {
   template <DenseInput Values>
   explicit Weights(const Values& values) : values_(values.matrix().template cast<double>()) {}
 
-  /// For estimators: the square roots, which scale the rows, after checking that the weights suit `rows` rows.
-  [[nodiscard]] Vector<double> roots(Index rows, const detail::Call& call) const {
-    if (values_.size() != rows || (values_.rows() > 1 && values_.cols() > 1)) {
-      call.fail<InvalidData>("the weights are ", values_.rows(), " x ", values_.cols(), " but the data has ", rows,
-                             " rows; give a vector with one for each");
+  /// For estimators: the square roots, which scale the rows, after checking that they suit `rows` rows, if that is
+  /// known.
+  LOWDIM_LAZY [[nodiscard]] Vector<double> roots(std::optional<Index> rows, const detail::Call& call) const {
+    if (values_.size() != rows.value_or(values_.size()) || (values_.rows() > 1 && values_.cols() > 1)) {
+      call.fail<InvalidData>("the weights are ", values_.rows(), " x ", values_.cols(),
+                             rows ? detail::concat(" but the data has ", *rows, " rows") : "",
+                             "; give a vector with one for each row");
     }
-    Vector<double> result(rows);
-    for (Index i = 0; i < rows; ++i) {
+    Vector<double> result(values_.size());
+    for (Index i = 0; i < result.size(); ++i) {
       if (!detail::is_finite(values_(i)) || values_(i) < 0 || values_(i) > 1e30) {
         call.fail<InvalidData>("the weight of row ", i, " is ", values_(i), "; weights must be from 0 to 1e30");
       }
@@ -32,8 +34,8 @@ class Weights {
     return result;
   }
 
-  // A call that fits no other overload gets a short message from this.
-  explicit Weights(detail::NotRows);
+  template <class Other>
+  explicit Weights(const Other&) = delete;  // Give an Eigen vector of real numbers; Eigen::Map wraps other memory.
 
  private:
   Matrix<double> values_;

@@ -190,8 +190,8 @@ TEMPLATE_TEST_CASE("Column sums centre, scale and weigh in every layout", "", st
         VectorXd sums = VectorXd::Zero(shape[1]);
         VectorXd squares = sums;
         detail::add_column_sums(
-            stored.view(layout).shifted(shift.data(), low.data()).scaled(factor.data()).weighted(roots.data()), sums,
-            squares);
+            stored.view(layout).shifted(shift.data(), low.data()).scaled(factor.data()).weighted(roots.data()),
+            sums.data(), squares.data());
         CHECK(distance(sums, exact_product(t.transpose(), roots)) == 0);
         CHECK(distance(squares, t.colwise().squaredNorm().transpose()) == 0);
       }

@@ -1,7 +1,7 @@
 #include <string>
 #include <vector>
 
-#include "support/instances.hpp"
+#include "lowdim/detail/linalg/eigensolver/leading_eigenpairs.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/oracles.hpp"
 

@@ -1,6 +1,7 @@
 #include <Eigen/SparseCore>
 
 #include "support/accuracy.hpp"
+#include "support/forms.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/notes.hpp"
 
@@ -43,6 +44,58 @@ TEMPLATE_TEST_CASE("Sparse input gives the dense fit", "", float, double) {
       }
     }
   });
+}
+
+TEST_CASE("Sparse indices may come in any order, and repeated entries add up") {
+  const auto shape = GENERATE(std::array<Index, 2>{300, 24}, std::array<Index, 2>{24, 300});
+  const MatrixXd X = mostly_zeros(shape[0], shape[1], 1e6);
+  const auto check = [&](const auto& sparse) {
+    for (const Solver solver : {Solver::covariance, Solver::gram, Solver::iterative}) {
+      const auto pca = PCA<double>({.n_components = 5, .solver = solver}).fit(sparse);
+      check_accuracy(pca, X);
+      CHECK(relative_distance(pca.transform(sparse), pca.transform(X)) <= 1e-13);
+    }
+  };
+  check(*Shuffled<double, Eigen::RowMajor>(X));
+  check(*Shuffled<double, Eigen::ColMajor>(X));
+}
+
+TEST_CASE("Sparse matrices of any kind are read, and an index outside the matrix is named") {
+  const MatrixXd X = (2 * mostly_zeros(200, 12, 50)).array().round();
+  Eigen::SparseMatrix<double, Eigen::RowMajor> uncompressed = X.sparseView();
+  uncompressed.reserve(Eigen::VectorXi::Constant(200, 3));
+  REQUIRE(!uncompressed.isCompressed());
+  check_accuracy(PCA<double>().fit(uncompressed), X);
+  check_accuracy(PCA<double>().fit(uncompressed.bottomRows(150)), MatrixXd(X.bottomRows(150)));
+  check_accuracy(PCA<double>().fit(uncompressed.leftCols(9)), MatrixXd(X.leftCols(9)));
+  check_accuracy(PCA<double>().fit(Eigen::SparseMatrix<long, Eigen::ColMajor, short>(uncompressed.cast<long>())), X);
+  const std::array starts{0, 1, 2};
+  const std::array indices{0, 7};
+  const std::array values{1.0, 2.0};
+  const Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> outside(2, 3, 2, starts.data(), indices.data(),
+                                                                               values.data());
+  check_error<InvalidData>([&] { return PCA<double>().fit(outside); }, {"row 1", "7", "0 to 2"});
+}
+
+TEST_CASE("Sparse rows go into moments and batches") {
+  const MatrixXd X = mostly_zeros(700, 40, 1e9);
+  const Eigen::SparseMatrix<double, Eigen::RowMajor> sparse = X.sparseView();
+  const auto moments = Moments<double>().add(sparse.row(0)).add(sparse.middleRows(1, 9)).add(sparse.bottomRows(690));
+  CHECK(distance(moments.covariance(), Moments<double>().add(X).covariance()) <= 1e-13);
+  for (const Solver solver : {Solver::covariance, Solver::iterative})
+    check_accuracy(PCA<double>({.n_components = 6, .solver = solver}).fit(in_batches(sparse, 150)), X);
+}
+
+TEST_CASE("A rule that needs more components than can be iterated for is refused early") {
+  Eigen::SparseMatrix<double, Eigen::RowMajor> X(30'000, 21'000);
+  std::vector<Eigen::Triplet<double>> entries;
+  detail::Random random(1);
+  for (int i = 0; i < 300'000; ++i)
+    entries.emplace_back(i / 10, static_cast<int>(random.below(X.cols())), random.normal());
+  X.setFromTriplets(entries.begin(), entries.end());
+  int steps = 0;
+  PCA<double> pca({.n_components = VarianceFraction{0.95}, .progress = [&](const Progress&) { return ++steps < 300; }});
+  check_error<InvalidOption>([&] { return pca.fit(X); }, {"5000"});
 }
 
 TEST_CASE("Large sparse input, on threads and with weights") {

@@ -80,12 +80,6 @@ TEST_CASE("Paired moments are the moments of both views side by side") {
   check_error<InvalidData>([&] { return moments.add(both.leftCols(5), both.rightCols(2) / 0.0); }, {"column 0 of Y"});
   CHECK(distance(moments.covariance(), expected) <= 1e-13);
   CHECK(PairedMoments<double>().add(both.leftCols(5), both.col(6)).n_y_features() == 1);
-
-  const detail::FitContext context({"", "test"});
-  const detail::MatrixSource x(both.leftCols(5), Weights{counts}, context);
-  const detail::MatrixSource y(both.rightCols(2), Weights{counts}, context);
-  const MatrixXd joint = detail::scatter_of({&x, &y}, context).lower().selfadjointView<Eigen::Lower>();
-  CHECK(distance(joint / static_cast<double>(T.rows() - 1), expected) <= 1e-13);
 }
 
 TEST_CASE("Moments from a covariance matrix go on like the rows they stand for") {
@@ -103,18 +97,17 @@ TEST_CASE("Moments from a covariance matrix go on like the rows they stand for")
   check_error<InvalidData>(from(MatrixXd{{1, 0.9, -0.9}, {0.9, 1, 0.9}, {-0.9, 0.9, 1}}), {"eigenvalue"});
 }
 
-TEST_CASE("Batches that can be read again fit like one matrix") {
-  const MatrixXd X = with_singular_values(50, 30000, geometric(20, 1e-3), 7);
-  Index stop = 50;
-  const Batches batches(X.cols(), [&](const Batches::Sink& take) {
-    for (Index start = 0; start < stop; start += 10) take(X.middleRows(start, 10));
-  });
-  PCA<double> pca({.n_components = 4});
-  check_accuracy(pca.fit(batches), X, geometric(20, 1e-3));
-  CHECK(pca.report().solver == Solver::iterative);
-  stop = 40;
-  check_error<InvalidData>([&] { return pca.fit(batches); }, {"50", "40"});
-  check_error<InvalidData>([&] { return pca.fit(Batches(5, [&](const auto& take) { take(X); })); }, {"30000", "5"});
+TEST_CASE("Moments that were moved from are empty") {
+  const MatrixXd X = normal(30, 5, 1);
+  auto single = Moments<double>().add(X);
+  auto paired = PairedMoments<double>().add(X.leftCols(3), X.rightCols(2));
+  const std::pair taken(std::move(single), std::move(paired));
+  // NOLINTBEGIN(bugprone-use-after-move)
+  CHECK(single.n_samples() + paired.n_samples() + paired.n_x_features() + paired.n_y_features() == 0);
+  CHECK(distance(single.add(X.leftCols(2)).covariance(), taken.first.covariance().topLeftCorner(2, 2)) <= 1e-14);
+  CHECK(paired.add(X.leftCols(1 + 1), X.rightCols(3)).n_y_features() == 3);
+  // NOLINTEND(bugprone-use-after-move)
+  CHECK(taken.second.n_samples() == 30);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "lowdim/factor_analysis.hpp"
 #include "lowdim/ppca.hpp"
 #include "support/dense_gaussian.hpp"
-#include "support/instances.hpp"
 #include "support/notes.hpp"
 
 namespace lowdim::test {

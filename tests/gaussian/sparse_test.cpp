@@ -2,7 +2,6 @@
 
 #include "lowdim/ppca.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

@@ -9,7 +9,6 @@
 #include "io/damage.hpp"
 #include "io/folder.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

@@ -8,7 +8,6 @@
 #include "csv.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

@@ -2,7 +2,6 @@
 
 #include "lowdim/autoencoder.hpp"
 #include "lowdim/pca.hpp"
-#include "support/instances.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/oracles.hpp"
 

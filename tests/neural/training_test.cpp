@@ -4,7 +4,6 @@
 #include "lowdim/autoencoder.hpp"
 #include "lowdim/pca.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/notes.hpp"
 #include "support/oracles.hpp"
 

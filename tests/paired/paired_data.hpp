@@ -11,7 +11,6 @@
 #include "lowdim/cca.hpp"
 #include "lowdim/pls.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/notes.hpp"
 #include "support/oracles.hpp"
 

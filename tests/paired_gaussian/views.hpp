@@ -4,7 +4,6 @@
 #include "lowdim/probabilistic_pls.hpp"
 #include "lowdim/supervised_pca.hpp"
 #include "support/dense_gaussian.hpp"
-#include "support/instances.hpp"
 #include "support/notes.hpp"
 
 namespace lowdim::test {

@@ -6,7 +6,6 @@
 #include "lowdim/pca.hpp"
 #include "lowdim/plot.hpp"
 #include "plot/reading.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

@@ -11,7 +11,6 @@
 // Every file of the program includes the whole library, so a definition that is not inline fails to link.
 #include "lowdim/io.hpp"
 #include "lowdim/lowdim.hpp"
-#include "support/instances.hpp"
 
 namespace lowdim::test {
 

@@ -14,7 +14,6 @@
 
 #include "lowdim/selection/rules.hpp"
 #include "support/dense_gaussian.hpp"
-#include "support/instances.hpp"
 
 namespace lowdim::test {
 

@@ -4,7 +4,6 @@
 
 #include "lowdim/pca.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

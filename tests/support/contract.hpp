@@ -11,7 +11,6 @@
 #include "lowdim/errors.hpp"
 #include "lowdim/progress.hpp"
 #include "support/catch.hpp"
-#include "support/instances.hpp"
 #include "support/oracles.hpp"
 
 namespace lowdim::test {

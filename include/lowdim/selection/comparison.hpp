@@ -22,7 +22,7 @@ struct Comparison {
 };
 
 /// Applies every rule to a complete spectrum.
-inline Comparison compare_rules(const Spectrum& spectrum) {
+LOWDIM_LAZY Comparison compare_rules(const Spectrum& spectrum) {
   detail::leading_values(spectrum, 0, {"", "compare_rules"});
   return {spectrum,
           {{"Minka", Minka{}(spectrum)},
@@ -33,7 +33,7 @@ inline Comparison compare_rules(const Spectrum& spectrum) {
 }
 
 /// Prints each method's count, and the share of the variance that it keeps.
-inline std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
+LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
   const Spectrum& spectrum = comparison.spectrum;
   detail::Table table({"method", "components", "share of variance"});
   for (const Comparison::Answer& answer : comparison.answers) {

@@ -8,6 +8,8 @@
 
 namespace lowdim {
 
+struct VarianceFraction;
+
 /// The type of `n_components`: unset, an integer, or a rule.
 ///
 /// A rule sees the complete spectrum, unless it has `Index values_needed(const Spectrum& known) const`, which says
@@ -25,6 +27,7 @@ class ComponentCount {
   template <Rule Chooser>
   ComponentCount(Chooser rule)
       : choose_([rule](const Spectrum& spectrum) { return select(spectrum, rule).n_components; }) {
+    if constexpr (std::same_as<Chooser, VarianceFraction>) share_ = rule.fraction;
     if constexpr (requires { rule.values_needed(Spectrum{}); }) {
       values_needed_ = [rule](const Spectrum& known) { return rule.values_needed(known); };
     }
@@ -37,11 +40,11 @@ class ComponentCount {
   [[nodiscard]] bool is_rule() const { return static_cast<bool>(choose_); }
 
   /// For estimators: the same request in the core's terms, where unset is a count of zero.
-  [[nodiscard]] detail::Wanted wanted(const detail::Call& call) const {
+  LOWDIM_LAZY [[nodiscard]] detail::Wanted wanted(const detail::Call& call) const {
     if (count_ && *count_ < 1)
       call.fail<InvalidOption>("n_components is ", *count_, "; it must be at least 1, or unset");
     const bool stops_early = values_needed_ && values_needed_(Spectrum{.complete = false}) > 0;
-    return {count_.value_or(0), choose_, stops_early ? values_needed_ : nullptr};
+    return {count_.value_or(0), choose_, stops_early ? values_needed_ : nullptr, share_};
   }
 
  private:
@@ -52,6 +55,7 @@ class ComponentCount {
       ComponentCount(Other);  // Give an integer, or a rule such as lowdim::VarianceFraction{0.95} or lowdim::Minka{}.
 
   std::optional<Index> count_;
+  double share_ = 0;
   std::function<Index(const Spectrum&)> choose_;
   std::function<Index(const Spectrum&)> values_needed_;
 };

@@ -32,7 +32,7 @@ struct GavishDonoho {
   std::optional<double> noise_variance = {};
 
   /// Throws unless the spectrum is complete, and has its N and D.
-  Selection operator()(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     const detail::Call call{"", "GavishDonoho"};
     const Vector<double> values = detail::leading_values(spectrum, 0, call);
     detail::check_shape(spectrum, call);

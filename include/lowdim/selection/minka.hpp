@@ -14,7 +14,7 @@ namespace lowdim {
 /// curve is the log of that evidence. All D variances count, the zeros too when N < D.
 struct Minka {
   /// Throws unless the spectrum is complete, and has its N and D.
-  Selection operator()(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     const detail::Call call{"", "Minka"};
     Vector<double> values = detail::leading_values(spectrum, 0, call);
     detail::check_shape(spectrum, call);
@@ -60,12 +60,12 @@ struct Minka {
     double gap_of_ties;
 
     /// Between `value` and the values from `first` on.
-    [[nodiscard]] double below(double value, const Vector<double>& values, Index first) const {
+    LOWDIM_LAZY [[nodiscard]] double below(double value, const Vector<double>& values, Index first) const {
       return sum(values.size() - first, [&](Index j) { return values(first + j) / value; });
     }
 
     /// Between `value` and the first `count` values.
-    [[nodiscard]] double above(double value, const Vector<double>& values, Index count) const {
+    LOWDIM_LAZY [[nodiscard]] double above(double value, const Vector<double>& values, Index count) const {
       return sum(count, [&](Index j) { return value / values(j); });
     }
 
@@ -87,7 +87,7 @@ struct Minka {
 
   /// Keeping the whole rank leaves no noise, and so has unbounded evidence. That is right if the features depend on
   /// each other exactly, but not if the rank is only what the number of distinct rows allows.
-  static Index largest_count(const Spectrum& spectrum) {
+  LOWDIM_LAZY static Index largest_count(const Spectrum& spectrum) {
     const Index rank = spectrum.rank();
     const Index size = spectrum.values.size();
     const bool exact = size == spectrum.n_features ? rank < size : 2 * rank <= size;

@@ -15,7 +15,7 @@ struct ProfileLikelihood {
   Index max_components = 0;  ///< How many values to look at; 0 for all.
 
   /// Throws if the spectrum lacks any of the values to look at.
-  Selection operator()(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     Vector<double> values = detail::leading_values(spectrum, max_components, {"", "ProfileLikelihood"});
     const double unit = values(0) > 0 ? values(0) : 1;  // Keeps the squares in range.
     values /= unit;
@@ -39,7 +39,7 @@ struct ProfileLikelihood {
 
  private:
   /// Entry i is the sum of squared deviations of values 0 .. i from their mean, by Welford's update.
-  static Vector<double> running_squares(const Vector<double>& values) {
+  LOWDIM_LAZY static Vector<double> running_squares(const Vector<double>& values) {
     Vector<double> result(values.size());
     double mean = 0;
     double squares = 0;

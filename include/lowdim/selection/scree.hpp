@@ -18,7 +18,7 @@ struct Scree {
 
 /// Shares are of the data's total variance. With `max_components`, only that many values are listed, and shares
 /// and residuals are of their sum.
-inline Scree scree(const Spectrum& spectrum, Index max_components = 0) {
+LOWDIM_LAZY Scree scree(const Spectrum& spectrum, Index max_components = 0) {
   const detail::Call call{"", "scree"};
   detail::check_spectrum(spectrum, call);
   const Spectrum shown =
@@ -43,7 +43,7 @@ inline Scree scree(const Spectrum& spectrum, Index max_components = 0) {
 namespace detail {
 
 /// Prints the first `count` rows.
-inline void print_scree(std::ostream& out, const Scree& scree, Index count) {
+LOWDIM_LAZY void print_scree(std::ostream& out, const Scree& scree, Index count) {
   Table table({"component", "std dev", "variance", "share", "cumulative", "residual"});
   for (Index i = 0; i < std::min(count, scree.variance.size()); ++i) {
     table.add({std::to_string(i + 1), concat(std::sqrt(scree.variance(i))), concat(scree.variance(i)),
@@ -56,7 +56,7 @@ inline void print_scree(std::ostream& out, const Scree& scree, Index count) {
 }  // namespace detail
 
 /// Prints every row, with standard deviations too and shares in percent.
-inline std::ostream& operator<<(std::ostream& out, const Scree& scree) {
+LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Scree& scree) {
   detail::print_scree(out, scree, scree.variance.size());
   return out;
 }

@@ -12,7 +12,7 @@ struct ScreeElbow {
   Index max_components = 0;  ///< How many values to look at; 0 for all.
 
   /// Throws if the spectrum lacks any of the values to look at.
-  Selection operator()(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     const Vector<double> values = detail::leading_values(spectrum, max_components, {"", "ScreeElbow"});
     const Index last = values.size() - 1;
     const double fall = values(0) - values(last);

@@ -32,7 +32,7 @@ concept Rule = std::invocable<const T&, const Spectrum&> &&
 
 namespace detail {
 
-inline void check_spectrum(const Spectrum& spectrum, const Call& call) {
+LOWDIM_LAZY void check_spectrum(const Spectrum& spectrum, const Call& call) {
   const Vector<double>& values = spectrum.values;
   if (values.size() == 0) call.fail<InvalidData>("the spectrum has no values");
   for (Index i = 0; i < values.size(); ++i) {
@@ -48,7 +48,7 @@ inline void check_spectrum(const Spectrum& spectrum, const Call& call) {
 }
 
 /// For rules that use N and D as well as the values.
-inline void check_shape(const Spectrum& spectrum, const Call& call) {
+LOWDIM_LAZY void check_shape(const Spectrum& spectrum, const Call& call) {
   if (spectrum.sample_size() <= 1 || spectrum.n_features < spectrum.values.size()) {
     call.fail<InvalidData>("the spectrum has ", spectrum.values.size(), " values, but a sample size of ",
                            spectrum.sample_size(), " and ", spectrum.n_features,
@@ -57,7 +57,7 @@ inline void check_shape(const Spectrum& spectrum, const Call& call) {
 }
 
 /// The values that a rule looks at: the first `most`, or all of them if that is zero. Throws if some are not known.
-inline Vector<double> leading_values(const Spectrum& spectrum, Index most, const Call& call) {
+LOWDIM_LAZY Vector<double> leading_values(const Spectrum& spectrum, Index most, const Call& call) {
   check_spectrum(spectrum, call);
   if (most < 0) call.fail<InvalidOption>("max_components is ", most, "; give a positive count, or 0 for all");
   const Index known = spectrum.values.size();
@@ -88,7 +88,7 @@ Selection select(const Spectrum& spectrum, const Chooser& rule) {
 }
 
 /// Prints the count, then the curve as a table with the choice marked.
-inline std::ostream& operator<<(std::ostream& out, const Selection& selection) {
+LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Selection& selection) {
   out << "n_components: " << std::to_string(selection.n_components) << '\n';
   if (selection.curve.size() == 0) return out;
   std::vector<std::string> header{"components", selection.criterion};

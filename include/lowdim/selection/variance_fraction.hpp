@@ -13,7 +13,7 @@ struct VarianceFraction {
   double fraction = 0.95;  ///< Above 0 and at most 1; 1 keeps every component that has variance.
 
   /// A partial spectrum will do if its values reach the fraction; else this throws.
-  Selection operator()(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     detail::check_spectrum(spectrum, call());
     const Index count = least_count(spectrum);
     if (count > spectrum.values.size()) {
@@ -24,13 +24,13 @@ struct VarianceFraction {
   }
 
   /// One more than it keeps, so that a fit also settles whether the next variance is zero.
-  [[nodiscard]] Index values_needed(const Spectrum& known) const { return least_count(known) + 1; }
+  LOWDIM_LAZY [[nodiscard]] Index values_needed(const Spectrum& known) const { return least_count(known) + 1; }
 
  private:
   static detail::Call call() { return {"", "VarianceFraction"}; }
 
   /// The answer if the spectrum decides it, else a lower bound: no later value exceeds the last one known.
-  [[nodiscard]] Index least_count(const Spectrum& spectrum) const {
+  LOWDIM_LAZY [[nodiscard]] Index least_count(const Spectrum& spectrum) const {
     if (!detail::is_finite(fraction) || fraction <= 0 || fraction > 1) {
       call().fail<InvalidOption>("the fraction is ", fraction, "; it must be above 0 and at most 1");
     }

@@ -14,7 +14,7 @@
 namespace lowdim::detail {
 
 /// log Γ(x). Unlike std::lgamma it writes no global, so threads may call it.
-inline double log_gamma(double x) { return Eigen::numext::lgamma(x); }
+LOWDIM_LAZY double log_gamma(double x) { return Eigen::numext::lgamma(x); }
 
 /// Where a function that falls on (0, ∞) comes down to `level`, by bisection on log x from `guess`.
 inline double invert_falling(FunctionRef<double(double)> function, double level, double guess) {
@@ -31,7 +31,7 @@ inline double invert_falling(FunctionRef<double(double)> function, double level,
 
 inline double normal_upper_tail(double x) { return std::erfc(x / std::numbers::sqrt2) / 2; }
 
-inline double chi_square_upper_tail(double x, double degrees) {
+LOWDIM_LAZY double chi_square_upper_tail(double x, double degrees) {
   if (x <= 0) return 1;
   if (x > 1e300) return 0;
   const double a = degrees / 2;
@@ -44,12 +44,12 @@ inline double chi_square_upper_tail(double x, double degrees) {
   return std::clamp(normal_upper_tail(eta * std::sqrt(a)) + term * density, 0.0, 1.0);
 }
 
-inline double chi_square_upper_quantile(double tail, double degrees) {
+LOWDIM_LAZY double chi_square_upper_quantile(double tail, double degrees) {
   return invert_falling([&](double x) { return chi_square_upper_tail(x, degrees); }, tail, degrees);
 }
 
 /// Of F with `top` and `bottom` degrees of freedom.
-inline double f_upper_tail(double x, double top, double bottom) {
+LOWDIM_LAZY double f_upper_tail(double x, double top, double bottom) {
   if (x <= 0) return 1;
   if (x > 1e300) return 0;
   // From here on the chi-square limit is closer than the beta function, whose log Γ terms cancel.
@@ -57,7 +57,7 @@ inline double f_upper_tail(double x, double top, double bottom) {
   return Eigen::numext::betainc(bottom / 2, top / 2, 1 / (1 + x * (top / bottom)));
 }
 
-inline double f_upper_quantile(double tail, double top, double bottom) {
+LOWDIM_LAZY double f_upper_quantile(double tail, double top, double bottom) {
   return invert_falling([&](double x) { return f_upper_tail(x, top, bottom); }, tail, 1);
 }
 

@@ -28,10 +28,14 @@ class FitContext : public Call {
   /// A context with default options, for work that is no estimator's fit.
   explicit FitContext(const Call& call) : Call(call), threads_(0) {}
 
+  /// For a step within another fit. It shares that fit's seed and progress, and has its own solver and report.
+  FitContext(const Call& call, const FitContext& outer) : Call(call), seed(outer.seed), threads_(0), outer_(&outer) {}
+
   /// Takes and checks those of the shared options that `options` has. They must outlive the context.
   template <class Options>
   FitContext(const Call& call, const Options& options)
-      : Call(call), threads_(options.n_threads), progress_(&options.progress) {
+      : Call(call), threads_(options.n_threads), progress_(options.progress ? &options.progress : nullptr) {
+    if (progress_ != nullptr) heartbeat_.emplace(*this);
     if constexpr (requires { options.solver; }) solver = options.solver;
     if constexpr (requires { options.tolerance; }) tolerance = options.tolerance;
     if constexpr (requires { options.max_iterations; }) max_iterations = options.max_iterations;
@@ -46,7 +50,7 @@ class FitContext : public Call {
   }
 
   /// Refuses data that no model can be fitted to, or that the feature names do not match.
-  void check_shape(Index rows, Index cols) const {
+  LOWDIM_LAZY void check_shape(Index rows, Index cols) const {
     if (rows < 2)
       fail<InvalidData>("the data has ", rows, rows == 1 ? " row" : " rows",
                         "; a fit needs at least 2, one for each sample");
@@ -58,8 +62,8 @@ class FitContext : public Call {
   }
 
   /// Refuses a solver that is neither automatic nor one of `allowed`.
-  void check_solver(std::initializer_list<Solver> allowed,
-                    std::string_view why = "is not available for this model and data") const {
+  LOWDIM_LAZY void check_solver(std::initializer_list<Solver> allowed,
+                                std::string_view why = "is not available for this model and data") const {
     if (solver == Solver::automatic || std::find(allowed.begin(), allowed.end(), solver) != allowed.end()) return;
     std::string names = "automatic";
     for (const Solver other : allowed) names += concat(other == *(allowed.end() - 1) ? " or " : ", ", other);
@@ -67,16 +71,21 @@ class FitContext : public Call {
   }
 
   /// Tells the progress callback, and throws if it says to stop. Call it outside parallel regions only.
-  void tick(std::string_view stage, double fraction) const {
-    if (progress_ != nullptr && *progress_ && !(*progress_)({stage, fraction})) {
-      fail<Cancelled>("the progress callback cancelled the fit at the stage \"", stage, '"');
-    }
+  LOWDIM_LAZY void tick(std::string_view stage, double fraction) const {
+    if (outer_ != nullptr) return outer_->tick(stage, fraction);
+    if (progress_ == nullptr) return;
+    last_ = {stage, fraction};
+    const Heartbeat silence({});  // The callback may use the library too.
+    if (!(*progress_)(last_)) fail<Cancelled>("the progress callback cancelled the fit at the stage \"", stage, '"');
   }
+
+  /// The heartbeat: repeats the last tick.
+  LOWDIM_LAZY void operator()() const { tick(last_.stage, last_.fraction); }
 
   void note(Note::Kind kind, Index index, std::string text) { report.notes.push_back({kind, index, std::move(text)}); }
 
   /// Records that an iteration ran out, or throws if that is not accepted.
-  void give_up() {
+  LOWDIM_LAZY void give_up() {
     if (!accept_unconverged) {
       fail<NotConverged>("no convergence within max_iterations = ", max_iterations,
                          "; raise it, loosen tolerance, or set accept_unconverged to keep the result");
@@ -86,7 +95,10 @@ class FitContext : public Call {
 
  private:
   ThreadScope threads_;
+  const FitContext* outer_ = nullptr;
   const ProgressCallback* progress_ = nullptr;
+  mutable Progress last_ = {"start", 0};
+  std::optional<Heartbeat> heartbeat_;
 };
 
 }  // namespace lowdim::detail

@@ -53,7 +53,7 @@ class Random {
   Index below(Index count) { return static_cast<Index>(bits() % static_cast<std::uint64_t>(count)); }
 
   /// `count` of 0 .. total - 1, drawn without replacement, in rising order.
-  Vector<Index> subset(Index total, Index count) {
+  LOWDIM_LAZY Vector<Index> subset(Index total, Index count) {
     Vector<Index> chosen(count);
     for (Index i = 0, taken = 0; taken < count; ++i) {
       if (below(total - i) < count - taken) chosen(taken++) = i;

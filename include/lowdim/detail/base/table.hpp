@@ -12,7 +12,7 @@
 
 namespace lowdim::detail {
 
-inline std::string with_decimals(double value, int decimals) {
+LOWDIM_LAZY std::string with_decimals(double value, int decimals) {
   return concat(std::fixed, std::setprecision(decimals), value);
 }
 
@@ -20,7 +20,7 @@ inline std::string with_decimals(double value, int decimals) {
 inline constexpr Index summary_rows = 30;
 
 /// The line that stands for the rest of `count` components, if there are more.
-inline std::string unlisted_rows(Index count) {
+LOWDIM_LAZY std::string unlisted_rows(Index count) {
   return count > summary_rows ? concat("... and ", count - summary_rows, " more\n") : "";
 }
 

@@ -5,21 +5,41 @@
 #include <exception>
 
 #include "lowdim/detail/base/function_ref.hpp"
+#include "lowdim/detail/base/heartbeat.hpp"
+#include "lowdim/detail/base/range.hpp"
 #include "lowdim/types.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
+#if __has_include(<pthread.h>)
+#include <pthread.h>
+#endif
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 #endif
 
 namespace lowdim::detail {
+
+/// Whether this process was forked from one that had threads. They are gone, and GNU OpenMP would wait for them.
+inline bool lost_threads_in_fork = false;
+
+#if defined(_OPENMP) && __has_include(<pthread.h>)
+inline const int watches_forks = pthread_atfork(nullptr, nullptr, [] {
+#if __has_include(<sys/single_threaded.h>)
+  if (__libc_single_threaded != 0) return;
+#endif
+  lost_threads_in_fork = true;
+});
+#endif
 
 /// Sets the calling thread's OpenMP thread count, which Eigen follows too, until the end of a scope.
 /// Zero leaves it as it is.
 class ThreadScope {
  public:
 #ifdef _OPENMP
-  explicit ThreadScope(int threads) : previous_(threads > 0 ? omp_get_max_threads() : 0) {
-    if (previous_ > 0) omp_set_num_threads(threads);
+  explicit ThreadScope(int threads) : previous_(threads > 0 || lost_threads_in_fork ? omp_get_max_threads() : 0) {
+    if (previous_ > 0) omp_set_num_threads(lost_threads_in_fork ? 1 : threads);
   }
   ~ThreadScope() {
     if (previous_ > 0) omp_set_num_threads(previous_);
@@ -38,7 +58,7 @@ class ThreadScope {
 inline Index threads_for([[maybe_unused]] double work) {
 #ifdef _OPENMP
   constexpr double work_per_thread = 4e5;  // About ten microseconds.
-  if (work < 2 * work_per_thread || omp_in_parallel() != 0) return 1;
+  if (work < 2 * work_per_thread || omp_in_parallel() != 0 || lost_threads_in_fork) return 1;
   return static_cast<Index>(std::min<double>(omp_get_max_threads(), work / work_per_thread));
 #else
   return 1;
@@ -52,7 +72,7 @@ inline constexpr double work_per_value = 12;
 /// what its number gives it. The first exception is carried out of the parallel region and thrown again.
 inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> task) {
   if (std::min(count, threads) <= 1) {
-    for (Index i = 0; i < count; ++i) task(i);
+    for (Index i = 0; i < count; ++i, Heartbeat::check()) task(i);
     return;
   }
   std::exception_ptr failure;
@@ -65,7 +85,7 @@ inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> ta
 #endif
   for (Index first = 0; first < team; ++first) {
     try {
-      for (Index i = first; i < count && !failed; i = next++) task(i);
+      for (Index i = first; i < count && !failed; i = next++, Heartbeat::check()) task(i);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
@@ -73,28 +93,8 @@ inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> ta
   if (failure) std::rethrow_exception(failure);
 }
 
-/// A run of consecutive indices.
-struct Range {
-  Index start = 0;
-  Index size = 0;
-
-  [[nodiscard]] Index end() const { return start + size; }
-};
-
-/// The `number`th run when 0 .. total - 1 is cut into runs of `length`.
-inline Range nth_range(Index number, Index length, Index total) {
-  const Index start = std::min(number * length, total);
-  return {start, std::min(length, total - start)};
-}
-
-/// The same for any run of indices.
-inline Range nth_part(Index number, Index length, Range whole) {
-  const Range part = nth_range(number, length, whole.size);
-  return {whole.start + part.start, part.size};
-}
-
 /// Cuts 0 .. total - 1 into runs of `length` and visits them in parallel; `work` is that of all together.
-inline void parallel_ranges(Index total, Index length, double work, FunctionRef<void(Range)> visit) {
+LOWDIM_LAZY void parallel_ranges(Index total, Index length, double work, FunctionRef<void(Range)> visit) {
   if (total > 0 && total <= length) return visit({0, total});
   parallel_for(ceil_div(total, length), threads_for(work), [&](Index i) { visit(nth_range(i, length, total)); });
 }

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "lowdim/detail/covariance/problem.hpp"
+#include "lowdim/detail/covariance/products.hpp"
 #include "lowdim/detail/linalg/eigensolver/leading_eigenpairs.hpp"
 
 namespace lowdim::detail {
@@ -12,7 +12,7 @@ namespace lowdim::detail {
 /// Finds again the pairs that lie below the resolution of TᵀT. With V their vectors, (TV)ᵀ(TV) holds only small
 /// numbers, so its noise is small too. Each pass resolves the same range again, further down.
 template <Real Scalar>
-void refine(Eigenpairs& pairs, const Problem<Scalar>& problem, const Precision& precision) {
+void refine(Eigenpairs& pairs, const Problem& problem, const Precision& precision) {
   const Index count = pairs.vectors.cols();
   const double null_level = precision.null * pairs.values(0);
   const auto tick = [&](double fraction) { problem.context.tick("refinement", fraction); };
@@ -20,8 +20,8 @@ void refine(Eigenpairs& pairs, const Problem<Scalar>& problem, const Precision& 
     first += count_above(pairs.values.segment(first, count - first), precision.resolution * pairs.values(first));
     if (first >= problem.needed(pairs.values) || first == count) break;
     const Index size = count - first;
-    const SymmetricEigensolver<double> solver(problem.t.projected_cross_products(pairs.vectors.rightCols(size), tick),
-                                              tick);
+    const SymmetricEigensolver<double> solver(
+        projected_cross_products<Scalar>(problem.t, MatrixView(pairs.vectors).col_range({first, size}), tick), tick);
     pairs.values.segment(first, size) = solver.values();
     pairs.vectors.rightCols(size) = product<double>(pairs.vectors.rightCols(size), solver.vectors());
   }
@@ -30,25 +30,25 @@ void refine(Eigenpairs& pairs, const Problem<Scalar>& problem, const Precision& 
 /// Whether a float problem should form TᵀT in double. That takes twice as long, but resolves all that a float can hold,
 /// where refinement could take several eigensolves.
 template <Real Scalar>
-bool forms_in_double(const Problem<Scalar>& problem) {
+bool forms_in_double(const Problem& problem) {
   if constexpr (std::same_as<Scalar, double>) return false;
   const Index n = problem.t.cols();
   const double solving =
       std::min(dense_eigensolver_cost(n), BlockKrylov::expected_cost(n, plain_values(n), problem.needed({})));
-  return problem.t.is_sparse() || problem.t.cross_products_cost() / 2 < solving;
+  return problem.costs.sparse > 0 || problem.costs.squaring / 2 < solving;
 }
 
 template <Real Scalar>
-Eigenpairs cross_product_route(const Problem<Scalar>& problem, std::string_view stage) {
+Eigenpairs cross_product_route(const Problem& problem, std::string_view stage) {
   const auto tick = [&](double fraction) { problem.context.tick(stage, fraction); };
-  const bool in_double = forms_in_double(problem);
+  const bool in_double = forms_in_double<Scalar>(problem);
   Precision precision = precision_of<Scalar>;
   if (in_double) {
     precision.rounding = precision_of<double>.rounding;
     precision.resolution = -1;  // Nothing lies below it.
   }
   Eigenpairs pairs =
-      leading_eigenpairs(in_double ? problem.t.cross_products(tick) : problem.t.quick_cross_products(tick),
+      leading_eigenpairs(in_double ? cross_products<double>(problem.t, tick) : cross_products<Scalar>(problem.t, tick),
                          problem.needed, precision, problem.context, problem.slowness);
   refine<Scalar>(pairs, problem, precision);
   for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
@@ -59,12 +59,11 @@ Eigenpairs cross_product_route(const Problem<Scalar>& problem, std::string_view 
 
 /// The cost up to which iterating on T beats this route. Once TᵀT is formed, the same iterations could run on it, or
 /// the dense solver could take over.
-template <Real Scalar>
-double break_even_cost(const Problem<Scalar>& problem) {
+inline double break_even_cost(const Problem& problem) {
   const Index n = problem.t.cols();
   const Index count = problem.needed({});
-  const double forming = problem.t.cross_products_cost() + square_matrix_cost(n);
-  const double on_t = BlockKrylov::expected_cost(n, 2 * problem.t.values_read(), count);
+  const double forming = problem.costs.squaring + square_matrix_cost(n);
+  const double on_t = BlockKrylov::expected_cost(n, 2 * problem.costs.values, count);
   const double saving = 1 - BlockKrylov::expected_cost(n, plain_values(n), count) / on_t;
   const double direct = forming + dense_eigensolver_cost(n);
   return forming < saving * direct ? forming / saving : direct;

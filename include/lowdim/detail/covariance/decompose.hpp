@@ -6,10 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "lowdim/detail/covariance/choice.hpp"
+#include "lowdim/detail/covariance/covariance.hpp"
 #include "lowdim/detail/data/standardization.hpp"
 #include "lowdim/detail/linalg/eigensolver/signs.hpp"
-#include "lowdim/moments.hpp"
 #include "lowdim/spectrum.hpp"
 
 namespace lowdim::detail {
@@ -36,13 +35,13 @@ class ComponentRequest {
   [[nodiscard]] bool needs_all() const { return wanted_.choose && !wanted_.values_needed; }
 
   /// The `PairsNeeded` of a route.
-  Index operator()(const Vector<double>& known) const {
+  LOWDIM_LAZY Index operator()(const Vector<double>& known) const {
     Index count = wanted_.count > 0 ? wanted_.count : data_.most_variances;
     if (wanted_.values_needed) count = wanted_.values_needed(spectrum(known));
     return std::clamp<Index>(count, 1, data_.most_variances);
   }
 
-  [[nodiscard]] Spectrum spectrum(const Vector<double>& eigenvalues) const {
+  LOWDIM_LAZY [[nodiscard]] Spectrum spectrum(const Vector<double>& eigenvalues) const {
     const Index size = std::min(eigenvalues.size(), data_.most_variances);
     Spectrum result{Vector<double>::Zero(size),
                     data_.count,
@@ -59,7 +58,7 @@ class ComponentRequest {
     return result;
   }
 
-  [[nodiscard]] Index choose(const Spectrum& spectrum) const {
+  LOWDIM_LAZY [[nodiscard]] Index choose(const Spectrum& spectrum) const {
     if (!wanted_.choose) return wanted_.count > 0 ? wanted_.count : data_.most_variances;
     const Index count = wanted_.choose(spectrum);
     check(count, "the rule for n_components chose ");
@@ -67,7 +66,7 @@ class ComponentRequest {
   }
 
  private:
-  void check(Index count, const char* what) const {
+  LOWDIM_LAZY void check(Index count, const char* what) const {
     const Index most = std::min(data_.count, data_.mean.size());
     if (count < 1 || count > most) {
       call_.fail<InvalidOption>(what, count, ", but ", data_.count, " rows of ", data_.mean.size(),
@@ -81,18 +80,12 @@ class ComponentRequest {
   const Call& call_;
 };
 
-/// Fills the first `rank` directions from eigenvectors U of the Gram matrix: W = TᵀUΛ^(-1/2). Dividing by a small
-/// eigenvalue magnifies rounding along the earlier directions, so returns how many are orthonormal as they stand.
+/// Directions from the Gram side are divided by small eigenvalues, which magnifies their rounding along the earlier
+/// ones. This counts how many of the first `rank` are orthonormal as they stand.
 template <Real Scalar>
-Index directions_from_gram(Matrix<Scalar>& directions, const TallMatrix<Scalar>& t_transposed, const Eigenpairs& pairs,
-                           Index rank, const FitContext& context) {
-  if (rank == 0) return 0;
-  const Vector<double> factor = pairs.values.head(rank).cwiseSqrt().cwiseInverse();
-  const MatrixView scaled = MatrixView(pairs.vectors).col_range({0, rank}).scaled(factor.data());
-  const auto tick = [&](double fraction) { context.tick("directions", fraction); };
-  t_transposed.project(into(directions.leftCols(rank)), scaled, tick);
+Index count_orthonormal(const Matrix<Scalar>& directions, Index rank) {
   Matrix<double> overlaps(rank, rank);
-  cross_product<Scalar>(into(overlaps), directions.leftCols(rank));
+  cross_product<Scalar>(into(overlaps), MatrixView(directions).col_range({0, rank}));
   constexpr double tolerance = sizeof(Scalar) == 8 ? 1e-13 : 5e-7;
   for (Index i = 0; i < rank; ++i) {
     for (Index j = 0; j <= i; ++j) {
@@ -102,22 +95,19 @@ Index directions_from_gram(Matrix<Scalar>& directions, const TallMatrix<Scalar>&
   return rank;
 }
 
-/// Builds the result from a route's eigenpairs. `gram_side` is Tᵀ if they are the Gram matrix's, else null.
+/// Builds the result from a route's eigenpairs.
 template <Real Scalar>
-Decomposition<Scalar> assemble(const Eigenpairs& pairs, const TallMatrix<Scalar>* gram_side,
-                               const ComponentRequest& request, Standardization& data, FitContext& context) {
+Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes& pairs, const ComponentRequest& request,
+                               Standardization& data, FitContext& context) {
   Spectrum spectrum = request.spectrum(pairs.values);
   const Index cols = spectrum.n_features;
   const Index count = request.choose(spectrum);
   const Index rank = std::min({count, spectrum.rank(), pairs.vectors.cols()});
   Matrix<Scalar> directions = allocate<Scalar>(cols, count);
-  Index orthonormal = rank;
-  Index filled = rank;
-  if (gram_side != nullptr) {
-    orthonormal = directions_from_gram(directions, *gram_side, pairs, rank, context);
-  } else {
-    orthonormal = filled = std::min(count, pairs.vectors.cols());
-    directions.leftCols(filled) = pairs.vectors.leftCols(filled).template cast<Scalar>();
+  const Index filled = pairs.gram_side ? rank : std::min(count, pairs.vectors.cols());
+  covariance.to_features(into(directions).block({0, cols}, {0, filled}), pairs);
+  Index orthonormal = pairs.gram_side ? count_orthonormal(directions, rank) : filled;
+  if (!pairs.gram_side) {
     // A constant column's weights are rounding errors, which are larger in a small component.
     for (Index j = 0; j < cols; ++j) {
       if (data.factor(j) != 0) continue;
@@ -148,55 +138,23 @@ Decomposition<Scalar> assemble(const Eigenpairs& pairs, const TallMatrix<Scalar>
           std::move(later_shares)};
 }
 
-/// From the standardised data, or on the Gram side its transpose, to the result.
+/// The leading principal directions of any data. A `wanted.count` of zero means all that can have variance.
+///
+/// Moments allow no second pass, so their components below 1e-4 of the largest in standard deviation are noted as
+/// unresolved.
 template <Real Scalar>
-Decomposition<Scalar> decompose_tall(const TallMatrix<Scalar>& t, bool gram_side, Standardization& data,
-                                     const Wanted& wanted, FitContext& context) {
+Decomposition<Scalar> decompose(const Data& raw, Preprocessing steps, const Wanted& wanted, FitContext& context) {
+  Standardization data = standardization_for<Scalar>(raw.summary(context), steps, context);
   const ComponentRequest request(wanted, data, precision_of<Scalar>, context);
-  const Eigenpairs pairs = solve_by_route<Scalar>({t, request, context}, gram_side, request.needs_all());
-  return assemble<Scalar>(pairs, gram_side ? &t : nullptr, request, data, context);
-}
-
-/// The leading principal directions of the rows of `source`. A `wanted.count` of zero means all that can have variance.
-template <Real Scalar>
-Decomposition<Scalar> decompose(const RowSource& source, Preprocessing steps, const Wanted& wanted,
-                                FitContext& context) {
-  if (const MatrixView* whole = source.whole()) context.check_shape(whole->rows(), whole->cols());
-  context.tick("means", 0);
-  Standardization data = standardization_for<Scalar>(summarize_columns(source, context), steps, context);
-  const StandardizedSource t(source, data);
-  const Index rows = t.whole() != nullptr ? t.whole()->rows() : data.count;
-  if (!takes_gram_side(rows, t.cols(), t.whole() != nullptr, context)) {
-    return decompose_tall<Scalar>(DenseTallMatrix<Scalar>(t, rows), false, data, wanted, context);
-  }
-  const MatrixSource transposed(t.whole()->transposed());
-  return decompose_tall<Scalar>(DenseTallMatrix<Scalar>(transposed, t.cols()), true, data, wanted, context);
-}
-
-/// The same from moments. There is no second pass, so components below 1e-4 of the largest in standard deviation
-/// are noted as unresolved.
-template <Real Scalar>
-Decomposition<Scalar> decompose(const Scatter& scatter, Preprocessing steps, const Wanted& wanted,
-                                FitContext& context) {
-  context.check_solver({Solver::covariance}, "needs the rows, which moments do not keep");
-  Standardization data = standardization_for<Scalar>(scatter.columns(), steps, context);
-  const ComponentRequest request(wanted, data, precision_of<Scalar>, context);
-  context.report.solver = Solver::covariance;
-  context.tick("eigenpairs", 0);
-  Matrix<double> lower = scatter.lower();
-  const Vector<double>& mean = scatter.columns().mean;
-  for (Index j = 0; j < lower.cols(); ++j) {
-    const Index below = lower.rows() - j;
-    if (!steps.center) lower.col(j).tail(below) += scatter.columns().weight * mean(j) * mean.tail(below);
-    lower.col(j).tail(below).array() *= data.factor.tail(below).array();
-    lower.col(j).tail(below) *= data.factor(j);
-  }
-  Eigenpairs pairs = leading_eigenpairs(std::move(lower), request, precision_of<double>, context);
+  Covariance<Scalar> covariance(data.apply(raw), data.count, context);
+  Axes pairs = covariance.axes(request, request.needs_all(), wanted.share * data.total_variance / data.unit);
   const double largest = pairs.values(0);
-  pairs.values.tail(pairs.values.size() - count_above(pairs.values, precision_of<double>.rounding * largest)).setZero();
-  Decomposition<Scalar> result = assemble<Scalar>(pairs, nullptr, request, data, context);
+  for (Index i = 0; !raw.has_rows() && i < pairs.values.size(); ++i) {
+    if (pairs.values(i) <= precision_of<double>.rounding * largest) pairs.values(i) = 0;
+  }
+  Decomposition<Scalar> result = assemble(covariance, pairs, request, data, context);
   const Index resolved = count_above(pairs.values, 0.99e-8 * largest);
-  if (resolved < std::min(result.directions.cols(), data.most_rank)) {
+  if (!raw.has_rows() && resolved < std::min(result.directions.cols(), data.most_rank)) {
     context.note(Note::Kind::unresolved, resolved,
                  concat("only the first ", resolved,
                         " components are resolved: moments cannot measure a standard deviation below 1e-4 of the "

@@ -5,21 +5,21 @@
 #include <Eigen/SVD>
 #include <algorithm>
 
-#include "lowdim/detail/covariance/problem.hpp"
+#include "lowdim/detail/covariance/products.hpp"
 #include "lowdim/detail/linalg/eigensolver/reflectors.hpp"
 
 namespace lowdim::detail {
 
 template <Real Scalar>
-Eigenpairs svd_route(const MatrixView& t, const FitContext& context) {
+Eigenpairs svd_route(const Data& t, const FitContext& context) {
   const Index n = t.cols();
   const Index height = std::min(t.rows(), std::max<Index>(4 * n, 512));
   Matrix<Scalar> r = Matrix<Scalar>::Zero(n, n);
   const auto tick = [&](double fraction) { context.tick("svd", fraction); };
-  for_each_slab(MatrixSource(t), t.rows(), 1, height, tick, [&](const MatrixView& slab) {
+  t.for_each_slab(1, height, tick, [&](const Batch& slab) {
     Matrix<Scalar> stacked(n + slab.rows(), n);
     stacked.topRows(n) = r;
-    copy_to(slab, &stacked(n, 0), stacked.rows());
+    copy_to(slab.x, &stacked(n, 0), stacked.rows());
     triangularize(stacked);
     r = stacked.topRows(n);
   });

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <span>
 
-#include "lowdim/detail/data/input.hpp"
-#include "lowdim/detail/data/row_source.hpp"
+#include "lowdim/detail/base/rounding.hpp"
+#include "lowdim/detail/data/bad_cells.hpp"
+#include "lowdim/detail/data/batch.hpp"
 #include "lowdim/detail/linalg/column_sums.hpp"
 
 namespace lowdim::detail {
@@ -20,6 +23,10 @@ struct ColumnSummary {
   double weight = 0;       ///< W = Σ w.
   double own_weight = 0;   ///< Σ w min(w, 1).
 
+  LOWDIM_LAZY static ColumnSummary empty(Index cols) {
+    return {0, Vector<double>::Zero(cols), Vector<double>::Zero(cols), Vector<double>::Zero(cols)};
+  }
+
   /// The N of statistics: Σ w for counts, and Kish's (Σ w)² / Σ w² for weights of at most 1.
   [[nodiscard]] double sample_size() const { return weight * (weight / own_weight); }
 
@@ -27,7 +34,7 @@ struct ColumnSummary {
   [[nodiscard]] double divisor() const { return weight - own_weight / weight; }
 
   /// Whether a summary that was read from a file could have come from rows.
-  [[nodiscard]] bool is_consistent() const {
+  LOWDIM_LAZY [[nodiscard]] bool is_consistent() const {
     const Index width = mean.size();
     const bool counted = width == 0 ? count == 0 : count > 0 && weight > 0 && own_weight >= 0 && own_weight <= weight;
     return counted && has_shape(mean_low, width) && has_shape(squares, width) && (squares.array() >= 0).all() &&
@@ -42,7 +49,7 @@ struct ColumnSummary {
     own_weight += square * std::min(square, 1.0);
   }
 
-  void check_enough_rows(const Call& call) const {
+  LOWDIM_LAZY void check_enough_rows(const Call& call) const {
     if (count < 2) {
       call.fail<InvalidData>("the data has ", count, count == 1 ? " row" : " rows",
                              " with a weight above zero; a fit needs at least 2");
@@ -54,7 +61,7 @@ struct ColumnSummary {
   }
 
   /// Adds `step` to the mean of column j, keeping what rounding drops.
-  void move_mean(Index j, double step) {
+  LOWDIM_LAZY void move_mean(Index j, double step) {
     step += mean_low(j);
     settle(step);
     double moved = mean(j) + step;
@@ -63,8 +70,25 @@ struct ColumnSummary {
     mean(j) = moved;
   }
 
+  /// How far the mean of column j lies above a point, given with its low part.
+  LOWDIM_LAZY [[nodiscard]] double mean_above(Index j, double point, double point_low) const {
+    return difference(mean(j), point) + (mean_low(j) - point_low);
+  }
+
+  /// Some of the columns.
+  LOWDIM_LAZY [[nodiscard]] ColumnSummary columns(Range cols) const {
+    const Index own = vanishing >= cols.start && vanishing < cols.end() ? vanishing - cols.start : -1;
+    return {count,
+            mean.segment(cols.start, cols.size),
+            mean_low.segment(cols.start, cols.size),
+            squares.segment(cols.start, cols.size),
+            own,
+            weight,
+            own_weight};
+  }
+
   /// Finishes a summary whose `squares`, like the given `sums`, were taken about a point that `mean` holds.
-  void centre_sums(const Vector<double>& sums) {
+  LOWDIM_LAZY void centre_sums(const Vector<double>& sums) {
     constexpr double epsilon = std::numeric_limits<double>::epsilon();
     constexpr double smallest_square = std::numeric_limits<double>::min() / epsilon;
     for (Index j = 0; j < sums.size() && count > 0; ++j) {
@@ -78,69 +102,79 @@ struct ColumnSummary {
   }
 };
 
-[[noreturn]] inline void reject_overflow(const Call& call) {
+LOWDIM_LAZY [[noreturn]] void reject_overflow(const Call& call) {
   call.fail<InvalidData>(
       "the data's sum of squares is not finite; values must differ by less than about 1e150, so rescale them");
 }
 
-/// Explains sums that are not finite: a bad cell, or else overflow.
-[[noreturn]] inline void reject_source(const RowSource& source, const Call& call) {
-  Index seen = 0;
-  source.for_each_batch([&](const MatrixView& batch) {
-    reject_bad_cells(batch.weighted(nullptr), call, seen);
-    seen += batch.rows();
+/// One pass over a batch, which also proves every cell finite. Sums are taken about its heaviest row. That lies among
+/// the data, so an offset cancels nothing and a constant column sums to exactly zero.
+LOWDIM_LAZY ColumnSummary summarize(const Batch& batch, const Call& call) {
+  ColumnSummary summary = ColumnSummary::empty(batch.cols());
+  if (batch.rows() == 0) return summary;
+  const double* roots = batch.roots();
+  for (Index i = 0; roots != nullptr && i < batch.rows(); ++i) summary.count_row(roots[i]);
+  if (roots == nullptr) summary.weight = summary.own_weight = volume(summary.count = batch.rows());
+  const Index origin = roots != nullptr ? static_cast<Index>(std::max_element(roots, roots + batch.rows()) - roots) : 0;
+  Vector<double> sums = Vector<double>::Zero(batch.cols());
+  batch.for_each_view([&](const MatrixView& view, Range place) {
+    double* mean = summary.mean.data() + place.start;
+    double* squares = summary.squares.data() + place.start;
+    copy_to(view.weighted(nullptr).row_range({origin, 1}).transposed(), mean, place.size);
+    add_column_sums(view.shifted(mean), sums.data() + place.start, squares);
+    if (all_finite(squares, place.size)) return;
+    reject_bad_cells(view, batch.call_for(place, call), batch.start);
+    reject_overflow(call);
   });
-  reject_overflow(call);
-}
-
-/// One pass over the data, which also proves every cell finite.
-///
-/// Sums are taken about the first row, or with weights the heaviest of the first batch. That lies among the data, so an
-/// offset cancels nothing and a constant column sums to exactly zero.
-inline ColumnSummary summarize_columns(const RowSource& source, const Call& call) {
-  const Index cols = source.cols();
-  ColumnSummary summary{0, Vector<double>::Zero(cols), Vector<double>::Zero(cols), Vector<double>::Zero(cols)};
-  Vector<double> sums = Vector<double>::Zero(cols);
-  bool has_origin = false;
-  // Where the rows are shared out, the origin is the average of the shares' first rows.
-  const auto agree_on_origin = [&](double votes) {
-    source.combine({&votes, 1});
-    source.combine_matrix(summary.mean);
-    if (votes > 1) summary.mean /= votes;
-    has_origin = true;
-  };
-  source.for_each_batch([&](const MatrixView& batch) {
-    const double* roots = batch.row_axis().factor;
-    if (roots != nullptr) {
-      for (Index i = 0; i < batch.rows(); ++i) summary.count_row(roots[i]);
-    } else {
-      summary.count += batch.rows();
-      summary.weight += volume(batch.rows());
-      summary.own_weight += volume(batch.rows());
-    }
-    if (batch.rows() == 0 || summary.count == 0 || cols == 0) return;
-    if (!has_origin) {
-      const Index origin = roots != nullptr ? std::max_element(roots, roots + batch.rows()) - roots : 0;
-      copy_to(batch.weighted(nullptr).row_range({origin, 1}).transposed(), summary.mean.data(), cols);
-      if (!all_finite(summary.mean)) reject_bad_cells(batch.weighted(nullptr), call);
-      agree_on_origin(1);
-    }
-    add_column_sums(batch.shifted(summary.mean.data()), sums, summary.squares);
-  });
-  // Checked before the sums are shared, so that the process with the bad cell is the one to name it.
-  if (!all_finite(summary.squares)) reject_source(source, call);
-  if (!has_origin) agree_on_origin(0);
-  std::array totals{volume(summary.count), summary.weight, summary.own_weight};
-  source.combine(totals);
-  summary.count = static_cast<Index>(totals[0]);
-  summary.weight = totals[1];
-  summary.own_weight = totals[2];
-  source.combine_matrix(sums);
-  source.combine_matrix(summary.squares);
-  if (!all_finite(summary.squares)) reject_overflow(call);
-
   summary.centre_sums(sums);
   return summary;
+}
+
+/// The summary of two groups of rows, by Chan, Golub and LeVeque's update. The mean moves from the heavier group's,
+/// since that of a nearly weightless one may lie anywhere.
+LOWDIM_LAZY ColumnSummary join(const ColumnSummary& first, const ColumnSummary& second, const Call& call) {
+  const ColumnSummary& light = first.weight < second.weight ? first : second;
+  ColumnSummary joined = first.weight < second.weight ? second : first;
+  if (light.count == 0) return joined;
+  if (light.count > std::numeric_limits<Index>::max() - joined.count)
+    call.fail<InvalidData>("the count of rows would overflow");
+  const double share = light.weight / (joined.weight + light.weight);
+  for (Index j = 0; j < joined.mean.size(); ++j) {
+    const double gap = light.mean_above(j, joined.mean(j), joined.mean_low(j));
+    joined.move_mean(j, gap * share);
+    joined.squares(j) += light.squares(j) + joined.weight * share * gap * gap;
+    if (gap != 0 && joined.squares(j) == 0) joined.vanishing = j;
+  }
+  if (!all_finite(joined.squares)) call.fail<InvalidData>("the sum of squares would overflow; rescale the data");
+  joined.count += light.count;
+  joined.weight += light.weight;
+  joined.own_weight += light.own_weight;
+  joined.vanishing = std::max(joined.vanishing, light.vanishing);
+  return joined;
+}
+
+/// The summary of the rows of all processes, from each one's own. `sum` adds numbers over the processes.
+LOWDIM_LAZY ColumnSummary join_ranks(const ColumnSummary& own, FunctionRef<void(std::span<double>)> sum,
+                                     const Call& call) {
+  const Index cols = own.mean.size();
+  const auto total = [&](FunctionRef<double(Index)> term) {
+    Vector<double> values(cols);
+    for (Index j = 0; j < cols; ++j) values(j) = own.count > 0 ? term(j) : 0;
+    sum({values.data(), static_cast<std::size_t>(cols)});
+    return values;
+  };
+  std::array counts{volume(own.count), own.weight, own.own_weight};
+  sum(counts);
+  ColumnSummary all{static_cast<Index>(counts[0]), {}, Vector<double>::Zero(cols), {}, -1, counts[1], counts[2]};
+  const auto gap = [&](Index j) { return own.mean_above(j, all.mean(j), all.mean_low(j)); };
+  all.mean = total([&](Index j) { return own.weight / all.weight * own.mean(j); });
+  const Vector<double> rest = total([&](Index j) { return own.weight / all.weight * gap(j); });
+  for (Index j = 0; j < cols; ++j) all.move_mean(j, rest(j));
+  all.squares = total([&](Index j) { return own.squares(j) + own.weight * gap(j) * gap(j); });
+  if (!all_finite(all.squares)) reject_overflow(call);
+  const Vector<double> marks = total([&](Index j) { return j == own.vanishing ? 1.0 : 0.0; });
+  for (Index j = 0; j < cols; ++j) all.vanishing = marks(j) > 0 ? j : all.vanishing;
+  return all;
 }
 
 }  // namespace lowdim::detail

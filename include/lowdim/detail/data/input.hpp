@@ -1,74 +1,61 @@
 #pragma once
 
-// The boundary between users' expressions and the library.
+#include <memory>
+#include <span>
 
-#include <type_traits>
-
-#include "lowdim/detail/base/call.hpp"
-#include "lowdim/detail/base/finite.hpp"
-#include "lowdim/detail/linalg/view.hpp"
+#include "lowdim/batches.hpp"
+#include "lowdim/moments.hpp"
 
 namespace lowdim::detail {
 
-inline void check_width(Index cols, Index expected, const Call& call) {
-  if (cols != expected) {
-    call.fail<InvalidData>("the input has ", cols, " columns but the model expects ", expected, "; rows are samples");
-  }
-}
+class RowStream;
+LOWDIM_LAZY std::shared_ptr<RowStream> open_stream(const Batches& batches);
 
-[[noreturn]] inline void reject_cell(Index row, Index col, double value, const Call& call) {
-  call.fail<InvalidData>("row ", row, ", ", call.column(col),
-                         is_nan(value)
-                             ? " is NaN; remove or fill it, or give PPCA a dense matrix, where NaN means missing"
-                             : " is infinite; remove or replace it");
-}
+/// Replaces sums over this process's rows by sums over the rows of all processes.
+using SumOverRanks = FunctionRef<void(std::span<double>)>;
 
-/// A view of a user's input for the length of a call: in place if it lies in memory, else evaluated once.
-template <DenseInput Data>
-class Input {
- public:
-  explicit Input(const Data& data) : stored_(derived(data)) {}
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
+/// The parameter of `fit`: a dense or sparse matrix, `Batches` or `Moments`, for the length of that call.
+struct Input {
+  Rows rows = {};
+  std::shared_ptr<RowStream> stream = {};
+  const Scatter* moments = nullptr;
+  Index cols = 0;
+  Index y_cols = 0;  ///< Of paired moments, after the `cols` of X.
+  SumOverRanks sum = {};
 
-  [[nodiscard]] MatrixView view() const { return stored_; }
+  template <class Matrix>
+  requires DenseInput<Matrix> || SparseInput<Matrix> Input(const Matrix& matrix)
+      : rows(matrix), cols(rows.view().cols()) {}
+  template <std::same_as<Batches> Lazy>
+  Input(const Lazy& batches) : stream(open_stream<std::void_t<Lazy>>(batches)), cols(batches.n_features()) {}
+  template <Real Any>
+  Input(const Moments<Any>& sums) : moments(&sums.scatter()), cols(sums.n_features()) {}
 
-  /// The input as rows for a model that expects `width` columns. A compile-time vector is one sample, or a
-  /// column of samples if the width is 1.
-  [[nodiscard]] MatrixView samples(Index width, const Call& call) const {
-    MatrixView rows = view();
-    if constexpr (Data::IsVectorAtCompileTime != 0) {
-      if ((width == 1) == (rows.cols() != 1)) rows = rows.transposed();
-    }
-    check_width(rows.cols(), width, call);
-    return rows;
-  }
+  template <class Other>
+  Input(const Other&) = delete;  // Give a real Eigen matrix, Batches or Moments; Eigen::Map wraps other memory.
 
- private:
-  /// Users' generic code passes a MatrixBase or DenseBase, which has no data() of its own.
-  static const auto& derived(const Data& data) { return data.derived(); }
-  using Derived = std::remove_cvref_t<decltype(std::declval<const Data&>().derived())>;
-
-  std::conditional_t<InMemory<Derived>, const Derived&, typename Derived::PlainObject> stored_;
+  Input() = default;
 };
 
-/// The Y of a fit as columns: a compile-time vector has one value for each row of X.
-template <DenseInput Data>
-MatrixView responses_of(const Input<Data>& y) {
-  return Data::RowsAtCompileTime == 1 ? y.view().transposed() : y.view();
-}
+/// The parameter of a `fit` that takes both views in one.
+struct PairedInput {
+  Input both;
 
-/// Explains a result that is not finite: throws for the first bad cell of `rows`, if it has one.
-/// `first_row` is the number of its first row in the user's data.
-inline void reject_bad_cells(const MatrixView& rows, const Call& call, Index first_row = 0) {
-  const Index height = std::max<Index>(1, 65536 / std::max<Index>(1, rows.cols()));
-  for (Index start = 0; start < rows.rows(); start += height) {
-    const Matrix<double> cells =
-        to_matrix<double>(rows.row_range({start, std::min(height, rows.rows() - start)}).transposed());
-    for (Index i = 0; i < cells.size(); ++i) {
-      if (!is_finite(cells(i))) reject_cell(first_row + start + i / rows.cols(), i % rows.cols(), cells(i), call);
-    }
+  template <Real Any>
+  PairedInput(const PairedMoments<Any>& sums) {
+    both.moments = &sums.scatter();
+    both.cols = sums.n_x_features();
+    both.y_cols = sums.n_y_features();
   }
-}
+
+  explicit PairedInput(Input input) : both(std::move(input)) {}
+
+  template <class Other>
+  PairedInput(const Other&) = delete;  // Give X and Y, or PairedMoments.
+};
 
 }  // namespace lowdim::detail
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/data/batch_reader.hpp"
+#endif

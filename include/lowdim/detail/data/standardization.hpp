@@ -6,6 +6,7 @@
 
 #include "lowdim/detail/base/fit_context.hpp"
 #include "lowdim/detail/data/column_summary.hpp"
+#include "lowdim/detail/data/data.hpp"
 #include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
 
 namespace lowdim::detail {
@@ -30,8 +31,8 @@ struct Standardization {
   Vector<double> column_variances = {};  ///< After any standardising.
   double sample_size = 0;
 
-  [[nodiscard]] MatrixView apply(const MatrixView& rows) const {
-    return rows.shifted(mean.data(), mean_low.data()).scaled(factor.data());
+  LOWDIM_LAZY [[nodiscard]] Data apply(const Data& raw) const {
+    return raw.adjusted(mean.data(), mean_low.data(), factor.data());
   }
 };
 
@@ -45,7 +46,7 @@ void check_range(double value, const Call& call, FunctionRef<std::string()> what
 }
 
 /// Notes the first thousand constant columns; millions of notes would outweigh the model.
-inline void note_constant_columns(const Vector<double>& squares, FitContext& context) {
+LOWDIM_LAZY void note_constant_columns(const Vector<double>& squares, FitContext& context) {
   constexpr Index most_notes = 1000;
   const Index count = (squares.array() == 0).count();
   for (Index j = 0, noted = 0; noted < std::min(count, most_notes); ++j) {
@@ -60,8 +61,6 @@ inline void note_constant_columns(const Vector<double>& squares, FitContext& con
 template <Real Scalar>
 Standardization standardization_for(ColumnSummary summary, Preprocessing steps, FitContext& context) {
   const Index cols = summary.mean.size();
-  summary.check_enough_rows(context);
-  context.check_shape(summary.count, cols);
   const double divisor = summary.divisor();
   Vector<double>& squares = summary.squares;
   for (Index j = 0; j < cols; ++j) {
@@ -106,26 +105,5 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
   }
   return result;
 }
-
-/// The rows of T.
-class StandardizedSource final : public RowSource {
- public:
-  StandardizedSource(const RowSource& raw, const Standardization& standardization)
-      : raw_(raw), standardization_(standardization) {
-    if (raw.whole() != nullptr) whole_ = standardization.apply(*raw.whole());
-  }
-
-  [[nodiscard]] Index cols() const override { return raw_.cols(); }
-  void for_each_batch(Visitor visit) const override {
-    raw_.for_each_batch([&](const MatrixView& batch) { visit(standardization_.apply(batch)); });
-  }
-  void combine(std::span<double> sums) const override { raw_.combine(sums); }
-  [[nodiscard]] const MatrixView* whole() const override { return raw_.whole() != nullptr ? &whole_ : nullptr; }
-
- private:
-  const RowSource& raw_;
-  const Standardization& standardization_;
-  MatrixView whole_;
-};
 
 }  // namespace lowdim::detail

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "lowdim/detail/data/scatter.hpp"
 #include "lowdim/detail/io/field_reader.hpp"
 #include "lowdim/detail/io/field_writer.hpp"
 #include "lowdim/detail/model/estimator.hpp"
@@ -21,9 +22,9 @@ inline constexpr const char* scalar_name<Model<Scalar>> = sizeof(Scalar) == 8 ? 
 
 /// Between a model and the tensors that stand for it.
 struct ModelFile {
-  template <class Options, class State>
-  static std::string_view name_of(const Estimator<Options, State>* /*model*/) {
-    return State::name;
+  template <Real Scalar, class Options, template <class> class State>
+  static std::string_view name_of(const Estimator<Scalar, Options, State>* model) {
+    return model->name_;
   }
   template <Real Scalar>
   static std::string_view name_of(const Moments<Scalar>* /*moments*/) {
@@ -36,12 +37,14 @@ struct ModelFile {
 
   template <class Model>
   static std::string type_name() {
-    return concat(name_of(static_cast<const Model*>(nullptr)), '<', scalar_name<Model>, '>');
+    const Model model;
+    return concat(name_of(&model), '<', scalar_name<Model>, '>');
   }
 
-  template <class Options, class State>
-  static void write(const Estimator<Options, State>& model, const FieldWriter& field) {
-    State::fields(field, model.state("save"));
+  template <Real Scalar, class Options, template <class> class State>
+  static void write(const Estimator<Scalar, Options, State>& model, const FieldWriter& field) {
+    model.read_fields(
+        [&](const char* name, Field value) { std::visit([&](const auto* typed) { field(name, *typed); }, value); });
     Options options = model.options();
     if constexpr (requires { options.n_components.is_rule(); }) {
       if (options.n_components.is_rule()) options.n_components = model.n_components();
@@ -50,16 +53,15 @@ struct ModelFile {
     field("report", model.report());
   }
 
-  template <class Options, class State>
-  static void read(Estimator<Options, State>& model, const FieldReader& field) {
-    State state;
+  template <Real Scalar, class Options, template <class> class State>
+  static void read(Estimator<Scalar, Options, State>& model, const FieldReader& field) {
     Report report;
-    State::fields(field, state);
     field("options", model.options_);
     field("report", report);
-    field.require(state.is_consistent(model.options_), "the model", "has parts that do not fit together");
-    state.derive(model.options_, model.call("load"));
-    model.commit(std::move(state), std::move(report));
+    const auto fill = [&](const char* name, Field value) {
+      std::visit([&](auto* typed) { field(name, *typed); }, value);
+    };
+    field.require(model.restore(fill, std::move(report)), "the model", "has parts that do not fit together");
   }
 
   template <class Model>
@@ -82,13 +84,13 @@ struct ModelFile {
     const Index width = columns.mean.size();
     field.require(has_shape(scatter, width, width) && columns.is_consistent(), "the moments",
                   "have parts that do not fit together");
+    moments.x_cols_ = width;
     if constexpr (requires { moments.n_x_features(); }) {
-      field("n_x_features", moments.n_x_features_);
-      field.require(
-          width == 0 ? moments.n_x_features_ == 0 : moments.n_x_features_ > 0 && moments.n_x_features_ < width,
-          "n_x_features", "is out of range");
+      field("n_x_features", moments.x_cols_);
+      field.require(width == 0 ? moments.x_cols_ == 0 : moments.x_cols_ > 0 && moments.x_cols_ < width, "n_x_features",
+                    "is out of range");
     }
-    if (width > 0) moments.scatter_.add_group(columns, scatter, {"", "load"});
+    if (width > 0) moments.own().add_group(columns, scatter, {"", "load"});
   }
 
   template <class Model>

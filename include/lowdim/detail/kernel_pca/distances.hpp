@@ -56,7 +56,8 @@ void sum_differences(const Target<double>& out, const MatrixView& a, const Matri
     const Range cols = nth_range(task / down, side, out.cols);
     if (options.lower && rows.end() <= cols.start) return;
     const Index size = panel_size(side, side, tile);
-    auto* buffer = thread_scratch<double>(2 * size);
+    const Scratch scratch(bytes_for<double>(2 * size));
+    auto* buffer = scratch.data<double>();
     for (Index step = 0; step * side < a.rows(); ++step) {
       const Range slice = nth_range(step, side, a.rows());
       dispatch<PanelDistanceKernel<Power>>(pack(a.block(slice, rows), buffer, tile),

@@ -8,7 +8,7 @@ namespace lowdim::detail {
 
 /// The lower triangular C with CCᵀ equal to a positive semi-definite matrix, given by its lower triangle.
 /// Unlike Eigen's LLT it accepts lost rank, and costs no compile time.
-inline Matrix<double> cholesky(Matrix<double> symmetric) {
+LOWDIM_LAZY Matrix<double> cholesky(Matrix<double> symmetric) {
   const Index order = symmetric.rows();
   for (Index j = 0; j < order; ++j) {
     auto below = symmetric.col(j).tail(order - j);

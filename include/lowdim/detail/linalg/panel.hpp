@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lowdim/detail/linalg/view.hpp"
+#include "lowdim/detail/linalg/copy.hpp"
 
 namespace lowdim::detail {
 

@@ -10,7 +10,7 @@
 namespace lowdim::detail {
 
 /// L⁻¹, where L Lᵀ is the small positive definite matrix whose lower triangle is given.
-inline Matrix<double> inverse_cholesky_factor(Matrix<double> lower) {
+LOWDIM_LAZY Matrix<double> inverse_cholesky_factor(Matrix<double> lower) {
   const Index n = lower.rows();
   lower = cholesky(std::move(lower));
   Matrix<double> inverse = Matrix<double>::Identity(n, n);
@@ -24,7 +24,7 @@ inline Matrix<double> inverse_cholesky_factor(Matrix<double> lower) {
 }
 
 /// Replaces B by A⁻¹B, for a well-conditioned positive definite A that is given by its lower triangle.
-inline void solve_positive_definite(Matrix<double> lower, Matrix<double>& b) {
+LOWDIM_LAZY void solve_positive_definite(Matrix<double> lower, Matrix<double>& b) {
   constexpr Index width = 192;
   const Index n = lower.rows();
   const Index blocks = ceil_div(n, width);

@@ -16,8 +16,7 @@ struct ProductOptions {
   double alpha = 1;
   bool accumulate = false;  ///< Add to C, instead of overwriting it.
   bool lower = false;       ///< Only C's lower triangle matters; what is left above it is unspecified.
-  /// Called, from any thread, on each block of C once it is final and while it is in cache. It may change the
-  /// block, but must not start another product.
+  /// Called, from any thread, on each block of C once it is final and while it is in cache. It may change it.
   FunctionRef<void(Range rows, Range cols)> finish = {};
 };
 
@@ -173,7 +172,8 @@ class Product {
     if (!in_place_ || cols.size < tile.columns || depths.size == 0)
       return multiply_packed(c, rows, cols, depths, accumulate, is_final, tile);
     const Index step_depth = step_depth_for(depths, tile);
-    auto* buffer = thread_scratch<Scalar>(panel_size(step_depth, rows.size, tile));
+    const Scratch scratch(bytes_for<Scalar>(panel_size(step_depth, rows.size, tile)));
+    auto* buffer = scratch.data<Scalar>();
     for (Index step = 0; step * step_depth < depths.size; ++step) {
       const Range slice = nth_part(step, step_depth, depths);
       const MatrixView b = b_.block(slice, cols);
@@ -194,8 +194,9 @@ class Product {
     // A narrow B is cheap to stream again, and a lower A leaves room for the next one to be fetched.
     const Index height = (cols.size <= 32 && !same_ ? 4 : step_depth > 256 ? 6 : 8) * tile.rows;
     const Index b_size = panel_size(step_depth, cols.size, tile);
-    auto* buffer =
-        thread_scratch<Scalar>(b_size + (shared ? 0 : panel_size(step_depth, std::min(height, rows.size), tile)));
+    const Scratch scratch(
+        bytes_for<Scalar>(b_size + (shared ? 0 : panel_size(step_depth, std::min(height, rows.size), tile))));
+    auto* buffer = scratch.data<Scalar>();
     for (Index step = 0; step < steps; ++step) {
       const Range slice = nth_part(step, step_depth, depths);
       const Panel<Scalar> b = pack(b_.block(slice, cols), buffer, tile);

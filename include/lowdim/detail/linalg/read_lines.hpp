@@ -17,12 +17,13 @@ struct Axis {
   const double* shift = nullptr;
   const double* shift_low = nullptr;  ///< What rounding `shift` to a double left out.
   const double* factor = nullptr;
+  Index start = 0;  ///< Within the matrix that it was cut from.
 
   [[nodiscard]] bool is_plain() const { return shift == nullptr && factor == nullptr; }
 
-  [[nodiscard]] Axis part(Index start, Index count) const {
-    const auto advanced = [start](const double* values) { return values != nullptr ? values + start : nullptr; };
-    return {count, stride, advanced(shift), advanced(shift_low), advanced(factor)};
+  [[nodiscard]] Axis part(Index first, Index count) const {
+    const auto advanced = [first](const double* values) { return values != nullptr ? values + first : nullptr; };
+    return {count, stride, advanced(shift), advanced(shift_low), advanced(factor), start + first};
   }
 };
 

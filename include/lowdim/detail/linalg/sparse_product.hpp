@@ -1,71 +1,65 @@
 #pragma once
 
+// Products with a sparse matrix that is centred and scaled without being filled in. As lines it is
+// T = diag(f) (S - uvᵀ) diag(g), where S is what is stored, and one of u and v holds the shifts and the other ones.
+
 #include <algorithm>
 #include <cstdint>
 
-#include "lowdim/detail/linalg/product.hpp"
+#include "lowdim/detail/base/memory.hpp"
+#include "lowdim/detail/linalg/compressed.hpp"
+#include "lowdim/detail/linalg/copy.hpp"
+#include "lowdim/detail/linalg/matrix_vector.hpp"
 
 namespace lowdim::detail {
 
-/// T = S - uvᵀ, with S in compressed rows: sparse data that is centred without being filled in.
-struct SparseRows {
-  Vector<Index> starts;  ///< Row i has the entries starts(i) .. starts(i + 1) - 1, in rising columns.
-  Vector<std::int32_t> columns;
-  Vector<double> values;
-  Vector<double> u;
-  Vector<double> v;
-
-  [[nodiscard]] Index rows() const { return u.size(); }
-  [[nodiscard]] Index cols() const { return v.size(); }
-};
-
-/// One sweep over some rows of T, with `width` vectors at a time. All blocks hold the vectors' entries side by side.
+/// One sweep over some lines, with `Width` vectors at a time. All blocks hold the vectors' entries side by side.
 struct SparseSweep {
-  const Index* starts;
-  const std::int32_t* columns;
-  const double* values;
-  const double* u;
-  Range rows;
-  const double* x;  ///< If set, y = T x; else y is read.
+  const std::int64_t* starts;
+  const std::int64_t* ends;
+  Axis lines;       ///< It has u and f.
+  const double* x;  ///< If set, y = diag(f) (S - uvᵀ) x; else y is read.
   const double* v_dot_x;
-  double* y;  ///< From the first of `rows`. Written only if there is no z.
-  double* z;  ///< If set, z += Sᵀy and u_dot_y += uᵀy.
+  double* y;  ///< Written only if there is no z.
+  double* z;  ///< If set, z += Sᵀ diag(f) y and u_dot_y += uᵀ diag(f) y.
   double* u_dot_y;
 };
 
 template <Index Width>
 struct SparseSweepKernel {
-  template <class Cpu>
-  LOWDIM_INLINE static void run(const SparseSweep job) {
+  template <class Cpu, class Position, Real Value>
+  LOWDIM_INLINE static void run(const SparseSweep job, const Position* positions, const Value* values) {
     constexpr Index lanes = std::min(Width, Cpu::template lanes<double>);
     constexpr Index count = Width / lanes;
     using Register = Lanes<double, lanes>;
-    for (Index i = job.rows.start; i < job.rows.end(); ++i) {
-      const Index first = job.starts[i];
-      const Index last = job.starts[i + 1];
-      const Index place = (i - job.rows.start) * Width;
+    for (Index i = 0; i < job.lines.size; ++i) {
+      const std::int64_t first = job.starts[job.lines.start + i];
+      const std::int64_t last = job.ends[job.lines.start + i];
+      const double u = job.lines.shift != nullptr ? job.lines.shift[i] : 1;
+      const double f = job.lines.factor != nullptr ? job.lines.factor[i] : 1;
       Register y[count] = {};
       if (job.x == nullptr) {
-        gather<count>(y, 1, job.y + place);
+        gather<count>(y, 1, job.y + i * Width);
       } else {
         Register odd[count] = {};  // A second chain of sums hides their latency.
-        gather<count>(y, -job.u[i], job.v_dot_x);
-        Index e = first;
+        gather<count>(y, -u, job.v_dot_x);
+        std::int64_t e = first;
         for (; e + 2 <= last; e += 2) {
-          gather<count>(y, job.values[e], job.x + job.columns[e] * Width);
-          gather<count>(odd, job.values[e + 1], job.x + job.columns[e + 1] * Width);
+          gather<count>(y, values[e], job.x + positions[e] * Width);
+          gather<count>(odd, values[e + 1], job.x + positions[e + 1] * Width);
         }
-        if (e < last) gather<count>(y, job.values[e], job.x + job.columns[e] * Width);
+        if (e < last) gather<count>(y, values[e], job.x + positions[e] * Width);
         LOWDIM_UNROLL
-        for (Index r = 0; r < count; ++r) y[r] += odd[r];
+        for (Index r = 0; r < count; ++r) y[r] = (y[r] + odd[r]) * f;
       }
-      if (job.z == nullptr) {
-        LOWDIM_UNROLL
-        for (Index r = 0; r < count; ++r) store_lanes(job.y + place + r * lanes, y[r]);
-      } else {
-        scatter<count>(job.u_dot_y, job.u[i], y);
-        for (Index e = first; e < last; ++e) scatter<count>(job.z + job.columns[e] * Width, job.values[e], y);
+      LOWDIM_UNROLL
+      for (Index r = 0; r < count; ++r) {
+        if (job.z == nullptr) store_lanes(job.y + i * Width + r * lanes, y[r]);
+        y[r] *= f;
       }
+      if (job.z == nullptr) continue;
+      scatter<count>(job.u_dot_y, u, y);
+      for (std::int64_t e = first; e < last; ++e) scatter<count>(job.z + positions[e] * Width, values[e], y);
     }
   }
 
@@ -90,82 +84,107 @@ struct SparseSweepKernel {
   }
 };
 
-enum class SparseProduct { plain, transposed, normal };
-
-/// out = T in, Tᵀ in, or Tᵀ(T in), for at most 16 columns.
-template <Real Out>
-void multiply_sparse_block(const Target<Out>& out, const SparseRows& t, const MatrixView& in, SparseProduct kind,
-                           Index first_row) {
+/// The product with at most 16 columns of B, for a view of whole lines.
+LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, Range cols) {
   constexpr Index band = 256;
-  const Index used = in.cols();
-  const Index width = used == 1 ? 1 : used <= 8 ? 8 : 16;
-  const bool scatters = kind != SparseProduct::plain;
+  const LineBlock block(job.a);
+  const MatrixView in = job.b.col_range(cols);
+  const Index width = cols.size == 1 ? 1 : cols.size <= 8 ? 8 : 16;
+  const bool gathers = block.by_row;
+  const bool scatters = job.normal || !gathers;
+  const std::int64_t* starts = lines.starts.data() + block.across.start;
+  const std::int64_t entries = lines.end(block.across.start + block.across.size - 1) - starts[0];
   // A thread that scatters has its own sums, which are worth adding up only if it has enough entries.
-  Index threads = threads_for(10 * volume(t.values.size() + t.rows(), width + 4));
-  if (scatters) threads = std::clamp<Index>(t.values.size() / (4 * t.cols()), 1, threads);
+  Index threads = threads_for(10 * volume(entries + block.across.size, width + 4));
+  if (scatters) threads = static_cast<Index>(std::clamp<std::int64_t>(entries / 4 / lines.length, 1, threads));
 
-  // Each block has one more row, for its product with u or v.
-  const Index block_size = round_up((t.cols() + 1) * width, 8);
+  // Each block of vectors has one more row, for its product with u or v.
+  const Index last_row = lines.length * width;
+  const Index block_size = round_up(last_row + width, 8);
   Vector<double> storage = Vector<double>::Zero(block_size * (1 + (scatters ? threads : 0)) + 8);
   double* x = cache_aligned(storage.data());
-  const auto block = [&](Index number) { return x + number * block_size; };
-  const Index last_row = t.cols() * width;
-  if (kind != SparseProduct::transposed) {
-    copy_to(in.transposed(), x, width);
-    add_weighted_columns(x, width, t.cols(), width, t.v.data(), x + last_row);
+  const auto v = [&](Index j) { return value_or(block.along.shift, j, block.across.shift != nullptr ? 1 : 0); };
+  if (gathers) copy_to(in.transposed(), x, width);
+  for (Index j = 0; gathers && j < lines.length; ++j) {
+    const double g = value_or(block.along.factor, j, 1);
+    for (Index k = 0; k < cols.size; ++k) x[last_row + k] += v(j) * (x[j * width + k] *= g);
   }
 
-  // Threads take runs of rows with equally many entries.
-  const Range all{first_row, scatters ? t.rows() : out.rows};
-  const auto row_at = [&](Index part) {
-    const Index* starts = t.starts.data();
-    const Index entry = starts[all.start] + (starts[all.end()] - starts[all.start]) * part / threads;
-    return part == threads ? all.end() : std::lower_bound(starts + all.start, starts + all.end(), entry) - starts;
+  // Threads take runs of lines with equally many entries.
+  const auto line_at = [&](Index part) {
+    const std::int64_t* found =
+        std::lower_bound(starts, starts + block.across.size, starts[0] + entries * part / threads);
+    return part == threads ? block.across.size : static_cast<Index>(found - starts);
   };
   parallel_for(threads, threads, [&](Index part) {
     double y[band * 16] = {};
-    const Range share{row_at(part), row_at(part + 1) - row_at(part)};
+    double* z = scatters ? x + (part + 1) * block_size : nullptr;
+    const Range share{line_at(part), line_at(part + 1) - line_at(part)};
     for (Index number = 0; number < ceil_div(share.size, band); ++number) {
-      const Range rows = nth_part(number, band, share);
-      if (kind == SparseProduct::transposed) copy_to(in.row_range(rows).transposed(), y, width);
-      const SparseSweep job{t.starts.data(),
-                            t.columns.data(),
-                            t.values.data(),
-                            t.u.data(),
-                            rows,
-                            kind != SparseProduct::transposed ? x : nullptr,
-                            x + last_row,
-                            y,
-                            scatters ? block(part + 1) : nullptr,
-                            scatters ? block(part + 1) + last_row : nullptr};
-      width == 1   ? dispatch<SparseSweepKernel<1>>(job)
-      : width == 8 ? dispatch<SparseSweepKernel<8>>(job)
-                   : dispatch<SparseSweepKernel<16>>(job);
-      for (Index j = 0; j < used && !scatters; ++j) {
-        for (Index i = 0; i < rows.size; ++i) out(rows.start - first_row + i, j) = static_cast<Out>(y[i * width + j]);
+      const Range run = nth_part(number, band, share);
+      if (!gathers) copy_to(in.row_range(run).transposed(), y, width);
+      const SparseSweep sweep{lines.starts.data(),
+                              lines.ends.data(),
+                              block.across.part(run.start, run.size),
+                              gathers ? x : nullptr,
+                              x + last_row,
+                              y,
+                              z,
+                              scatters ? z + last_row : nullptr};
+      lines.with_arrays([&](const auto* positions, const auto* values) {
+        width == 1   ? dispatch<SparseSweepKernel<1>>(sweep, positions, values)
+        : width == 8 ? dispatch<SparseSweepKernel<8>>(sweep, positions, values)
+                     : dispatch<SparseSweepKernel<16>>(sweep, positions, values);
+      });
+      for (Index k = 0; k < cols.size && !scatters; ++k) {
+        for (Index i = 0; i < run.size; ++i) job.store(run.start + i, cols.start + k, y[i * width + k]);
       }
     }
   });
   if (!scatters) return;
-  double* z = block(1);
+  double* z = x + block_size;
   for (Index part = 1; part < threads; ++part)
-    Vector<double>::Map(z, block_size) += Vector<double>::Map(block(part + 1), block_size);
-  parallel_ranges(t.cols(), band, 2 * work_per_value * volume(block_size), [&](Range rows) {
-    for (Index j = 0; j < used; ++j) {
-      for (Index i = rows.start; i < rows.end(); ++i)
-        out(i, j) = static_cast<Out>(z[i * width + j] - t.v(i) * z[last_row + j]);
+    Vector<double>::Map(z, block_size) += Vector<double>::Map(z + part * block_size, block_size);
+  parallel_ranges(lines.length, band, 2 * work_per_value * volume(block_size), [&](Range run) {
+    for (Index k = 0; k < cols.size; ++k) {
+      for (Index j = run.start; j < run.end(); ++j)
+        job.store(j, cols.start + k, (z[j * width + k] - v(j) * z[last_row + k]) * value_or(block.along.factor, j, 1));
     }
   });
 }
 
-/// out = T in, Tᵀ in, or Tᵀ(T in), in double. A plain product makes `out.rows` rows from `first_row`.
-template <Real Out>
-void multiply_sparse(const Target<Out>& out, const SparseRows& t, const MatrixView& in,
-                     SparseProduct kind = SparseProduct::plain, Index first_row = 0) {
-  for (Index number = 0; number < ceil_div(in.cols(), 16) && out.rows > 0; ++number) {
-    const Range cols = nth_range(number, 16, in.cols());
-    multiply_sparse_block(out.block({0, out.rows}, cols), t, in.col_range(cols), kind, first_row);
+/// The product entry by entry, for so few that laying out B for a sweep would cost more.
+template <Real Scalar>
+void multiply_entries(const Compressed& lines, const SparseProduct& job, const Scalar* b) {
+  Matrix<double> sums = Matrix<double>::Zero(job.b.cols(), job.a.rows());
+  for_each_entry(lines, job.a, [&](Index i, Index j, double value) {
+    value *= value_or(job.a.col_axis().factor, j, 1);
+    const Scalar* row = b + j * job.b.row_axis().stride;
+    for (Index k = 0; k < sums.rows(); ++k) sums(k, i) += value * row[k * job.b.col_axis().stride];
+  });
+  for (Index k = 0; k < sums.rows(); ++k) {
+    for (Index i = 0; i < sums.cols(); ++i) job.store(i, k, sums(k, i) - job.centre[k]);
   }
+}
+
+/// Adds SᵀS, with S scaled, to a lower triangle, for a view whose rows are whole lines. Each task owns some columns.
+LOWDIM_LAZY void add_line_products(const Target<double>& lower, const Compressed& lines, const MatrixView& view,
+                                   Index threads) {
+  const Axis& rows = view.row_axis();
+  parallel_for(threads, threads, [&](Index part) {
+    std::vector<std::pair<Index, double>> row;
+    for (Index i = 0; i < rows.size; ++i) {
+      if (i % 1024 == 0) Heartbeat::check();
+      row.clear();
+      lines.for_each({rows.start + i, 1}, {0, lines.length}, [&](Index /*line*/, Index j, double value) {
+        row.emplace_back(j, value * value_or(view.col_axis().factor, j, 1) * value_or(rows.factor, i, 1));
+      });
+      for (auto a = row.begin(); a != row.end(); ++a) {
+        if (a->first % threads != part) continue;
+        for (auto b = a; b != row.end(); ++b) lower(b->first, a->first) += a->second * b->second;
+      }
+    }
+  });
 }
 
 }  // namespace lowdim::detail

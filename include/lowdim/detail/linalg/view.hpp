@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <cstdlib>
 #include <functional>
+#include <memory>
 #include <utility>
 
-#include "lowdim/detail/base/threads.hpp"
+#include "lowdim/detail/base/range.hpp"
 #include "lowdim/detail/linalg/block_sums.hpp"
 #include "lowdim/detail/linalg/read_lines.hpp"
+#include "lowdim/detail/linalg/sparse_storage.hpp"
 #include "lowdim/detail/simd/prefetcher.hpp"
 
 namespace lowdim::detail {
@@ -24,18 +26,21 @@ inline const double* data_or_null(const Vector<double>& values) { return values.
 
 /// What is left of an element type once it is erased.
 struct ElementType {
-  Index bytes;
+  std::ptrdiff_t bytes;  ///< Zero for a sparse matrix.
+  bool is_real;
   LineReader<float> as_float;
   LineReader<double> as_double;
   void (*add_sums)(const BlockSums&);
 };
 
 template <Numeric Element>
-inline constexpr ElementType element_type{sizeof(Element), read_lines<Element, float>, read_lines<Element, double>,
-                                          add_block_sums<Element>};
+inline constexpr ElementType element_type{sizeof(Element), Real<Element>, read_lines<Element, float>,
+                                          read_lines<Element, double>, add_block_sums<Element>};
 
-/// A matrix that someone else owns, of any element type and layout, and how to centre and scale it when it is
-/// read. It is no template, so code that takes it is compiled once for all inputs.
+inline constexpr ElementType sparse_type{};
+
+/// A matrix that someone else owns, dense or sparse and of any element type and layout, and how to centre and scale it
+/// when it is read. It is no template, so code that takes it is compiled once for all inputs.
 class MatrixView {
  public:
   MatrixView() = default;
@@ -47,6 +52,17 @@ class MatrixView {
   template <InMemory Derived>
   MatrixView(const Derived& matrix)
       : MatrixView(matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()) {}
+
+  /// A sparse matrix has the strides of a dense one whose lines have one spare element.
+  MatrixView(const SparseStorage& storage, Index rows, Index cols, bool by_row)
+      : data_(&storage), type_(&sparse_type), rows_{rows, by_row ? cols + 1 : 1}, cols_{cols, by_row ? 1 : rows + 1} {}
+
+  /// No rows of so many columns.
+  static MatrixView empty(Index cols) {
+    MatrixView view;
+    view.cols_.size = cols;
+    return view;
+  }
 
   [[nodiscard]] Index rows() const { return rows_.size; }
   [[nodiscard]] Index cols() const { return cols_.size; }
@@ -92,10 +108,15 @@ class MatrixView {
     return view;
   }
 
+  /// Null for a dense matrix. All that reads a view works on a sparse one too, at the cost of a dense one.
+  [[nodiscard]] const SparseStorage* sparse() const {
+    return type_->bytes == 0 ? static_cast<const SparseStorage*>(data_) : nullptr;
+  }
+
   /// The elements, if they are `Scalar`s; else null.
   template <Real Scalar>
   [[nodiscard]] const Scalar* stored_data() const {
-    return type_ == &element_type<Scalar> ? static_cast<const Scalar*>(data_) : nullptr;
+    return type_->is_real && type_->bytes == Index{sizeof(Scalar)} ? static_cast<const Scalar*>(data_) : nullptr;
   }
 
   /// The same, if reading leaves them as they are.
@@ -113,6 +134,7 @@ class MatrixView {
   /// Reads each column as one line. There must be at most `longest_line` rows.
   template <Real Scalar>
   void read_columns(const LineLayout<Scalar>& to) const {
+    if (type_->bytes == 0) return sparse()->read_columns(*this, to);
     if constexpr (std::same_as<Scalar, float>) {
       type_->as_float(data_, cols_, rows_, to);
     } else {
@@ -121,15 +143,19 @@ class MatrixView {
   }
 
   /// Adds each column's weighted sum to `sums`, unless that is null, and its sum of squares to `squares`.
-  void add_sums(double* sums, double* squares) const { type_->add_sums({data_, rows_, cols_, sums, squares}); }
+  void add_sums(double* sums, double* squares) const {
+    type_->bytes == 0 ? sparse()->add_sums(*this, sums, squares)
+                      : type_->add_sums({data_, rows_, cols_, sums, squares});
+  }
 
   /// The view's memory, if it lies in contiguous lines.
   [[nodiscard]] Prefetcher prefetcher() const {
     const bool by_column = rows_.stride == 1 && (cols_.stride != 1 || cols() == 1);
     const Axis& along = by_column ? rows_ : cols_;
     const Axis& across = by_column ? cols_ : rows_;
-    if (along.stride != 1) return {};
-    return {address(0, 0), along.size * type_->bytes, across.stride * type_->bytes, across.size};
+    if (along.stride != 1 || type_->bytes == 0) return {};
+    const auto bytes = static_cast<Index>(type_->bytes);
+    return {address(0, 0), along.size * bytes, across.stride * bytes, across.size};
   }
 
   /// Whether the spans of memory that the two views lie in have a byte in common.
@@ -141,7 +167,7 @@ class MatrixView {
  private:
   [[nodiscard]] const std::byte* address(Index row, Index col) const {
     if (data_ == nullptr) return nullptr;  // An empty matrix has no memory to point into.
-    return static_cast<const std::byte*>(data_) + (row * rows_.stride + col * cols_.stride) * type_->bytes;
+    return static_cast<const std::byte*>(data_) + type_->bytes * row * rows_.stride + type_->bytes * col * cols_.stride;
   }
   [[nodiscard]] const std::byte* lowest() const {
     return address(rows_.stride < 0 ? rows() - 1 : 0, cols_.stride < 0 ? cols() - 1 : 0);
@@ -151,7 +177,7 @@ class MatrixView {
   }
 
   const void* data_ = nullptr;
-  const ElementType* type_ = nullptr;
+  const ElementType* type_ = &sparse_type;
   Axis rows_;
   Axis cols_;
 };
@@ -176,6 +202,12 @@ struct Target {
   [[nodiscard]] MatrixView view() const { return {data, rows, cols, row_stride, col_stride}; }
 };
 
+/// A view, and whatever had to be made for it to point into.
+struct HeldView {
+  MatrixView view = {};
+  std::shared_ptr<const void> owner = {};
+};
+
 /// The target for a writable Eigen matrix, map or block.
 template <class Derived>
 requires InMemory<std::remove_cvref_t<Derived>>
@@ -184,23 +216,14 @@ auto into(Derived&& matrix) {
   return Target<Scalar>{matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()};
 }
 
-/// Writes what `from` reads as to a column-major buffer whose columns are `col_stride` apart.
-template <Real Scalar>
-void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
-  if (from.rows() == 0 || from.cols() == 0) return;  // `to` may be null.
-  const Index lanes = tile_shape<Scalar>().lanes;
-  if (from.cols() == 1 && from.rows() <= longest_line) return from.read_columns<Scalar>({to, 0, 0, lanes, false});
-  const Index height = from.reads_by_column(lanes) ? longest_line : 64;  // Few enough rows to stay in cache.
-  parallel_ranges(from.rows(), height, work_per_value * volume(from.rows(), from.cols()), [&](Range rows) {
-    from.row_range(rows).read_columns<Scalar>({to + rows.start, lanes * col_stride, col_stride, lanes, false});
-  });
-}
-
-template <Real Scalar>
-Matrix<Scalar> to_matrix(const MatrixView& from) {
-  Matrix<Scalar> copy(from.rows(), from.cols());
-  copy_to(from, copy.data(), copy.rows());
-  return copy;
-}
+#ifdef LOWDIM_COMPILED  // Rarer element types are compiled where they are used.
+#define LOWDIM_READERS(prefix, Element)                                                                               \
+  prefix template void read_lines<Element, float>(const void*, const Axis&, const Axis&, const LineLayout<float>&);   \
+  prefix template void read_lines<Element, double>(const void*, const Axis&, const Axis&, const LineLayout<double>&); \
+  prefix template void add_block_sums<Element>(const BlockSums&)
+LOWDIM_READERS(extern, float);
+LOWDIM_READERS(extern, double);
+LOWDIM_READERS(extern, std::uint8_t);
+#endif
 
 }  // namespace lowdim::detail

@@ -1,95 +1,105 @@
 #pragma once
 
-// Applying a fitted linear map to new rows.
-
 #include <atomic>
-#include <type_traits>
+#include <cmath>
+#include <vector>
 
-#include "lowdim/detail/data/input.hpp"
+#include "lowdim/detail/base/once.hpp"
+#include "lowdim/detail/data/bad_cells.hpp"
+#include "lowdim/detail/data/batch.hpp"
 #include "lowdim/detail/linalg/finish.hpp"
-#include "lowdim/detail/linalg/product.hpp"
 
 namespace lowdim::detail {
 
-/// Explains a result that is not finite: a bad cell of the input, or else overflow.
-[[noreturn]] inline void reject_input(const MatrixView& rows, const Call& call) {
-  reject_bad_cells(rows.shifted(nullptr).scaled(nullptr), call);
-  call.fail<InvalidData>("the result overflows; the input is too large for this model's scalar type");
-}
+/// out = (rows - shift) diag(scale) M diag(factor) + offset, where null pointers do nothing: every linear model's
+/// `transform`, its inverse and its prediction. It points into the model's state.
+struct AffineMap {
+  const double* shift = nullptr;
+  const double* scale = nullptr;
+  MatrixView matrix = {};  ///< M.
+  const double* factor = nullptr;
+  const double* offset = nullptr;
+  double spread =
+      1;  ///< Of the largest result on the training rows. It tells which shifts sparse rows may leave to last.
 
-/// out = (rows * map) diag(factor) + offset, where null pointers do nothing. Throws if `rows` has a bad cell.
-template <Real Scalar>
-void apply_map(const Target<Scalar>& out, const MatrixView& rows, const MatrixView& map, const double* factor,
-               const double* offset, const Call& call) {
-  std::atomic<bool> finite = true;
-  const auto finish = [&](Range block_rows, Range cols) {
-    const auto from_column = [&](const double* values) { return values != nullptr ? values + cols.start : nullptr; };
-    if (!adjust_columns(out.block(block_rows, cols), from_column(factor), from_column(offset))) finite = false;
+  /// How sparse rows are shifted. Most shifts are taken off the product, so that a row costs by its entries. Those
+  /// that would cancel there belong to columns far from zero, which are filled in.
+  struct SparseShifts {
+    Vector<double> near_scale;  ///< Zero in the far columns.
+    Vector<double> centre;      ///< What the other shifts take off the product.
+    std::vector<Range> far_columns = {};
   };
-  multiply<Scalar>(out, rows, map, {.finish = finish});
-  if (!finite) reject_input(rows, call);
-}
+  Once<SparseShifts> sparse_shifts = {};
 
-/// Each row's squared distance from its reconstruction, scores * map, a tile at a time.
-template <Real Scalar>
-Vector<double> squared_residuals(const MatrixView& rows, const MatrixView& scores, const MatrixView& map) {
-  constexpr Index height = 192;
-  constexpr Index width = 512;
-  Vector<double> squares = Vector<double>::Zero(rows.rows());
-  const bool by_column = rows.reads_by_column(tile_shape<Scalar>().lanes);
-  parallel_ranges(
-      rows.rows(), height, volume(rows.rows(), rows.cols()) * (work_per_value + volume(map.rows())), [&](Range band) {
-        Vector<Scalar> buffer(band.size * std::min(width, rows.cols()));
-        for (Index start = 0; start < rows.cols(); start += width) {
-          const Range cols{start, std::min(width, rows.cols() - start)};
-          // The tile's columns are the input's best lines to read.
-          Eigen::Map<Matrix<Scalar>> tile(buffer.data(), by_column ? band.size : cols.size,
-                                          by_column ? cols.size : band.size);
-          const MatrixView block = rows.block(band, cols);
-          copy_to(by_column ? block : block.transposed(), tile.data(), tile.rows());
-          multiply<Scalar>(by_column ? into(tile) : into(tile).transposed(), scores.row_range(band),
-                           map.col_range(cols), {.alpha = -1, .accumulate = true});
-          (by_column ? MatrixView(tile).transposed() : MatrixView(tile)).add_sums(nullptr, &squares(band.start));
-        }
-      });
-  return squares;
-}
+  /// out = (rows - shift) diag(scale) M, with as many of M's leading rows and columns as `rows` and `out` have columns.
+  /// `finish` is as in `ProductOptions`.
+  template <Real Scalar>
+  void multiply_into(const Target<Scalar>& out, const MatrixView& rows,
+                     FunctionRef<void(Range, Range)> finish = {}) const {
+    const MatrixView m = matrix.block({0, rows.cols()}, {0, out.cols});
+    const MatrixView centred = rows.shifted(shift).scaled(scale);
+    if (rows.sparse() == nullptr || shift == nullptr || out.rows == 0 || out.cols == 0)
+      return multiply<Scalar>(out, centred, m, {.finish = finish});
+    const SparseShifts& shifts = sparse_shifts.get([&] { return split_shifts(); });
+    multiply_rows<Scalar>(out, centred.scaled(shifts.near_scale.data()), m, false, shifts.centre.data());
+    for (const Range run : shifts.far_columns)
+      multiply<Scalar>(out, centred.col_range(run), m.row_range(run), {.accumulate = true});
+    if (finish) finish({0, out.rows}, {0, out.cols});
+  }
 
-/// A writable Eigen matrix, array, map or block of `Scalar`.
-template <class T, class Scalar>
-concept OutputOf = InMemory<std::remove_cvref_t<T>> && requires(T out) {
-  { out.data() } -> std::same_as<Scalar*>;
+  /// The same as a new matrix.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> product_with(const MatrixView& rows, Index cols) const {
+    Matrix<Scalar> result = allocate<Scalar>(rows.rows(), cols);
+    multiply_into(into(result), rows);
+    return result;
+  }
+
+  /// The whole map. Returns whether the result is finite.
+  template <Real Scalar>
+  [[nodiscard]] bool try_apply(const Target<Scalar>& out, const MatrixView& rows) const {
+    std::atomic<bool> finite = true;
+    multiply_into(out, rows, [&](Range block_rows, Range cols) {
+      const Axis own = Axis{0, 0, offset, nullptr, factor}.part(cols.start, cols.size);
+      if (!adjust_columns(out.block(block_rows, cols), own.factor, own.shift)) finite = false;
+    });
+    return finite;
+  }
+
+  /// Throws if `rows` has a bad cell.
+  template <Real Scalar>
+  void apply(const Target<Scalar>& out, const MatrixView& rows, const Call& call) const {
+    if (out.cols == 0) reject_bad_cells(rows, call);
+    if (!try_apply(out, rows)) reject_input(rows, call);
+  }
+
+  /// The same into a new matrix of `cols` columns.
+  template <Real Scalar>
+  [[nodiscard]] Matrix<Scalar> of(const MatrixView& rows, Index cols, const Call& call) const {
+    Matrix<Scalar> result = allocate<Scalar>(rows.rows(), cols);
+    apply(into(result), rows, call);
+    return result;
+  }
+
+  LOWDIM_LAZY [[nodiscard]] SparseShifts split_shifts() const {
+    constexpr double most_loss = 16;  // Of a result's precision: about one digit.
+    SparseShifts result{Vector<double>(matrix.rows()), Vector<double>::Zero(matrix.cols())};
+    Vector<double> terms(matrix.cols());
+    for (Index j = 0; j < matrix.rows(); ++j) {
+      const Axis own = Axis{0, 0, shift, nullptr, scale}.part(j, 1);
+      const double moved = *own.shift * value_or(own.factor, 0, 1);
+      copy_to(matrix.row_range({j, 1}).transposed(), terms.data(), terms.size());
+      bool is_far = false;
+      for (Index k = 0; k < terms.size(); ++k)
+        is_far |= std::abs(moved * terms(k) * value_or(factor, k, 1)) > most_loss * spread;
+      for (Index k = 0; k < terms.size() && !is_far; ++k) result.centre(k) += moved * terms(k);
+      result.near_scale(j) = is_far ? 0 : value_or(own.factor, 0, 1);
+      if (is_far && (result.far_columns.empty() || result.far_columns.back().end() < j))
+        result.far_columns.push_back({j, 0});
+      if (is_far) ++result.far_columns.back().size;
+    }
+    return result;
+  }
 };
-
-/// Runs `write` on a user's output as a rows x cols target. An owning matrix is resized if it must be, a
-/// compile-time vector may hold one row, and the output may be the memory that `input` is read from.
-template <Real Scalar, class Out>
-void write_into(Out& out, Index rows, Index cols, const MatrixView& input, const Call& call,
-                FunctionRef<void(const Target<Scalar>&)> write) {
-  const bool flip = Out::IsVectorAtCompileTime != 0 && (Out::ColsAtCompileTime == 1 ? cols : rows) != 1;
-  const Index out_rows = flip ? cols : rows;
-  const Index out_cols = flip ? rows : cols;
-  constexpr bool owning = std::is_base_of_v<Eigen::PlainObjectBase<Out>, Out>;
-  const auto allows = [](Index size, Index current, int fixed, int most) {
-    return size == current || (owning && fixed == Eigen::Dynamic && (most == Eigen::Dynamic || size <= most));
-  };
-  if (!allows(out_rows, out.rows(), Out::RowsAtCompileTime, Out::MaxRowsAtCompileTime) ||
-      !allows(out_cols, out.cols(), Out::ColsAtCompileTime, Out::MaxColsAtCompileTime)) {
-    call.fail<InvalidData>("the output is ", out.rows(), " x ", out.cols(), " but the result is ", rows, " x ", cols);
-  }
-  const bool in_place = input.overlaps(out);
-  Matrix<Scalar> staged(in_place ? rows : 0, cols);
-  if (in_place) write(into(staged));
-  if constexpr (owning) {
-    const Index old_size = out.size();
-    resize_safely(out, out_rows, out_cols);
-    if (out.size() != old_size) prefer_huge_pages(out.data(), out.size());
-  }
-  const Target<Scalar> target = flip ? into(out).transposed() : into(out);
-  if (!in_place) return write(target);
-  for (Index j = 0; j < cols; ++j) {
-    for (Index i = 0; i < rows; ++i) target(i, j) = staged(i, j);
-  }
-}
 
 }  // namespace lowdim::detail

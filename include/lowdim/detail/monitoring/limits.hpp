@@ -28,7 +28,7 @@ struct ResidualSpread {
   }
 
   /// From the residuals' whole covariance matrix, or their Gram matrix over N - 1; `n` is as above.
-  static ResidualSpread from_covariance(Matrix<double> covariance, double n) {
+  LOWDIM_LAZY static ResidualSpread from_covariance(Matrix<double> covariance, double n) {
     const double trace = covariance.trace();
     if (trace <= 0) return {};
     covariance /= trace;
@@ -39,14 +39,14 @@ struct ResidualSpread {
   }
 };
 
-inline void check_alpha(double alpha, const Call& call) {
+LOWDIM_LAZY void check_alpha(double alpha, const Call& call) {
   if (!is_finite(alpha) || alpha <= 0 || alpha >= 1) {
     call.fail<InvalidOption>("alpha is ", alpha, "; it is the false-alarm rate, above 0 and below 1, such as 0.01");
   }
 }
 
 /// For a new row, T² is L (N² - 1) / (N (N - L)) times an F variable with L and N - L degrees of freedom.
-inline double t2_limit(double alpha, Index components, double samples, const Call& call) {
+LOWDIM_LAZY double t2_limit(double alpha, Index components, double samples, const Call& call) {
   check_alpha(alpha, call);
   if (components == 0) return 0;
   const double count = volume(components);
@@ -59,7 +59,8 @@ inline double t2_limit(double alpha, Index components, double samples, const Cal
 
 /// Pearson's approximation: Q is taken as the shifted and scaled chi-square that has its first three cumulants.
 /// It is exact for equal variances, and defined for every spectrum, which Jackson and Mudholkar's is not.
-inline double q_limit(double alpha, const ResidualSpread& spread, Index components, double samples, const Call& call) {
+LOWDIM_LAZY double q_limit(double alpha, const ResidualSpread& spread, Index components, double samples,
+                           const Call& call) {
   check_alpha(alpha, call);
   if (spread.mean <= 0) return 0;
   // The training residuals have only n degrees of freedom. A new residual also holds the error of each fitted

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "lowdim/detail/data/row_source.hpp"
 #include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
+#include "lowdim/detail/linalg/residuals.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
 #include "lowdim/detail/monitoring/limits.hpp"
 
@@ -14,13 +14,13 @@ namespace lowdim::detail {
 /// and the residual is e = x - Pt. For PCA, R and P are both the directions. It points into the model's state.
 template <Real Scalar>
 struct Monitor {
-  const double* mean = nullptr;
-  const double* inverse_scale = nullptr;  ///< Null unless the model standardises.
-  MatrixView rotation = {};               ///< R, D x L: only the components that have variance.
-  MatrixView loadings = {};               ///< P, D x L.
-  Vector<double> variances = {};          ///< Of the L training scores, with the divisor N - 1.
+  const AffineMap& encoder;       ///< It centres and scales the rows, and the first L columns of its matrix are R.
+  MatrixView loadings = {};       ///< P, D x L: only the components that have variance.
+  Vector<double> variances = {};  ///< Of the L training scores, with the divisor N - 1.
   double samples = 0;
   ResidualSpread spread = {};
+
+  [[nodiscard]] MatrixView rotation() const { return encoder.matrix.col_range({0, loadings.cols()}); }
 
   /// T² = Σ t² / λ.
   [[nodiscard]] Vector<Scalar> t2(const MatrixView& rows, const Call& call) const {
@@ -47,7 +47,7 @@ struct Monitor {
         rows, rows.cols(), call, [&](const MatrixView& x, const Matrix<Scalar>& scores, auto out) {
           copy_to(x, out.data(), out.outerStride());
           out.array() *=
-              product<Scalar>(MatrixView(scores).scaled(inverse_variance.data()), rotation.transposed()).array();
+              product<Scalar>(MatrixView(scores).scaled(inverse_variance.data()), rotation().transposed()).array();
         });
   }
 
@@ -65,8 +65,8 @@ struct Monitor {
   [[nodiscard]] double q_of_rounding() const {
     constexpr double epsilon = std::numeric_limits<Scalar>::epsilon();
     double level = precision_of<Scalar>.null * variances.sum();
-    for (Index j = 0; j < rotation.rows(); ++j) {
-      const double last_bit = epsilon * mean[j] * (inverse_scale != nullptr ? inverse_scale[j] : 1);
+    for (Index j = 0; j < loadings.rows(); ++j) {
+      const double last_bit = epsilon * encoder.shift[j] * value_or(encoder.scale, j, 1);
       level += last_bit * last_bit;
     }
     return level;
@@ -78,14 +78,15 @@ struct Monitor {
   Result by_slabs(const MatrixView& rows, Index width, const Call& call, const Fill& fill) const {
     Result result(rows.rows(), width);
     prefer_huge_pages(result.data(), result.size());
-    const Index height = std::max<Index>(256, (Index{1} << 20) / std::max(width, rotation.cols()));
+    const Index height = std::max<Index>(256, (Index{1} << 20) / std::max(width, loadings.cols()));
     for (Index start = 0; start < rows.rows(); start += height) {
       const Index size = std::min(height, rows.rows() - start);
-      const MatrixView x = rows.row_range({start, size}).shifted(mean).scaled(inverse_scale);
-      fill(x, product<Scalar>(x, rotation), result.middleRows(start, size));
+      const MatrixView x = rows.row_range({start, size});
+      fill(x.shifted(encoder.shift).scaled(encoder.scale), encoder.product_with<Scalar>(x, loadings.cols()),
+           result.middleRows(start, size));
     }
     if (!all_finite(result)) reject_input(rows, call);
-    if (rotation.cols() == 0) reject_bad_cells(rows, call);
+    if (loadings.cols() == 0) reject_bad_cells(rows, call);
     return result;
   }
 };

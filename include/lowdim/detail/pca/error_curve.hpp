@@ -18,18 +18,19 @@ Vector<double> error_steps(const PCAState<Scalar>& model, const MatrixView& rows
   Vector<double> steps = Vector<double>::Zero(count);
   Matrix<double> score_products = Matrix<double>::Zero(orthogonal ? 0 : count, count);
   const Index height = std::max<Index>(256, (Index{1} << 20) / (orthogonal ? count : rows.cols()));
-  for_each_slab(MatrixSource(rows), rows.rows(), 1, height, {}, [&](const MatrixView& slab) {
-    const Matrix<Scalar> scores = product<Scalar>(model.standardized(slab), directions);
+  for (Index number = 0; number < ceil_div(rows.rows(), height); ++number) {
+    const MatrixView slab = rows.row_range(nth_range(number, height, rows.rows()));
+    const Matrix<Scalar> scores = model.encoder.template product_with<Scalar>(slab, count);
     if (orthogonal) {
       steps += scores.template cast<double>().colwise().squaredNorm().transpose();
-      return;
+      continue;
     }
     cross_product<Scalar>(into(score_products), scores, {.accumulate = true});
     Matrix<Scalar> residuals = to_matrix<Scalar>(slab.shifted(model.learned.mean.data()));
     multiply<Scalar>(into(residuals), scores, b.transposed(), {.alpha = -1, .accumulate = true});
     const Matrix<double> overlaps = product<Scalar, double>(residuals, b);
     steps += 2 * overlaps.cwiseProduct(scores.template cast<double>()).colwise().sum().transpose();
-  });
+  }
   if (orthogonal) return steps;
   Matrix<double> overlaps(count, count);
   cross_product<double>(into(overlaps), b);

@@ -5,18 +5,16 @@
 #include <string_view>
 
 #include "lowdim/detail/covariance/decompose.hpp"
-#include "lowdim/detail/covariance/sparse_decompose.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
 #include "lowdim/detail/monitoring/monitor.hpp"
 #include "lowdim/detail/pca/residual_spread.hpp"
+#include "lowdim/selection/scree.hpp"
 
 namespace lowdim::detail {
 
 /// What a PCA has learned, and the maps that follow from it.
 template <Real Scalar>
 struct PCAState {
-  static constexpr std::string_view name = "PCA";
-
   Decomposition<Scalar> learned;
 
   Vector<Scalar> mean = {};
@@ -27,6 +25,13 @@ struct PCAState {
   Vector<double> inverse_scale = {};      ///< Empty unless standardising.
   Vector<double> deviation = {};          ///< Of the scores; empty unless whitening.
   Vector<double> inverse_deviation = {};  ///< Zero for a component with no variance.
+  AffineMap encoder = {};                 ///< z = Wᵀ(x - μ), with any scaling and whitening.
+  AffineMap decoder = {};
+
+  static PCAState learn(const auto& options, const Data& data, FitContext& context) {
+    return {
+        decompose<Scalar>(data, {options.center, options.standardize}, options.n_components.wanted(context), context)};
+  }
 
   template <class Visitor, class... States>
   static void fields(const Visitor& visit, States&... states) {
@@ -47,8 +52,9 @@ struct PCAState {
   /// How many a reconstruction uses: whitening drops those that have no variance.
   [[nodiscard]] Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
 
-  template <class Options>
-  [[nodiscard]] bool is_consistent(const Options& options) const {
+  [[nodiscard]] const Spectrum& spectrum() const { return learned.spectrum; }
+
+  [[nodiscard]] bool is_consistent(const auto& options) const {
     const Index width = n_features();
     return n_components() >= 1 && n_components() <= width && has_shape(learned.mean, width) &&
            has_shape(learned.scale, options.standardize ? width : 0) && has_shape(learned.column_variances, width) &&
@@ -56,8 +62,7 @@ struct PCAState {
            n_components() <= learned.spectrum.values.size() + 1 && learned.spectrum.values.size() <= width;
   }
 
-  template <class Options>
-  void derive(const Options& options, const Call& call) {
+  void derive(const auto& options, const Call& call) {
     const Spectrum& spectrum = learned.spectrum;
     const Index known = std::min(n_components(), spectrum.values.size());
     Vector<double> variances = Vector<double>::Zero(n_components());
@@ -77,38 +82,38 @@ struct PCAState {
       call.fail<InvalidData>(
           "a mean or a variance is outside the range of float; rescale the data or use a double model");
     }
+    encoder = {learned.mean.data(),
+               data_or_null(inverse_scale),
+               learned.directions,
+               data_or_null(inverse_deviation),
+               nullptr,
+               options.whiten ? 1 : std::sqrt(variances(0))};
+    decoder = {nullptr, data_or_null(deviation), MatrixView(learned.directions).transposed(),
+               data_or_null(learned.scale), learned.mean.data()};
   }
 
-  /// What was learned, with only the leading components. A count of zero keeps all.
-  [[nodiscard]] PCAState truncated(const Wanted& wanted, const Call& call) const {
-    Index count = wanted.count > 0 ? wanted.count : n_components();
-    if (wanted.choose) count = wanted.choose(learned.spectrum);
-    if (count < 1 || count > n_components()) {
-      call.fail<InvalidOption>("asked for ", count, " components but the model has ", n_components(),
-                               "; fit more, or keep fewer");
-    }
+  [[nodiscard]] PCAState truncated(Index count, const auto& /*options*/) const {
     return {{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
              learned.column_variances, learned.later_shares}};
   }
 
-  [[nodiscard]] MatrixView standardized(const MatrixView& rows) const {
-    return rows.shifted(learned.mean.data()).scaled(data_or_null(inverse_scale));
-  }
-
-  /// z = Wᵀ(x - μ), with any scaling and whitening.
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
-    apply_map(scores, standardized(rows), learned.directions, data_or_null(inverse_deviation), nullptr, call);
+    encoder.apply(scores, rows, call);
   }
-
-  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
-    return map_sparse<Scalar>(rows, learned.mean.data(), data_or_null(inverse_scale), learned.directions,
-                              data_or_null(inverse_deviation), call);
-  }
-
-  /// x = Wz + μ, undoing any scaling and whitening.
   void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
-    apply_map(rows, scores.scaled(data_or_null(deviation)), learned.directions.transpose(), data_or_null(learned.scale),
-              learned.mean.data(), {call.owner, call.method});
+    decoder.apply(rows, scores, call);
+  }
+
+  void print(std::ostream& out, std::string_view name, const auto& options) const {
+    const Scree table = scree(learned.spectrum);
+    const Index count = n_components();
+    out << concat(name, " of ", learned.spectrum.n_samples, " samples x ", n_features(), " features",
+                  options.center ? "" : ", not centred", options.standardize ? ", standardised" : "",
+                  options.whiten ? ", whitened" : "", "\ncomponents: ", count, ", with ",
+                  with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
+                  "% of the variance\n");
+    print_scree(out, table, std::min(count, summary_rows));
+    out << unlisted_rows(count);
   }
 
   /// The mean of ‖x - decode(encode(x))‖².
@@ -117,12 +122,13 @@ struct PCAState {
     const MatrixView directions = MatrixView(learned.directions).col_range({0, n_decoded()});
     const Index height = std::max<Index>(2048, (Index{1} << 20) / n_components());
     double sum = 0;
-    for_each_slab(MatrixSource(rows), rows.rows(), 1, height, {}, [&](const MatrixView& slab) {
-      const Matrix<Scalar> scores = product<Scalar>(standardized(slab), directions);
+    for (Index number = 0; number < ceil_div(rows.rows(), height); ++number) {
+      const MatrixView slab = rows.row_range(nth_range(number, height, rows.rows()));
+      const Matrix<Scalar> scores = encoder.product_with<Scalar>(slab, directions.cols());
       sum += squared_residuals<Scalar>(slab.shifted(learned.mean.data()), scores,
                                        directions.transposed().scaled(data_or_null(learned.scale)))
                  .sum();
-    });
+    }
     if (!is_finite(sum)) reject_input(rows, call);
     return sum / volume(rows.rows());
   }
@@ -139,16 +145,9 @@ struct PCAState {
   }
 
   [[nodiscard]] Monitor<Scalar> monitor() const {
-    const Spectrum& spectrum = learned.spectrum;
     const Index used = n_varying();
-    const MatrixView directions = MatrixView(learned.directions).col_range({0, used});
-    return {.mean = learned.mean.data(),
-            .inverse_scale = data_or_null(inverse_scale),
-            .rotation = directions,
-            .loadings = directions,
-            .variances = spectrum.values.head(used),
-            .samples = spectrum.sample_size(),
-            .spread = residual_spread<Scalar>(spectrum, learned.later_shares, used)};
+    return {encoder, encoder.matrix.col_range({0, used}), spectrum().values.head(used), spectrum().sample_size(),
+            residual_spread<Scalar>(spectrum(), learned.later_shares, used)};
   }
 };
 

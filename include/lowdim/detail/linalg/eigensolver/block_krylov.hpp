@@ -23,7 +23,8 @@ struct KrylovSettings {
   /// An attempt stops once it expects to need more than this, or has spent half as much again.
   double max_cost = 1e300;
   std::uint64_t seed = 0;
-  FunctionRef<void(double)> tick = {};  ///< Told the share of the pairs that have converged.
+  FunctionRef<void(double)> tick = {};               ///< Told the share of the pairs that have converged.
+  FunctionRef<void(const Eigenpairs&)> review = {};  ///< Shown the pairs so far, before more are sought.
 };
 
 /// The largest eigenpairs of a symmetric operator, each to a bound on its residual.
@@ -41,9 +42,10 @@ class BlockKrylov {
   }
 
   /// Finds as many pairs as are `needed`, unless the iterations or the cost run out first.
-  Eigenpairs solve(PairsNeeded needed) {
+  LOWDIM_LAZY Eigenpairs solve(PairsNeeded needed) {
     Eigenpairs pairs;
     for (Index count = needed(pairs.values); converged_ && count > pairs.values.size(); count = needed(pairs.values)) {
+      if (pairs.values.size() > 0 && settings_.review) settings_.review(pairs);
       if (pairs.values.size() > 0)
         count = std::min(matrix_.order, std::max({count, 2 * pairs.values.size(), Index{16}}));
       converged_ = cost_ + expected_cost(matrix_.order, matrix_.values_read, count) <= settings_.max_cost;
@@ -72,7 +74,7 @@ class BlockKrylov {
     return product_cost(values_read + 3 * volume(order, size + 4 * width), width);
   }
 
-  Eigenpairs solve_count(Index count) {
+  LOWDIM_LAZY Eigenpairs solve_count(Index count) {
     Eigenpairs found{{}, Matrix<double>(matrix_.order, 0)};
     while (found.values.size() < count) {
       const Index missing = count - found.values.size();
@@ -96,7 +98,7 @@ class BlockKrylov {
   }
 
   /// Iterates on the operator deflated by `locked`. Returns `count` pairs, or only the resolved ones among them.
-  Eigenpairs sweep(const Eigenpairs& locked, Index count, Index width) {
+  LOWDIM_LAZY Eigenpairs sweep(const Eigenpairs& locked, Index count, Index width) {
     Lanczos lanczos(matrix_, locked.vectors, width, capacity(count, width), random_);
     Index next_check = 0;
     double share_converged = 0;
@@ -144,7 +146,7 @@ class BlockKrylov {
 
   /// About how many more iterations shrink a residual by `excess`. Each gains the growth of a Chebyshev polynomial
   /// over the gap between the last wanted value and the one a block further on.
-  static double iterations_left(const RitzPairs& ritz, Index count, Index width, double excess) {
+  LOWDIM_LAZY static double iterations_left(const RitzPairs& ritz, Index count, Index width, double excess) {
     const Vector<double>& values = ritz.values;
     if (count + 2 * width > values.size()) return 0;
     const double beyond = values(count + width - 1);
@@ -155,7 +157,7 @@ class BlockKrylov {
 
   /// By how much `iterations_left` falls short. While a residual is a third of the gap, its value has not parted from
   /// the bulk of the spectrum, and the gap will close as the basis grows.
-  static double optimism(const RitzPairs& ritz, Index count, Index width, Index step) {
+  LOWDIM_LAZY static double optimism(const RitzPairs& ritz, Index count, Index width, Index step) {
     const double gap = ritz.values(count - 1) - ritz.values(std::min(count + width, ritz.values.size()) - 1);
     const double blur = gap > 0 ? std::min(1.0, 3 * ritz.residuals.col(count - 1).norm() / gap) : 0;
     return 1 + blur * blur * 8 / std::max(3.0, volume(step - (count - 1) / width));
@@ -172,7 +174,7 @@ class BlockKrylov {
   }
 
   /// The noise in Tᵀ(Tv) is about ε‖T‖‖Tv‖, so deflation lowers it only by a square root.
-  [[nodiscard]] Index count_resolved(const Vector<double>& values) const {
+  LOWDIM_LAZY [[nodiscard]] Index count_resolved(const Vector<double>& values) const {
     const double top = values(0);
     if (!settings_.factored || top <= settings_.precision.null * largest_) return values.size();
     return count_above(values, std::min(settings_.precision.resolution * std::sqrt(largest_ * top), top / 100));
@@ -189,7 +191,7 @@ class BlockKrylov {
   }
 
   /// Whether `width` values in a row are equal, as far as their residuals tell, and smaller ones follow.
-  [[nodiscard]] bool has_run_of_ties(const Vector<double>& values, Index width) const {
+  LOWDIM_LAZY [[nodiscard]] bool has_run_of_ties(const Vector<double>& values, Index width) const {
     for (Index i = 0; i + width < values.size(); ++i) {
       const double tie = 10 * residual_bound(values(0), values(i), false);
       if (values(i) - values(i + width - 1) <= tie && values(i) - values(values.size() - 1) > tie) return true;

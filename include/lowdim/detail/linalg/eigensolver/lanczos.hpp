@@ -28,7 +28,8 @@ struct RitzPairs {
 /// Everything stays orthogonal to the `locked` vectors, which deflates A by them.
 class Lanczos {
  public:
-  Lanczos(const SymmetricOperator& matrix, const Matrix<double>& locked, Index width, Index capacity, Random& random)
+  LOWDIM_LAZY Lanczos(const SymmetricOperator& matrix, const Matrix<double>& locked, Index width, Index capacity,
+                      Random& random)
       : matrix_(matrix),
         random_(random),
         locked_(locked.cols()),
@@ -49,7 +50,7 @@ class Lanczos {
   [[nodiscard]] bool is_full() const { return next_ == 0 || size_ + next_ > capacity_; }
 
   /// Takes the next block into the basis, for one application of A.
-  void extend() {
+  LOWDIM_LAZY void extend() {
     last_ = next_;
     const Index start = locked_ + size_;
     resize_safely(image_, matrix_.order, last_);
@@ -62,14 +63,14 @@ class Lanczos {
     size_ += last_;
   }
 
-  [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
+  LOWDIM_LAZY [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
     const SymmetricEigensolver<double> solver(h_.topLeftCorner(size_, size_));
     RitzPairs ritz{solver.values(), solver.vectors(count), {}};
     ritz.residuals = product<double>(h_.block(size_, size_ - last_, next_, last_), ritz.coordinates.bottomRows(last_));
     return ritz;
   }
 
-  [[nodiscard]] Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
     return product<double>(basis_.middleCols(locked_, size_), ritz.coordinates.leftCols(count));
   }
 
@@ -77,7 +78,7 @@ class Lanczos {
   /// first block G is random, so tr Aᵖ is about tr GᵀAᵖG scaled up to the whole space, and until a restart H holds
   /// that exactly. Further Ritz values that have nearly converged, and take no more of G than one eigenvalue would, are
   /// counted as they are.
-  [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
+  LOWDIM_LAZY [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
     const double stretch = volume(room_) / volume(first_);
     PowerSums sums = PowerSums::Zero();
     Index known = count;
@@ -99,7 +100,7 @@ class Lanczos {
   }
 
   /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
-  void restart(const RitzPairs& ritz) {
+  LOWDIM_LAZY void restart(const RitzPairs& ritz) {
     const Index kept = ritz.coordinates.cols();
     basis_.middleCols(locked_, kept) = vectors(ritz, kept);
     for (Index j = 0; j < next_; ++j) basis_.col(locked_ + kept + j) = basis_.col(locked_ + size_ + j);

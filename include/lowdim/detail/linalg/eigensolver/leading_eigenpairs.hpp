@@ -20,7 +20,8 @@ inline std::optional<double> attempt_budget(Index order, Index count, double slo
 
 /// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
 /// `settings` ran out before convergence.
-inline Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded needed, const KrylovSettings& settings) {
+LOWDIM_LAZY Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded needed,
+                                         const KrylovSettings& settings) {
   const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
     multiply<double>(into(image), matrix, block);
   };
@@ -35,8 +36,8 @@ inline Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded ne
 /// If the last needed value is below the resolution, noise may have mixed its vector with those of its
 /// neighbours, so these are returned too, for refinement. `slowness` is that of an earlier attempt on the same
 /// spectrum.
-inline Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, const Precision& precision,
-                                     const FitContext& context, double slowness = 1) {
+LOWDIM_LAZY Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded needed, const Precision& precision,
+                                          const FitContext& context, double slowness = 1) {
   const Index n = lower.rows();
   const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
   const auto with_neighbours = [&](const Vector<double>& known) {

@@ -1,0 +1,284 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "lowdim/detail/base/fit_context.hpp"
+#include "lowdim/detail/data/input.hpp"
+#include "lowdim/detail/data/row_stream.hpp"
+#include "lowdim/detail/data/scatter.hpp"
+
+namespace lowdim::detail {
+
+/// The training rows of a fit, from anywhere: dense or sparse, in memory, in batches or as moments, with their weights
+/// and any second view, and perhaps only this process's share. Copies are cheap, and point into the user's input.
+class Data {
+ public:
+  using Visitor = FunctionRef<void(const Batch&)>;
+
+  /// Rows in memory.
+  explicit Data(const Batch& rows) : rows_(rows) {}
+
+  /// What `fit` was given. `y` is null for one view, and for paired moments.
+  LOWDIM_LAZY Data(const Input& x, const Input* y, const std::optional<Weights>& weights, const FitContext& context)
+      : streams_{x.stream.get(), y != nullptr ? y->stream.get() : nullptr},
+        moments_(x.moments),
+        sum_(x.sum),
+        call_(&context) {
+    if (y != nullptr && (moments_ != nullptr || y->moments != nullptr))
+      context.fail<InvalidData>("two Moments lack the products of X with Y; give one PairedMoments");
+    if (moments_ != nullptr && weights)
+      context.fail<InvalidData>("moments keep no rows to weigh; give the weights to add");
+    // An input that has no rows at hand stands as a view of none, which has its width.
+    const auto or_none = [](const MatrixView& view, Index cols) {
+      return view.rows() > 0 ? view : MatrixView::empty(cols);
+    };
+    rows_.x = or_none(x.rows.view(), x.cols);
+    rows_.y = MatrixView::empty(y != nullptr ? y->cols : x.y_cols);
+    if (y != nullptr && y->rows.view().rows() > 0)
+      rows_.y = y->rows.responses(streams_[0] != nullptr ? -1 : rows_.rows());
+    const bool in_memory = !is_stream() && moments_ == nullptr;
+    if (in_memory && y != nullptr) check_same_rows(rows_.rows(), rows_.y.rows(), context);
+    if (in_memory && !sum_) context.check_shape(rows_.rows(), x.cols);
+    if (y != nullptr && y_cols() == 0 && !sum_) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
+    if (!weights) return;
+    roots_ = &keep(weights->roots(in_memory ? std::optional(rows_.rows()) : std::nullopt, context));
+    if (in_memory) rows_ = rows_.weighted(roots_->data());
+  }
+
+  [[nodiscard]] Index cols() const { return is_stacked_ ? rows_.rows() : rows_.cols(); }
+  [[nodiscard]] Index x_cols() const { return rows_.x.cols(); }
+  [[nodiscard]] Index y_cols() const { return rows_.y.cols(); }
+
+  /// This process's rows, weightless ones too. Batches know theirs after a pass, and moments have none.
+  [[nodiscard]] Index rows() const {
+    return is_stream() ? streams_[streams_[0] != nullptr ? 0 : 1]->rows : is_stacked_ ? rows_.cols() : rows_.rows();
+  }
+
+  [[nodiscard]] bool has_rows() const { return moments_ == nullptr; }
+  [[nodiscard]] bool is_stream() const { return streams_[0] != nullptr || streams_[1] != nullptr; }
+  [[nodiscard]] bool is_shared() const { return static_cast<bool>(sum_); }
+
+  /// All the rows, if they lie in this process's memory. Holes and the Gram matrix need that.
+  [[nodiscard]] const Batch* whole() const {
+    return has_rows() && !is_stream() && !sum_ && !is_stacked_ ? &rows_ : nullptr;
+  }
+
+  /// Whether X, or Y, was rounded to float before it was given.
+  [[nodiscard]] bool has_floats(bool of_y) const {
+    const RowStream* stream = streams_[of_y ? 1 : 0];
+    double found =
+        (stream != nullptr ? stream->has_floats : (of_y ? rows_.y : rows_.x).stored_data<float>() != nullptr) ? 1 : 0;
+    combine(&found, 1);
+    return found > 0;
+  }
+
+  /// Replaces sums over this process's rows by sums over all.
+  void combine(double* sums, Index count) const {
+    if (sum_) sum_({sums, static_cast<std::size_t>(count)});
+  }
+  void combine(Matrix<double>& sums) const { combine(sums.data(), sums.size()); }
+
+  /// Visits the same rows on every call. A batch lives only as long as its visit.
+  LOWDIM_LAZY void for_each_batch(Visitor visit) const {
+    if (is_stream()) return read_streams(visit);
+    if (!is_stacked_) return rows_.rows() > 0 ? visit(rows_) : void();
+    rows_.for_each_view([&](const MatrixView& view, Range place) { visit({view.transposed(), {}, place.start}); });
+  }
+
+  /// The same in slabs of at most `most_rows` that take a fraction of a second at `work_per_row`, telling `tick` the
+  /// share done before each.
+  LOWDIM_LAZY void for_each_slab(double work_per_row, Index most_rows, FunctionRef<void(double)> tick,
+                                 Visitor visit) const {
+    constexpr double slab_work = 2e10;
+    const auto height = static_cast<Index>(std::min(volume(most_rows), std::max(2048.0, slab_work / work_per_row)));
+    for_each_batch([&](const Batch& batch) {
+      // Sparse products need whole lines, and a slab of them has to repay clearing a sum for each column.
+      const auto by_row = [](const MatrixView& view) { return view.sparse() == nullptr || LineBlock(view).by_row; };
+      const Index least = !batch.is_sparse()                   ? 1
+                          : by_row(batch.x) && by_row(batch.y) ? 16 * batch.cols()
+                                                               : batch.rows();
+      const Index slabs = ceil_div(batch.rows(), std::max(height, least));
+      for (Index slab = 0; slab < slabs; ++slab) {
+        const Batch part = batch.row_range(nth_range(slab, ceil_div(batch.rows(), slabs), batch.rows()));
+        if (tick) tick(volume(part.start) / volume(rows()));
+        visit(part);
+      }
+    });
+  }
+
+  /// Each column's mean and spread, of rows as they were given. It takes one pass, which proves every cell finite.
+  LOWDIM_LAZY [[nodiscard]] ColumnSummary summary(const FitContext& context) const {
+    context.tick("means", 0);
+    ColumnSummary found = has_rows() ? ColumnSummary() : moments_->columns();
+    if (has_rows()) {
+      for_each_batch([&](const Batch& batch) {
+        found = found.count == 0 ? summarize(batch, context) : join(found, summarize(batch, context), context);
+      });
+    }
+    if (found.count == 0) found = ColumnSummary::empty(cols());
+    if (sum_) found = join_ranks(found, sum_, context);
+    found.check_enough_rows(context);
+    context.check_shape(found.count, x_cols());
+    return found;
+  }
+
+  /// What products with all the rows cost. Batches know that after a pass.
+  LOWDIM_LAZY [[nodiscard]] ProductCosts costs() const {
+    ProductCosts all;
+    rows_.for_each_view([&](const MatrixView& view, Range place) {
+      const RowStream* stream = streams_[place.start > 0 ? 1 : 0];
+      const ProductCosts own =
+          stream != nullptr ? stream->costs : ProductCosts::of(is_stacked_ ? view.transposed() : view);
+      if (place.start > 0 && !is_stacked_)
+        all.squaring += std::min(product_cost(all.values, place.size), product_cost(own.values, place.start));
+      all += own;
+    });
+    for (double* cost : {&all.values, &all.squaring, &all.sparse}) combine(cost, 1);
+    return all;
+  }
+
+  /// The rows read as (value - shift - shift_low) * factor, given for all the columns. It keeps the pointers.
+  LOWDIM_LAZY [[nodiscard]] Data adjusted(const double* shift, const double* shift_low, const double* factor) const {
+    Data result = *this;
+    result.rows_ = rows_.adjusted(shift, shift_low, factor);
+    if (!is_stream()) result.rows_ = result.rows_.centred(result.kept_);
+    return result;
+  }
+
+  /// With each column times a further factor.
+  LOWDIM_LAZY [[nodiscard]] Data scaled(Vector<double> factors) const {
+    Data result = *this;
+    for (Index j = 0; j < cols(); ++j) factors(j) *= value_or(column(j).factor, 0, 1);
+    const double* all = result.keep(std::move(factors)).data();
+    result.rows_ = rows_.with_each([&](const MatrixView& view, Range place) { return view.scaled(all + place.start); });
+    return result;
+  }
+
+  /// X alone, or Y alone.
+  LOWDIM_LAZY [[nodiscard]] Data only(bool y) const {
+    Data result = *this;
+    result.streams_ = {streams_[y ? 1 : 0], nullptr};
+    result.rows_ = {y ? rows_.y : rows_.x};
+    if (is_stream() && !result.is_stream())
+      result.rows_ = result.rows_.weighted(roots_ != nullptr ? roots_->data() : nullptr).centred(result.kept_);
+    result.first_col_ = y ? x_cols() : 0;
+    return result;
+  }
+
+  /// Tᵀ, for rows T that are `whole`.
+  [[nodiscard]] Data transposed() const {
+    Data result = *this;
+    result.is_stacked_ = rows_.is_paired();
+    if (!rows_.is_paired()) result.rows_ = {rows_.x.transposed()};
+    return result;
+  }
+
+  /// Batches in memory, as they are read now, unless they would outweigh the largest matrix that a fit may form.
+  LOWDIM_LAZY [[nodiscard]] Data gathered() const {
+    if (!is_stream() || sum_ || volume(rows(), cols()) > volume(largest_dense_order, largest_dense_order)) return *this;
+    Matrix<double> all = allocate<double>(rows(), cols());
+    for_each_batch([&](const Batch& batch) {
+      batch.for_each_view(
+          [&](const MatrixView& view, Range place) { copy_to(view, &all(batch.start, place.start), rows()); });
+    });
+    Data result(Batch{});
+    const MatrixView view = result.keep(std::move(all));
+    result.rows_ = {view.col_range({0, x_cols()}), view.col_range({x_cols(), y_cols()})};
+    return result;
+  }
+
+  /// Batches as their moments, in one pass, if they are narrow and the fit would form those anyway.
+  LOWDIM_LAZY [[nodiscard]] Data read_once(const FitContext& context) const {
+    constexpr Index widest = 2048;  // 32 MB, which decomposes in under a second. Wider data may well have fewer rows.
+    if (!is_stream() || cols() > widest ||
+        (context.solver != Solver::automatic && context.solver != Solver::covariance))
+      return *this;
+    Scatter scatter;
+    for_each_batch([&](const Batch& batch) {
+      context.tick("covariance", 0);
+      scatter.add(batch, context);
+    });
+    Data result = *this;
+    result.streams_ = {};
+    result.moments_ = &result.keep(std::move(scatter));
+    return result;
+  }
+
+  /// The lower triangle of TᵀT, from moments. About a shift s, the scatter grows by W (mean - s)(mean - s)ᵀ.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> cross_products_of_moments() const {
+    const ColumnSummary& own = moments_->columns();
+    Matrix<double> lower = own.count > 0 ? moments_->lower({first_col_, cols()}) : Matrix<double>::Zero(cols(), cols());
+    Vector<double> gaps = Vector<double>::Zero(cols());
+    Vector<double> factors(cols());
+    for (Index j = cols() - 1; j >= 0; --j) {
+      const Axis axis = column(j);
+      factors(j) = value_or(axis.factor, 0, 1);
+      if (own.count > 0)
+        gaps(j) = own.mean_above(first_col_ + j, value_or(axis.shift, 0, 0), value_or(axis.shift_low, 0, 0));
+      for (Index i = j; i < cols(); ++i)
+        lower(i, j) = (lower(i, j) + own.weight * gaps(j) * gaps(i)) * factors(i) * factors(j);
+    }
+    combine(lower);
+    return lower;
+  }
+
+ private:
+  template <class Value>
+  const Value& keep(Value value) {
+    const auto held = std::make_shared<const Value>(std::move(value));
+    kept_.push_back(held);
+    return *held;
+  }
+
+  [[nodiscard]] Axis column(Index j) const {
+    return j < x_cols() ? rows_.x.col_axis().part(j, 1) : rows_.y.col_axis().part(j - x_cols(), 1);
+  }
+
+  /// The wider stream leads, and the other view is read in step.
+  LOWDIM_LAZY void read_streams(Visitor visit) const {
+    const bool y_leads = streams_[0] == nullptr || (streams_[1] != nullptr && y_cols() > x_cols());
+    RowStream& leader = *streams_[y_leads ? 1 : 0];
+    RowStream* follower = streams_[y_leads ? 0 : 1];
+    const MatrixView& other = y_leads ? rows_.x : rows_.y;
+    if (follower != nullptr) follower->rows_at({0, 0});
+    const Index others = follower != nullptr ? follower->rows : other.rows();
+    leader.pass([&](const MatrixView& lead, Index start) {
+      const Range range{start, lead.rows()};
+      if ((rows_.is_paired() && range.end() > others) || (roots_ != nullptr && range.end() > roots_->size())) return;
+      Batch batch{lead,
+                  follower != nullptr ? follower->rows_at(range)
+                  : rows_.is_paired() ? other.row_range(range)
+                                      : other,
+                  start};
+      if (y_leads) std::swap(batch.x, batch.y);
+      batch = batch.with_each([&](const MatrixView& view, Range place) {
+        const Axis like = column(place.start);
+        return view.shifted(like.shift, like.shift_low)
+            .scaled(like.factor)
+            .weighted(roots_ != nullptr ? roots_->data() + start : nullptr);
+      });
+      std::vector<std::shared_ptr<const void>> copies;
+      visit(batch.centred(copies));
+    });
+    if (rows_.is_paired()) check_same_rows(y_leads ? others : leader.rows, y_leads ? leader.rows : others, *call_);
+    if (roots_ != nullptr && roots_->size() != leader.rows)
+      call_->fail<InvalidData>("there are ", roots_->size(), " weights but the batches have ", leader.rows,
+                               " rows; give one for each");
+  }
+
+  Batch rows_;  ///< A view that comes in batches or as moments has no rows here, only its width and how it is read.
+  std::array<RowStream*, 2> streams_ = {};
+  const Scatter* moments_ = nullptr;
+  SumOverRanks sum_ = {};
+  const Call* call_ = nullptr;
+  const Vector<double>* roots_ = nullptr;
+  Index first_col_ = 0;      ///< Within the moments.
+  bool is_stacked_ = false;  ///< It is the transpose of two views, which are then its two batches.
+  std::vector<std::shared_ptr<const void>> kept_;
+};
+
+}  // namespace lowdim::detail

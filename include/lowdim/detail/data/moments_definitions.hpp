@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <utility>
+
+#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
+#include "lowdim/moments.hpp"
+
+namespace lowdim::detail {
+
+/// The scatter of `count` rows whose covariance, with the divisor N - 1, is given. An empty mean is zero.
+LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index count, const MatrixView& mean,
+                                            const Call& call) {
+  const Index width = covariance.cols();
+  Scatter scatter;
+  if (covariance.rows() != width)
+    call.fail<InvalidData>("the covariance is ", covariance.rows(), " x ", width, "; it must be square");
+  scatter.check_width(width, call);
+  if (count < 2) call.fail<InvalidData>("the count is ", count, "; a covariance comes from at least 2 rows");
+  const Index means = mean.rows() * mean.cols();
+  if (means != 0 && means != width)
+    call.fail<InvalidData>("the mean has ", means, " values but the covariance has ", width, " columns");
+  reject_bad_cells(covariance, call);
+  reject_bad_cells(mean, call);
+
+  // A published table is rounded, so its correlations may be a little off a valid matrix.
+  constexpr double asymmetry = 1e-6;
+  constexpr double negativity = 1e-3;
+  Matrix<double> values = to_matrix<double>(covariance);
+  Matrix<double> correlations = Matrix<double>::Zero(width, width);
+  for (Index j = 0; j < width; ++j) {
+    if (values(j, j) < 0)
+      call.fail<InvalidData>("the variance of column ", j, " is ", values(j, j), "; it cannot be negative");
+    for (Index i = 0; i <= j; ++i) {
+      const double bound = std::sqrt(values(i, i)) * std::sqrt(values(j, j));
+      if (std::abs(values(i, j) - values(j, i)) > asymmetry * bound) {
+        call.fail<InvalidData>("the covariance is not symmetric: entry (", i, ", ", j, ") is ", values(i, j),
+                               " and its mirror is ", values(j, i));
+      }
+      if (std::abs(values(j, i)) > (1 + negativity) * bound) {
+        call.fail<InvalidData>("entry (", j, ", ", i, ") is ", values(j, i), ", which makes a correlation above 1");
+      }
+      if (bound > 0) correlations(j, i) = values(j, i) / bound;
+    }
+  }
+  const double smallest = SymmetricEigensolver<double>(std::move(correlations)).values()(width - 1);
+  if (smallest < -negativity) {
+    call.fail<InvalidData>("no data has this covariance: its correlations have the eigenvalue ", smallest,
+                           "; compute it from complete rows");
+  }
+  values *= volume(count - 1);
+  if (!all_finite(values)) call.fail<InvalidData>("the sum of squares would overflow; rescale the covariance");
+  ColumnSummary columns{
+      count,        Vector<double>::Zero(width), Vector<double>::Zero(width), values.diagonal(), -1, volume(count),
+      volume(count)};
+  if (means != 0) copy_to(mean, columns.mean.data(), mean.rows());
+  scatter.add_group(columns, values, call);
+  return scatter;
+}
+
+template <Real Scalar>
+MomentsBase<Scalar>::MomentsBase(const MomentsBase& other)
+    : scatter_(other.scatter_ ? std::make_shared<Scatter>(*other.scatter_) : nullptr), x_cols_(other.x_cols_) {}
+
+template <Real Scalar>
+const Scatter& MomentsBase<Scalar>::scatter() const {
+  static const Scatter none;  // It holds no memory, so it is still whole when the destructors of globals run.
+  return scatter_ ? *scatter_ : none;
+}
+
+template <Real Scalar>
+Scatter& MomentsBase<Scalar>::own() {
+  return *(scatter_ ? scatter_ : scatter_ = std::make_shared<Scatter>());
+}
+
+template <Real Scalar>
+Index MomentsBase<Scalar>::n_samples() const {
+  return scatter().count();
+}
+
+template <Real Scalar>
+Index MomentsBase<Scalar>::n_features() const {
+  return scatter().width();
+}
+
+template <Real Scalar>
+Vector<Scalar> MomentsBase<Scalar>::mean() const {
+  return scatter().columns().mean.template cast<Scalar>();
+}
+
+template <Real Scalar>
+Matrix<Scalar> MomentsBase<Scalar>::covariance() const {
+  scatter().columns().check_enough_rows({"Moments", "covariance"});
+  Matrix<double> sum = scatter().lower();
+  mirror_lower(sum);
+  return (sum / scatter().columns().divisor()).template cast<Scalar>();
+}
+
+template <Real Scalar>
+void MomentsBase<Scalar>::check_split(Index x_cols, Index y_cols, const Call& call) const {
+  if (x_cols < 1 || y_cols < 1)
+    call.fail<InvalidData>("X has ", x_cols, " columns and Y has ", y_cols, "; each needs at least 1");
+  if (n_samples() > 0 && (x_cols != x_cols_ || x_cols + y_cols != n_features())) {
+    call.fail<InvalidData>("the new X and Y have ", x_cols, " and ", y_cols, " columns but earlier ones had ", x_cols_,
+                           " and ", n_features() - x_cols_);
+  }
+}
+
+template <Real Scalar>
+void MomentsBase<Scalar>::set_covariance(const Rows& covariance, Index count, std::optional<Index> x_cols,
+                                         const Rows& mean) {
+  const Call call{x_cols ? "PairedMoments" : "Moments", "from_covariance"};
+  if (x_cols) check_split(*x_cols, covariance.view().cols() - *x_cols, call);
+  own() = scatter_from_covariance(covariance.view(), count, mean.view(), call);
+  x_cols_ = x_cols.value_or(n_features());
+}
+
+template <Real Scalar>
+void MomentsBase<Scalar>::add_rows(const Rows& x, const Rows* y, const std::optional<Weights>& weights) {
+  const Call call{y != nullptr ? "PairedMoments" : "Moments", "add"};
+  // A compile-time vector is one row, or a column of rows if the width is 1.
+  const auto rows_of = [&](const Rows& given, Index width) {
+    return given.is_vector() ? given.samples(width > 0 ? width : given.view().rows() * given.view().cols(), call)
+                             : given.view();
+  };
+  Batch batch{rows_of(x, x_cols())};
+  if (y != nullptr) {
+    batch.y = rows_of(*y, batch.rows() == 1 ? n_features() - x_cols() : 1);
+    check_split(batch.x.cols(), batch.y.cols(), call);
+    check_same_rows(batch.rows(), batch.y.rows(), call);
+  }
+  const Vector<double> roots = weights ? weights->roots(batch.rows(), call) : Vector<double>();
+  own().add(batch.weighted(data_or_null(roots)), call);
+  if (batch.rows() > 0) x_cols_ = batch.x.cols();
+}
+
+template <Real Scalar>
+void MomentsBase<Scalar>::add_moments(const MomentsBase& other, bool paired) {
+  const Call call{paired ? "PairedMoments" : "Moments", "merge"};
+  if (other.n_samples() == 0) return;
+  if (paired) check_split(other.x_cols_, other.n_features() - other.x_cols_, call);
+  own().add_group(ColumnSummary(other.scatter().columns()), other.scatter().lower(), call);
+  x_cols_ = other.x_cols_;
+}
+
+}  // namespace lowdim::detail

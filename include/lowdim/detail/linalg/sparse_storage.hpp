@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lowdim/detail/linalg/read_lines.hpp"
+
+namespace lowdim::detail {
+
+class MatrixView;
+struct HeldView;
+struct SparseProduct;
+template <Real Scalar>
+struct Target;
+
+/// What an entry costs in a product with one vector, and what a pair within a row costs in AᵀA, in multiply-adds of the
+/// dense product. Both were timed on random matrices with 50 entries a row.
+inline constexpr double sparse_entry_cost = 6;
+inline constexpr double sparse_pair_cost = 30;
+
+/// What a sparse `MatrixView` points to. Its operations are virtual so that only a program with sparse input compiles
+/// them. Each takes the view, which says what part is meant and how it is centred and scaled.
+class SparseStorage {
+ public:
+  SparseStorage() = default;
+  SparseStorage(const SparseStorage&) = delete;
+  SparseStorage& operator=(const SparseStorage&) = delete;
+  virtual ~SparseStorage() = default;
+
+  /// As `MatrixView`'s own.
+  virtual void read_columns(const MatrixView& view, const LineLayout<float>& to) const = 0;
+  virtual void read_columns(const MatrixView& view, const LineLayout<double>& to) const = 0;
+  virtual void add_sums(const MatrixView& view, double* sums, double* squares) const = 0;
+
+  /// The same values in a form whose products lose no digits to the view's shifts. It is a copy only if it must be.
+  [[nodiscard]] virtual HeldView centred(const MatrixView& view) const = 0;
+
+  /// These cost by the entries. They subtract the shifts after multiplying, so the view should be `centred`.
+  virtual void multiply(const SparseProduct& job) const = 0;
+  virtual void add_cross_products(const Target<double>& lower, const MatrixView& view) const = 0;
+
+  /// Σ nᵖ over the view's rows, where n counts a row's entries.
+  [[nodiscard]] virtual double count_entries(const MatrixView& view, int power) const = 0;
+};
+
+}  // namespace lowdim::detail

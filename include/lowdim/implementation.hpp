@@ -1,0 +1,41 @@
+#pragma once
+
+// The float and double instances of every estimator. With LOWDIM_COMPILED the other headers only declare, and exactly
+// one file of the program includes this one. CMake's lowdim::compiled does both.
+
+#ifndef LOWDIM_COMPILED
+#error "Define LOWDIM_COMPILED for this file and for every other that includes lowdim"
+#endif
+
+#include "lowdim/detail/data/batch_reader.hpp"
+#include "lowdim/detail/data/moments_definitions.hpp"
+#include "lowdim/detail/data/sparse_input.hpp"
+#include "lowdim/detail/pca/pca_definitions.hpp"
+
+namespace lowdim::detail {
+
+template <int Alignment, int UsesPlainMalloc, class IndexType>
+bool compile_lowdim_with_the_same_flags() {
+  return true;
+}
+template bool LOWDIM_SETTINGS();
+
+LOWDIM_READERS(, float);
+LOWDIM_READERS(, double);
+LOWDIM_READERS(, std::uint8_t);
+template HeldView hold_sparse<>(Compressed, bool);
+template std::shared_ptr<RowStream> open_stream<>(const Batches&);
+
+}  // namespace lowdim::detail
+
+#define LOWDIM_INSTANCES(Template, ...)                              \
+  template class lowdim::Template<float __VA_OPT__(, ) __VA_ARGS__>; \
+  template class lowdim::Template<double __VA_OPT__(, ) __VA_ARGS__>
+#define LOWDIM_MODEL(Model, State)                                                    \
+  LOWDIM_INSTANCES(detail::Estimator, lowdim::Model##Options, lowdim::detail::State); \
+  LOWDIM_INSTANCES(Model, )
+
+LOWDIM_INSTANCES(detail::MomentsBase, );
+
+LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PCAOptions, lowdim::detail::PCAState);
+LOWDIM_MODEL(PCA, PCAState);

@@ -1,2 +1,0 @@
-#define LOWDIM_INSTANCE template
-#include "support/instances.hpp"
