@@ -27,7 +27,10 @@ struct Spectrum {
   }
 
   /// How many of the values are above zero.
-  LOWDIM_LAZY [[nodiscard]] Index rank() const { return (values.array() > 0).count(); }
+  [[nodiscard]] Index rank() const {
+    return static_cast<Index>(
+        std::count_if(values.data(), values.data() + values.size(), [](double value) { return value > 0; }));
+  }
 
   /// The share of the total variance that `variance` is; zero if the data has none.
   [[nodiscard]] double share(double variance) const { return total_variance > 0 ? variance / total_variance : 0; }

@@ -10,8 +10,6 @@
 
 namespace lowdim::detail {
 
-struct ModelFile;
-
 /// What an error message needs to know about the public call that is running.
 struct Call {
   std::string_view owner;  ///< The class; empty for a free function.
@@ -22,15 +20,20 @@ struct Call {
   /// "column 3", or "column 3 (height)" if features have names.
   [[nodiscard]] std::string column(Index index) const {
     const auto position = static_cast<std::size_t>(index);
-    std::string text = "column " + std::to_string(index);
-    if (position < feature_names.size()) text.append(" (").append(feature_names[position]).append(")");
-    if (!input.empty()) text.append(" of ").append(input);
-    return text;
+    const bool named = position < feature_names.size();
+    return concat("column ", index, named ? concat(" (", std::string_view(feature_names[position]), ")") : "",
+                  input.empty() ? "" : " of ", input);
   }
 
   template <class Kind, class... Parts>
   [[noreturn]] void fail(Parts... parts) const {
-    throw Kind(concat(owner, owner.empty() ? "" : "::", method, ": ", parts...));
+    raise<Kind>({parts...});
+  }
+
+  template <class Kind>
+  [[noreturn]] void raise(std::initializer_list<Printable> parts) const {
+    throw Kind(join_text(
+        {owner, std::string_view(owner.empty() ? "" : "::"), method, std::string_view(": "), join_text(parts)}));
   }
 };
 

@@ -1,18 +1,32 @@
 #pragma once
 
-#include <locale>
+#include <initializer_list>
 #include <sstream>
 #include <string>
 
 namespace lowdim::detail {
 
-/// Joins anything printable, the same way under every locale.
-template <class... Parts>
-std::string concat(const Parts&... parts) {
+/// A reference to anything printable. With its type erased, the streams of all messages are compiled once.
+struct Printable {
+  const void* value;
+  void (*print)(std::ostream&, const void*);
+
+  template <class Value>
+  Printable(const Value& own)
+      : value(&own), print([](std::ostream& out, const void* erased) { out << *static_cast<const Value*>(erased); }) {}
+};
+
+/// Joins the parts, the same way under every locale.
+inline std::string join_text(std::initializer_list<Printable> parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  (text << ... << parts);
+  for (const Printable& part : parts) part.print(text, part.value);
   return text.str();
+}
+
+template <class... Parts>
+std::string concat(Parts... parts) {
+  return join_text({parts...});
 }
 
 }  // namespace lowdim::detail

@@ -213,7 +213,7 @@ class Covariance {
       return cross_product_route<Scalar>(problem, gram_side ? "Gram matrix" : "covariance");
     }
     context_.report.solver = Solver::svd;
-    return svd_route<double>(problem.t, context_);
+    return svd_route(problem.t, context_);
   }
 
   Data t_;

@@ -20,10 +20,10 @@ void refine(Eigenpairs& pairs, const Problem& problem, const Precision& precisio
     first += count_above(pairs.values.segment(first, count - first), precision.resolution * pairs.values(first));
     if (first >= problem.needed(pairs.values) || first == count) break;
     const Index size = count - first;
-    const SymmetricEigensolver<double> solver(
-        projected_cross_products<Scalar>(problem.t, MatrixView(pairs.vectors).col_range({first, size}), tick), tick);
-    pairs.values.segment(first, size) = solver.values();
-    pairs.vectors.rightCols(size) = product<double>(pairs.vectors.rightCols(size), solver.vectors());
+    const MatrixView trailing = MatrixView(pairs.vectors).col_range({first, size});
+    const SymmetricEigensolver<double> solver(projected_cross_products<Scalar>(problem.t, trailing, tick), tick);
+    std::copy_n(solver.values().data(), size, &pairs.values(first));
+    copy_to(product<double>(trailing, solver.vectors()), &pairs.vectors(0, first), trailing.rows());
   }
 }
 

@@ -117,12 +117,12 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
       }
     }
   }
-  directions.rightCols(count - filled).setZero();
+  std::fill(directions.data() + filled * cols, directions.data() + directions.size(), Scalar{0});
   Random random(context.seed);
   orthonormalize(directions, {orthonormal, count - orthonormal}, random);
   parallel_ranges(count, 1, 2 * work_per_value * volume(cols, count), [&](Range range) {
-    auto direction = directions.col(range.start);
-    fix_signs(direction);
+    auto direction = Vector<Scalar>::Map(&directions(0, range.start), cols);
+    if (points_backwards(direction)) scale_values(direction.data(), cols, Scalar{-1});
   });
   if (rank < count) {
     context.note(Note::Kind::lost_rank, rank,

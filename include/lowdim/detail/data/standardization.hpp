@@ -48,7 +48,7 @@ void check_range(double value, const Call& call, FunctionRef<std::string()> what
 /// Notes the first thousand constant columns; millions of notes would outweigh the model.
 LOWDIM_LAZY void note_constant_columns(const Vector<double>& squares, FitContext& context) {
   constexpr Index most_notes = 1000;
-  const Index count = (squares.array() == 0).count();
+  const Index count = squares.size() - count_above(squares, 0);
   for (Index j = 0, noted = 0; noted < std::min(count, most_notes); ++j) {
     if (squares(j) != 0) continue;
     std::string text = context.column(j) + " is constant";
@@ -67,13 +67,11 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
     // Values that differ only in their last bit, such as 0.3 and 0.1 + 0.2, are one value.
     const double last_bit = std::numeric_limits<double>::epsilon() * summary.mean(j);
     if (squares(j) <= summary.weight * last_bit * last_bit) squares(j) = 0;
+    if (steps.center) continue;
+    squares(j) += summary.weight * summary.mean(j) * summary.mean(j);
+    summary.mean(j) = summary.mean_low(j) = 0;
   }
-  if (!steps.center) {
-    squares += summary.weight * summary.mean.cwiseAbs2();
-    summary.mean.setZero();
-    summary.mean_low.setZero();
-  }
-  const Index varying = (squares.array() != 0).count();
+  const Index varying = count_above(squares, 0);
   if (summary.vanishing >= 0 && squares(summary.vanishing) == 0 && (steps.standardize || varying == 0)) {
     context.fail<InvalidData>(context.column(summary.vanishing),
                               " varies by less than 1e-146, too little to square; rescale it");
@@ -85,8 +83,9 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
   result.most_variances = std::min(summary.count - (steps.center ? 1 : 0), cols);
   result.sample_size = summary.sample_size();
   result.most_rank = std::min(result.most_variances, varying);
-  result.column_variances = factor / divisor;
-  if (steps.standardize) result.column_variances = (factor.array() != 0).cast<double>();
+  result.column_variances = factor;
+  for (Index j = 0; j < cols; ++j)
+    result.column_variances(j) = !steps.standardize ? factor(j) / divisor : factor(j) != 0 ? 1 : 0;
   result.total_variance = result.column_variances.sum();
   if (varying > 0)
     check_range<Scalar>(result.total_variance, context, [] { return std::string("the total variance"); });

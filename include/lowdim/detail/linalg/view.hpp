@@ -37,6 +37,10 @@ template <Numeric Element>
 inline constexpr ElementType element_type{sizeof(Element), Real<Element>, read_lines<Element, float>,
                                           read_lines<Element, double>, add_block_sums<Element>};
 
+/// The library's own doubles are read by direct calls, so that a program without floats compiles no reader for them.
+template <>
+inline constexpr ElementType element_type<double>{sizeof(double), true, nullptr, nullptr, nullptr};
+
 inline constexpr ElementType sparse_type{};
 
 /// A matrix that someone else owns, dense or sparse and of any element type and layout, and how to centre and scale it
@@ -135,6 +139,7 @@ class MatrixView {
   template <Real Scalar>
   void read_columns(const LineLayout<Scalar>& to) const {
     if (type_->bytes == 0) return sparse()->read_columns(*this, to);
+    if (type_->as_double == nullptr) return read_lines<double, Scalar>(data_, cols_, rows_, to);
     if constexpr (std::same_as<Scalar, float>) {
       type_->as_float(data_, cols_, rows_, to);
     } else {
@@ -143,9 +148,9 @@ class MatrixView {
   }
 
   /// Adds each column's weighted sum to `sums`, unless that is null, and its sum of squares to `squares`.
-  void add_sums(double* sums, double* squares) const {
-    type_->bytes == 0 ? sparse()->add_sums(*this, sums, squares)
-                      : type_->add_sums({data_, rows_, cols_, sums, squares});
+  LOWDIM_LAZY void add_sums(double* sums, double* squares) const {
+    if (type_->bytes == 0) return sparse()->add_sums(*this, sums, squares);
+    (type_->add_sums != nullptr ? type_->add_sums : add_block_sums<double>)({data_, rows_, cols_, sums, squares});
   }
 
   /// The view's memory, if it lies in contiguous lines.

@@ -64,20 +64,23 @@ struct PCAState {
 
   void derive(const auto& options, const Call& call) {
     const Spectrum& spectrum = learned.spectrum;
-    const Index known = std::min(n_components(), spectrum.values.size());
-    Vector<double> variances = Vector<double>::Zero(n_components());
-    variances.head(known) = spectrum.values.head(known);
-    mean = learned.mean.template cast<Scalar>();
-    scale = options.standardize ? Vector<Scalar>(learned.scale.template cast<Scalar>())
-                                : Vector<Scalar>::Ones(n_features());
-    variance = variances.cast<Scalar>();
-    ratio = variances.unaryExpr([&](double value) { return static_cast<Scalar>(spectrum.share(value)); });
-    singular_values = (variances.cwiseSqrt() * std::sqrt(spectrum.sample_size() - 1)).template cast<Scalar>();
-    inverse_scale = learned.scale.cwiseInverse();
-    if (options.whiten) {
-      deviation = variances.cwiseSqrt();
-      inverse_deviation = inverse_or_zero(deviation);
+    const Index count = n_components();
+    const double root = std::sqrt(spectrum.sample_size() - 1);
+    for (Vector<Scalar>* values : {&variance, &ratio, &singular_values}) values->resize(count);
+    for (Vector<double>* values : {&deviation, &inverse_deviation}) values->resize(options.whiten ? count : 0);
+    for (Index l = 0; l < count; ++l) {
+      const double value = l < spectrum.values.size() ? spectrum.values(l) : 0;
+      variance(l) = static_cast<Scalar>(value);
+      ratio(l) = static_cast<Scalar>(spectrum.share(value));
+      singular_values(l) = static_cast<Scalar>(std::sqrt(value) * root);
+      if (options.whiten) inverse_deviation(l) = (deviation(l) = std::sqrt(value)) > 0 ? 1 / std::sqrt(value) : 0;
     }
+    for (Vector<Scalar>* values : {&mean, &scale}) values->resize(n_features());
+    for (Index j = 0; j < n_features(); ++j) {
+      mean(j) = static_cast<Scalar>(learned.mean(j));
+      scale(j) = static_cast<Scalar>(options.standardize ? learned.scale(j) : 1);
+    }
+    inverse_scale = inverse_or_zero(learned.scale);
     if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance)) {
       call.fail<InvalidData>(
           "a mean or a variance is outside the range of float; rescale the data or use a double model");
@@ -87,7 +90,7 @@ struct PCAState {
                learned.directions,
                data_or_null(inverse_deviation),
                nullptr,
-               options.whiten ? 1 : std::sqrt(variances(0))};
+               options.whiten ? 1 : std::sqrt(spectrum.values(0))};
     decoder = {nullptr, data_or_null(deviation), MatrixView(learned.directions).transposed(),
                data_or_null(learned.scale), learned.mean.data()};
   }

@@ -88,10 +88,10 @@ class BlockKrylov {
       }
       const Index total = found.values.size() + more.values.size();
       Eigenpairs joined{Vector<double>(total), Matrix<double>(matrix_.order, total), more.later};
-      joined.values.head(found.values.size()) = found.values;
-      joined.values.tail(more.values.size()) = more.values;
-      joined.vectors.leftCols(found.values.size()) = found.vectors;
-      joined.vectors.rightCols(more.values.size()) = more.vectors;
+      std::copy_n(more.values.data(), more.values.size(),
+                  std::copy_n(found.values.data(), found.values.size(), joined.values.data()));
+      std::copy_n(more.vectors.data(), more.vectors.size(),
+                  std::copy_n(found.vectors.data(), found.vectors.size(), joined.vectors.data()));
       found = std::move(joined);
     }
     return found;
@@ -117,12 +117,12 @@ class BlockKrylov {
       const RitzPairs ritz =
           lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2)
                                                : std::min(lanczos.size(), count + 8));
-      if (locked.values.size() == 0) largest_ = ritz.values.cwiseAbs().maxCoeff();
+      if (locked.values.size() == 0) largest_ = largest_magnitude(ritz.values.data(), ritz.values.size());
       const Index resolved = count_resolved(ritz.values.head(count));
       Index good = 0;
       double excess = 1;
       for (Index i = 0; i < resolved; ++i) {
-        const double residual = ritz.residuals.col(i).norm();
+        const double residual = ritz.residual(i);
         const double bound = residual_bound(ritz.values(0), ritz.values(i), resolved < count);
         good += residual <= bound ? 1 : 0;
         if (bound > 0) excess = std::max(excess, residual / bound);
@@ -159,7 +159,7 @@ class BlockKrylov {
   /// the bulk of the spectrum, and the gap will close as the basis grows.
   LOWDIM_LAZY static double optimism(const RitzPairs& ritz, Index count, Index width, Index step) {
     const double gap = ritz.values(count - 1) - ritz.values(std::min(count + width, ritz.values.size()) - 1);
-    const double blur = gap > 0 ? std::min(1.0, 3 * ritz.residuals.col(count - 1).norm() / gap) : 0;
+    const double blur = gap > 0 ? std::min(1.0, 3 * ritz.residual(count - 1) / gap) : 0;
     return 1 + blur * blur * 8 / std::max(3.0, volume(step - (count - 1) / width));
   }
 

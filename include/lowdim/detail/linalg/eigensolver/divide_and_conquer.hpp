@@ -1,12 +1,12 @@
 #pragma once
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
 
+#include "lowdim/detail/linalg/eigensolver/jacobi.hpp"
 #include "lowdim/detail/linalg/eigensolver/secular_equation.hpp"
 #include "lowdim/detail/linalg/product.hpp"
 #include "lowdim/errors.hpp"
@@ -20,7 +20,7 @@ namespace lowdim::detail {
 template <Real Scalar>
 class DivideAndConquer {
  public:
-  /// Up to this order Eigen's QR iteration is the faster.
+  /// Up to this order the QR iteration is the faster.
   static constexpr Index small_order = 20;
 
   DivideAndConquer(const Vector<Scalar>& diagonal, const Vector<Scalar>& subdiagonal)
@@ -59,14 +59,41 @@ class DivideAndConquer {
     if (!poles.empty()) merge(part, cut, poles);
   }
 
+  /// The implicit QR iteration with Wilkinson's shift. Eigen's would add a second to the compile time of every fit.
   void solve_small(Range part, const Vector<Scalar>& subdiagonal) {
-    Vector<Scalar> diagonal = values_.segment(part.start, part.size);
-    Vector<Scalar> below = subdiagonal.segment(part.start, part.size - 1);
-    Eigen::SelfAdjointEigenSolver<Matrix<Scalar>> solver;
-    solver.computeFromTridiagonal(diagonal, below);
-    if (solver.info() != Eigen::Success) throw NotConverged("lowdim: the tridiagonal QR iteration did not converge");
-    values_.segment(part.start, part.size) = solver.eigenvalues();
-    vectors_.block(part.start, part.start, part.size, part.size) = solver.eigenvectors();
+    constexpr Scalar epsilon = std::numeric_limits<Scalar>::epsilon();
+    Scalar* d = &values_(part.start);
+    Scalar e[small_order] = {};
+    std::copy_n(subdiagonal.data() + part.start, part.size - 1, e);
+    for (Index j = part.start; j < part.end(); ++j) vectors_(j, j) = 1;
+    const auto is_negligible = [&](Index i) {
+      return std::abs(e[i]) <= epsilon * (std::abs(d[i]) + std::abs(d[i + 1]) + epsilon);
+    };
+    for (Index last = part.size - 1, steps = 0; last > 0;) {
+      Index first = last;
+      while (first > 0 && !is_negligible(first - 1)) --first;
+      if (first > 0) e[first - 1] = 0;
+      if (first == last && last-- > 0) continue;
+      if (++steps > 30 * small_order) throw NotConverged("lowdim: the tridiagonal QR iteration did not converge");
+      const Scalar half_gap = (d[last - 1] - d[last]) / 2;
+      const Scalar square = e[last - 1] * e[last - 1];
+      Scalar x =
+          d[first] - d[last] + square / (half_gap + std::copysign(std::sqrt(half_gap * half_gap + square), half_gap));
+      Scalar bulge = e[first];
+      for (Index k = first; k < last && bulge * bulge > std::numeric_limits<Scalar>::min(); ++k) {
+        const Scalar radius = std::sqrt(x * x + bulge * bulge);
+        const Scalar c = x / radius;
+        const Scalar s = bulge / radius;
+        if (k > first) e[k - 1] = radius;
+        const Scalar t = s * (d[k + 1] - d[k]) + 2 * c * e[k];
+        d[k] += s * t;
+        d[k + 1] -= s * t;
+        x = e[k] = c * t - e[k];
+        bulge = k + 1 < last ? s * std::exchange(e[k + 1], c * e[k + 1]) : 0;
+        PlaneRotation<Scalar>{c, -s}.apply(&vectors_(part.start, part.start + k),
+                                           &vectors_(part.start, part.start + k + 1), part.size);
+      }
+    }
   }
 
   /// The poles that the merge must move, in rising order. The others are eigenpairs already: their z is
@@ -91,8 +118,8 @@ class DivideAndConquer {
         const Scalar s = previous.z / norm;
         const Scalar gap = values_(pole.column) - values_(previous.column);
         if (std::abs(gap * c * s) <= tolerance) {
-          vectors_.middleRows(part.start, part.size)
-              .applyOnTheRight(previous.column, pole.column, Eigen::JacobiRotation<Scalar>(c, s));
+          PlaneRotation<Scalar>{c, s}.apply(&vectors_(part.start, previous.column), &vectors_(part.start, pole.column),
+                                            part.size);
           values_(previous.column) += gap * s * s;
           values_(pole.column) -= gap * s * s;
           pole = {pole.column, norm, pole.support == previous.support ? pole.support : Support::both};
@@ -114,7 +141,8 @@ class DivideAndConquer {
       d(i) = values_(pole(i).column);
       z(i) = pole(i).z;
     }
-    const Vector<Scalar> weights = z.cwiseAbs2();
+    Vector<Scalar> weights(count);
+    for (Index i = 0; i < count; ++i) weights(i) = z(i) * z(i);
     Vector<Scalar> origins(count);
     Vector<Scalar> offsets(count);
     parallel_ranges(count, 32, work, [&](Range roots) {
@@ -151,7 +179,7 @@ class DivideAndConquer {
         ratios = (gaps + offsets).array() / ratios.array();
         grouped_d(position) = d(i);
         grouped_z(position) = std::copysign(std::sqrt(std::abs(ratios.prod())), z(i));
-        old_vectors.col(position) = vectors_.col(pole(i).column).segment(part.start, part.size);
+        std::copy_n(&vectors_(part.start, pole(i).column), part.size, &old_vectors(0, position));
       }
     });
 
@@ -164,9 +192,10 @@ class DivideAndConquer {
       const Index size = std::min(width, count - start);
       parallel_ranges(size, 32, 100 * volume(count, size), [&](Range range) {
         for (Index j = range.start; j < range.end(); ++j) {
-          rotation.col(j) = grouped_d.array() - origins(start + j);
-          rotation.col(j) = grouped_z.array() / (rotation.col(j).array() - offsets(start + j));
-          rotation.col(j) *= 1 / rotation.col(j).norm();
+          Eigen::Map<Eigen::Array<Scalar, Eigen::Dynamic, 1>> column(&rotation(0, j), count);
+          column = grouped_d.array() - origins(start + j);
+          column = grouped_z.array() / (column - offsets(start + j));
+          scale_values(column.data(), count, 1 / std::sqrt(dot(column.data(), column.data(), count)));
         }
       });
       const auto multiply_half = [&](Range rows, Range inner) {
@@ -177,7 +206,7 @@ class DivideAndConquer {
       multiply_half({upper_rows, part.size - upper_rows}, {ends[0], count - ends[0]});
       for (Index j = 0; j < size; ++j) {
         const Index column = pole(start + j).column;
-        vectors_.col(column).segment(part.start, part.size) = merged.col(j);
+        std::copy_n(&merged(0, j), part.size, &vectors_(part.start, column));
         values_(column) = origins(start + j) + offsets(start + j);
       }
     }

@@ -33,10 +33,12 @@ inline constexpr Precision precision_of = sizeof(Scalar) == 8 ? Precision{1e-10,
 /// How many leading eigenpairs are needed, at least, given the eigenvalues known so far, which may be none.
 using PairsNeeded = FunctionRef<Index(const Vector<double>& known)>;
 
-/// How many of the falling `values` are above `level`.
+/// How many of the `values` are above `level`.
 template <class Derived>
 Index count_above(const Eigen::MatrixBase<Derived>& values, double level) {
-  return (values.array() > level).count();
+  Index count = 0;
+  for (Index i = 0; i < values.size(); ++i) count += values.coeff(i) > level ? 1 : 0;
+  return count;
 }
 
 }  // namespace lowdim::detail

@@ -21,6 +21,11 @@ struct RitzPairs {
   Vector<double> values;       ///< All of them; the other fields cover the leading ones.
   Matrix<double> coordinates;  ///< In the basis.
   Matrix<double> residuals;    ///< A v - λ v, in the block that follows the basis.
+
+  LOWDIM_LAZY [[nodiscard]] double residual(Index i) const {
+    const double* column = residuals.data() + i * residuals.rows();
+    return std::sqrt(dot(column, column, residuals.rows()));
+  }
 };
 
 /// The block Lanczos process, with full reorthogonalisation and thick restarts. It keeps
@@ -39,8 +44,8 @@ class Lanczos {
         first_(next_),
         basis_(allocate<double>(matrix.order, locked_ + capacity_ + next_)),
         h_(Matrix<double>::Zero(capacity_ + next_, capacity_ + next_)) {
-    basis_.leftCols(locked_) = locked;
-    basis_.middleCols(locked_, next_).setZero();
+    std::copy_n(locked.data(), locked.size(), basis_.data());
+    std::fill_n(column(locked_), next_ * matrix.order, 0.0);
     orthonormalize(basis_, {locked_, next_}, random_);
   }
 
@@ -54,24 +59,25 @@ class Lanczos {
     last_ = next_;
     const Index start = locked_ + size_;
     resize_safely(image_, matrix_.order, last_);
-    matrix_.apply(basis_.middleCols(start, last_), image_);
+    matrix_.apply(columns({start, last_}), image_);
     next_ = std::min(last_, room_ - size_ - last_);
-    basis_.middleCols(start + last_, next_) = image_.leftCols(next_);
+    std::copy_n(image_.data(), next_ * matrix_.order, column(start + last_));
     orthonormalize(basis_, {start + last_, next_}, random_);
-    multiply<double>(into(h_.block(size_, size_, last_ + next_, last_)),
-                     basis_.middleCols(start, last_ + next_).transpose(), image_);
+    multiply<double>(into(h_).block({size_, last_ + next_}, {size_, last_}),
+                     columns({start, last_ + next_}).transposed(), image_);
     size_ += last_;
   }
 
   LOWDIM_LAZY [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
-    const SymmetricEigensolver<double> solver(h_.topLeftCorner(size_, size_));
+    const SymmetricEigensolver<double> solver(projected());
     RitzPairs ritz{solver.values(), solver.vectors(count), {}};
-    ritz.residuals = product<double>(h_.block(size_, size_ - last_, next_, last_), ritz.coordinates.bottomRows(last_));
+    ritz.residuals = product<double>(MatrixView(h_).block({size_, next_}, {size_ - last_, last_}),
+                                     MatrixView(ritz.coordinates).row_range({size_ - last_, last_}));
     return ritz;
   }
 
   LOWDIM_LAZY [[nodiscard]] Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
-    return product<double>(basis_.middleCols(locked_, size_), ritz.coordinates.leftCols(count));
+    return product<double>(columns({locked_, size_}), MatrixView(ritz.coordinates).col_range({0, count}));
   }
 
   /// Estimates the power sums of all eigenvalues after the first `count`, with no further application of A. The
@@ -83,34 +89,42 @@ class Lanczos {
     PowerSums sums = PowerSums::Zero();
     Index known = count;
     for (; known < ritz.coordinates.cols(); ++known) {
-      const double copies = stretch * ritz.coordinates.col(known).head(first_).squaredNorm();
-      if (copies > 3 || ritz.residuals.col(known).norm() > 0.02 * ritz.values(known)) break;
+      const double copies = stretch * dot(&ritz.coordinates(0, known), &ritz.coordinates(0, known), first_);
+      if (copies > 3 || ritz.residual(known) > 0.02 * ritz.values(known)) break;
       sums += powers_of(ritz.values(known));
     }
     const MatrixView leading = MatrixView(ritz.coordinates).col_range({0, known});
-    Matrix<double> start = Matrix<double>::Identity(size_, first_);
+    Matrix<double> start = identity<double>(size_, first_);
     multiply<double>(into(start), leading, leading.row_range({0, first_}).transposed(),
                      {.alpha = -1, .accumulate = true});
-    Matrix<double> h = h_.topLeftCorner(size_, size_);
+    Matrix<double> h = projected();
     mirror_lower(h);
     const Matrix<double> once = product<double>(h, start);
     const Matrix<double> twice = product<double>(h, once);
-    return sums +
-           stretch * PowerSums(start.cwiseProduct(once).sum(), once.squaredNorm(), once.cwiseProduct(twice).sum());
+    const auto trace = [&](const Matrix<double>& a, const Matrix<double>& b) {
+      return stretch * dot(a.data(), b.data(), a.size());
+    };
+    return sums + PowerSums(trace(start, once), trace(once, once), trace(once, twice));
   }
 
   /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
   LOWDIM_LAZY void restart(const RitzPairs& ritz) {
     const Index kept = ritz.coordinates.cols();
-    basis_.middleCols(locked_, kept) = vectors(ritz, kept);
-    for (Index j = 0; j < next_; ++j) basis_.col(locked_ + kept + j) = basis_.col(locked_ + size_ + j);
+    copy_to(vectors(ritz, kept), column(locked_), matrix_.order);
+    if (kept < size_) std::copy(column(locked_ + size_), column(locked_ + size_ + next_), column(locked_ + kept));
     h_.setZero();
     for (Index j = 0; j < kept; ++j) h_(j, j) = ritz.values(j);
-    h_.block(kept, 0, next_, kept) = ritz.residuals;
+    copy_to(ritz.residuals, h_.data() + kept, h_.rows());
     size_ = kept;
   }
 
  private:
+  double* column(Index j) { return basis_.data() + j * matrix_.order; }
+  [[nodiscard]] MatrixView columns(Range range) const { return MatrixView(basis_).col_range(range); }
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> projected() const {
+    return to_matrix<double>(MatrixView(h_).block({0, size_}, {0, size_}));
+  }
+
   const SymmetricOperator& matrix_;
   Random& random_;
   Index locked_;

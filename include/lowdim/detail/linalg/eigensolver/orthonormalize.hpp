@@ -14,10 +14,12 @@ template <Real Scalar>
 Vector<double> project_out(Matrix<Scalar>& basis, Range cols, Range along) {
   if (along.size == 0) return Vector<double>::Zero(cols.size);
   const MatrixView others = MatrixView(basis).col_range(along);
-  const Target<Scalar> block = into(basis.middleCols(cols.start, cols.size));
+  const Target<Scalar> block = into(basis).block({0, basis.rows()}, cols);
   const Matrix<double> parts = product<Scalar, double>(others.transposed(), block.view());
   multiply<Scalar>(block, others, parts, {.alpha = -1, .accumulate = true});
-  return parts.colwise().squaredNorm().transpose();
+  Vector<double> lost(cols.size);
+  for (Index j = 0; j < cols.size; ++j) lost(j) = dot(&parts(0, j), &parts(0, j), along.size);
+  return lost;
 }
 
 /// Makes the columns `cols` of `basis` orthonormal, and orthogonal to all earlier ones, which must be so already.
@@ -36,13 +38,14 @@ void orthonormalize(Matrix<Scalar>& basis, Range cols, Random& random) {
       const Vector<double> lost_to_earlier = project_out(basis, block, {0, start});
       for (Index j = start; j < block.end(); ++j) {
         const double lost = lost_to_earlier(j - start) + project_out(basis, {j, 1}, {start, j - start})(0);
-        const double left = product<Scalar, double>(basis.col(j).transpose(), basis.col(j))(0);
+        const MatrixView column = MatrixView(basis).col_range({j, 1});
+        const double left = product<Scalar, double>(column.transposed(), column)(0);
         settled = settled && left > lost;
         if (left > dependent * dependent * lost && left > std::numeric_limits<Scalar>::min()) {
-          basis.col(j) *= static_cast<Scalar>(1 / std::sqrt(left));
+          scale_values(&basis(0, j), basis.rows(), static_cast<Scalar>(1 / std::sqrt(left)));
         } else {
           for (Index i = 0; i < basis.rows(); ++i) basis(i, j) = static_cast<Scalar>(random.uniform() - 0.5);
-          basis.col(j).normalize();
+          scale_values(&basis(0, j), basis.rows(), 1 / std::sqrt(dot(&basis(0, j), &basis(0, j), basis.rows())));
           settled = false;
         }
       }

@@ -21,11 +21,10 @@ template <Real Scalar>
 Reflector<Scalar> make_reflector(Scalar* x, Index size) {
   constexpr Scalar negligible = std::numeric_limits<Scalar>::min() / std::numeric_limits<Scalar>::epsilon();
   const Scalar head = std::exchange(x[0], Scalar{1});
-  Eigen::Map<Vector<Scalar>> tail(x + 1, size - 1);
-  const Scalar tail_norm2 = tail.squaredNorm();
+  const Scalar tail_norm2 = dot(x + 1, x + 1, size - 1);
   if (tail_norm2 <= negligible) return {0, head};
   const Scalar beta = -std::copysign(std::sqrt(head * head + tail_norm2), head);
-  tail *= 1 / (head - beta);
+  scale_values(x + 1, size - 1, 1 / (head - beta));
   return {(beta - head) / beta, beta};
 }
 
@@ -33,15 +32,13 @@ Reflector<Scalar> make_reflector(Scalar* x, Index size) {
 /// every user's compile time.
 template <Real Scalar>
 void triangularize(Matrix<Scalar>& a) {
-  Vector<Scalar> parts(a.cols());
   for (Index j = 0; j < a.cols(); ++j) {
-    auto v = a.col(j).tail(a.rows() - j);
-    const Reflector<Scalar> reflector = make_reflector(v.data(), v.size());
-    auto rest = a.bottomRightCorner(v.size(), a.cols() - j - 1);
-    multiply<Scalar>(into(parts.head(rest.cols())), rest.transpose(), v, {.alpha = reflector.tau});
-    for (Index i = 0; i < rest.cols(); ++i) rest.col(i) -= parts(i) * v;
-    v.setZero();
-    v(0) = reflector.beta;
+    Scalar* v = &a(j, j);
+    const Index size = a.rows() - j;
+    const Reflector<Scalar> reflector = make_reflector(v, size);
+    for (Index i = j + 1; i < a.cols(); ++i) add_multiple(&a(j, i), -reflector.tau * dot(v, &a(j, i), size), v, size);
+    std::fill_n(v, size, Scalar{0});
+    v[0] = reflector.beta;
   }
 }
 
@@ -70,18 +67,18 @@ void apply_reflectors(const MatrixView& stored, const Vector<Scalar>& tau, const
     const Range rows{cols.start, stored.rows() - cols.start};
     Matrix<Scalar> v = to_matrix<Scalar>(stored.block(rows, cols));
     for (Index j = 0; j < cols.size; ++j) {
-      v.col(j).head(j).setZero();
+      std::fill_n(&v(0, j), j, Scalar{0});
       v(j, j) = 1;
     }
-    const Matrix<Scalar> overlaps = product<Scalar>(v.transpose(), v);
+    const Matrix<Scalar> overlaps = product<Scalar>(MatrixView(v).transposed(), v);
     Matrix<Scalar> t = Matrix<Scalar>::Zero(cols.size, cols.size);
     for (Index j = 0; j < cols.size; ++j) {
       add_weighted_columns(t.data(), j, j, cols.size, &overlaps(0, j), &t(0, j));
-      t.col(j).head(j) *= -tau(cols.start + j);
+      scale_values(&t(0, j), j, -tau(cols.start + j));
       t(j, j) = tau(cols.start + j);
     }
     const Target<Scalar> active = z.block(rows, {0, z.cols});
-    multiply<Scalar>(active, v, product<Scalar>(t, product<Scalar>(v.transpose(), active.view())),
+    multiply<Scalar>(active, v, product<Scalar>(t, product<Scalar>(MatrixView(v).transposed(), active.view())),
                      {.alpha = -1, .accumulate = true});
   }
 }

@@ -38,11 +38,10 @@ class SymmetricEigensolver {
   /// Scales the lower triangle so that its largest entry is about 1, and returns the factor.
   static Scalar normalize(Matrix<Scalar>& lower) {
     const Index n = lower.rows();
-    const auto column = [&](Index j) { return Eigen::Map<Vector<Scalar>>(&lower(j, j), n - j); };
     Scalar largest = 0;
-    for (Index j = 0; j < n; ++j) largest = std::max(largest, column(j).cwiseAbs().maxCoeff());
+    for (Index j = 0; j < n; ++j) largest = std::max(largest, largest_magnitude(&lower(j, j), n - j));
     const auto factor = static_cast<Scalar>(unit_scale(largest));
-    for (Index j = 0; j < n; ++j) column(j) *= factor;
+    for (Index j = 0; j < n; ++j) scale_values(&lower(j, j), n - j, factor);
     return factor;
   }
 

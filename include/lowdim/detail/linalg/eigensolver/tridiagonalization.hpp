@@ -29,7 +29,8 @@ class Tridiagonalization {
       for (Index j = start; j < end; ++j) reduce_column(j, 2 * (j - start), vw, wv, shares);
       const Index rest = n - end;
       if (rest == 0) break;
-      multiply<Scalar>(into(a_.bottomRightCorner(rest, rest)), vw.bottomRows(rest), wv.bottomRows(rest).transpose(),
+      multiply<Scalar>(into(a_).block({end, rest}, {end, rest}), MatrixView(vw).row_range({end, rest}),
+                       MatrixView(wv).row_range({end, rest}).transposed(),
                        {.alpha = -1, .accumulate = true, .lower = true});
       if (tick) tick(1 - volume(rest, rest, rest) / volume(n, n, n));
     }
@@ -41,7 +42,8 @@ class Tridiagonalization {
   /// Replaces eigenvectors of T by those of A.
   void apply_q(Matrix<Scalar>& vectors) const {
     const Index n = order();
-    apply_reflectors<Scalar>(a_.bottomLeftCorner(n - 1, n - 1), tau_, into(vectors.bottomRows(n - 1)));
+    apply_reflectors<Scalar>(MatrixView(a_).block({1, n - 1}, {0, n - 1}), tau_,
+                             into(vectors).block({1, n - 1}, {0, vectors.cols()}));
   }
 
  private:
@@ -64,20 +66,19 @@ class Tridiagonalization {
     const Reflector<Scalar> reflector = make_reflector(&a_(j + 1, j), below);
     subdiagonal_(j) = reflector.beta;
     tau_(j) = reflector.tau;
-    auto v = vw.col(pending).tail(below);
-    auto w = vw.col(pending + 1).tail(below);
-    v = a_.col(j).tail(below);
-
+    Scalar* v = &vw(j + 1, pending);
+    Scalar* w = &vw(j + 1, pending + 1);
+    std::copy_n(&a_(j + 1, j), below, v);
     // w = τ (A - pending updates) v, less the part along v that the two-sided update would count twice.
-    multiply_trailing(j + 1, v.data(), w.data(), shares);
+    multiply_trailing(j + 1, v, w, shares);
     std::fill_n(weights, pending, Scalar{0});
-    add_column_dots(&wv(j + 1, 0), below, pending, n, v.data(), weights);
+    add_column_dots(&wv(j + 1, 0), below, pending, n, v, weights);
     for (Index p = 0; p < pending; ++p) weights[p] = -weights[p];
-    add_weighted_columns(&vw(j + 1, 0), below, pending, n, weights, w.data());
-    w *= reflector.tau;
-    w -= (reflector.tau / 2 * w.dot(v)) * v;
-    wv.col(pending).tail(below) = w;
-    wv.col(pending + 1).tail(below) = v;
+    add_weighted_columns(&vw(j + 1, 0), below, pending, n, weights, w);
+    scale_values(w, below, reflector.tau);
+    add_multiple(w, -reflector.tau / 2 * dot(w, v, below), v, below);
+    std::copy_n(w, below, &wv(j + 1, pending));
+    std::copy_n(v, below, &wv(j + 1, pending + 1));
   }
 
   /// y = A x for the block of A from (first, first) on. Threads take runs of columns of equal area.
@@ -92,7 +93,7 @@ class Tridiagonalization {
       std::fill_n(sum, n, Scalar{0});
       add_symmetric_columns(&a_(first, first), n, order(), boundary(part), boundary(part + 1), x, sum);
     });
-    for (Index part = 1; part < threads; ++part) Eigen::Map<Vector<Scalar>>(y, n) += shares.col(part - 1).head(n);
+    for (Index part = 1; part < threads; ++part) add_multiple(y, Scalar{1}, &shares(0, part - 1), n);
   }
 
   Matrix<Scalar> a_;  ///< Column j holds its reflector below the diagonal.
