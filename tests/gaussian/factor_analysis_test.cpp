@@ -243,7 +243,7 @@ TEST_CASE("With holes, the Tucker-Lewis index compares with independent columns 
   CHECK(std::abs(test.tli - (null / 15 - test.chi_square / 9) / (null / 15 - 1)) < 1e-9);
 }
 
-TEST_CASE("Oblimin keeps the better of its two starts") {
+TEST_CASE("Oblimin does as well as the starts from the unrotated and the varimax loadings") {
   const auto criterion = [](const detail::Rotated& rotated) {
     const MatrixXd squares = rotated.pattern.cwiseAbs2();
     return squares.rowwise().sum().squaredNorm() - squares.squaredNorm();
@@ -253,10 +253,11 @@ TEST_CASE("Oblimin keeps the better of its two starts") {
   const MatrixXd second{{0, 2, 3, 1, -2, -2}, {3, -2, 6, -1, -4, -3}, {2, -3, 5, -4, -7, -1}};
   for (const MatrixXd& tenths : {first, second}) {
     const MatrixXd loadings = tenths.transpose() / 10;
-    const double plain = criterion(detail::descend_quartimin(loadings).rotated);
-    const double simple = criterion(detail::descend_quartimin(detail::varimax(loadings).pattern).rotated);
+    const auto from = [](const MatrixXd& start) { return 4 * detail::descend_quartimin(start, MatrixXd::Identity(3, 3), 1e-12).value; };
+    const double plain = from(loadings);
+    const double simple = from(detail::varimax(loadings, 0).pattern);
     CHECK(std::abs(plain / simple - 1) > 0.1);
-    CHECK(criterion(detail::oblimin(loadings)) <= std::min(plain, simple) * (1 + 1e-8));
+    CHECK(criterion(detail::oblimin(loadings, 0)) <= std::min(plain, simple) * (1 + 1e-8));
   }
 }
 

@@ -27,7 +27,8 @@ void check_against_dense(const Model& model, MatrixXd X) {
   }
   CHECK(worst < 1e-10);
   CHECK(distance(model.transform(X), posterior.mean) < 1e-12);
-  CHECK(std::abs(model.score(X) - densities.mean()) < 1e-12);
+  const auto samples = static_cast<double>(X.array().isFinite().rowwise().any().count());
+  CHECK(std::abs(model.score(X) - densities.sum() / samples) < 1e-12);
   CHECK((X.array().isNaN() || (X.array() == filled.array() && variances.array() == 0)).all());
 }
 

@@ -60,8 +60,13 @@ inline Selection select_by_likelihood(const FoldedData& data, Solver solver, con
     count = found.size();
     sums.row(fold).head(count) = found.transpose();
   });
-  return with_choice(pooled_mean(sums.leftCols(count), data.fold_sizes(), "held-out log-likelihood"), 1,
-                     options.one_standard_error);
+  Selection result = pooled_mean(sums.leftCols(count), data.fold_sizes(), "held-out log-likelihood");
+  if (!data.is_complete()) {
+    // Folds differ in how many cells of a column they have, so its units would add to the spread between them.
+    result.standard_errors =
+        pooled_mean(sums.leftCols(count).colwise() + data.log_units(), data.fold_sizes(), {}).standard_errors;
+  }
+  return with_choice(std::move(result), 1, options.one_standard_error);
 }
 
 /// For a model whose fits are not nested: one fit for each fold and count. Fits to small moments cannot keep several
@@ -94,8 +99,8 @@ Selection cross_validate_by_refitting(const Options& fold_options, const FoldedD
   return select_by_likelihood(data, fold_options.solver, options, likelihoods);
 }
 
-inline Selection cross_validate(PPCAOptions fold_options, const FoldedData& data,
-                                const CrossValidationOptions& options) {
+inline Selection cross_validate(PPCAOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
+  data.drop_unlearnable_columns(false, fold_options.feature_names);
   if (!data.is_complete()) return cross_validate_by_refitting<PPCA<double>>(fold_options, data, options);
   return select_by_likelihood(
       data, fold_options.solver, options, [&](Index fold, const Moments<double>* moments, Index most) {
@@ -110,14 +115,15 @@ inline Selection cross_validate(PPCAOptions fold_options, const FoldedData& data
       });
 }
 
-inline Selection cross_validate(FactorAnalysisOptions fold_options, const FoldedData& data,
+inline Selection cross_validate(FactorAnalysisOptions fold_options, FoldedData& data,
                                 const CrossValidationOptions& options) {
+  data.drop_unlearnable_columns(true, fold_options.feature_names);
   fold_options.rotation = Rotation::none;  // No rotation changes the likelihood.
   return cross_validate_by_refitting<FactorAnalysis<double>>(fold_options, data, options);
 }
 
 template <class Model>
-concept HasHeldOutLikelihood = requires(const Model& model, const FoldedData& data) {
+concept HasHeldOutLikelihood = requires(const Model& model, FoldedData& data) {
   cross_validate(model.options(), data, CrossValidationOptions{});
 };
 
@@ -127,7 +133,7 @@ concept HasHeldOutLikelihood = requires(const Model& model, const FoldedData& da
 /// `model` gives the other options; it need not be fitted, and is not changed.
 template <detail::HasHeldOutLikelihood Model, DenseInput Data>
 Selection cross_validate(const Model& model, const Data& X, const CrossValidationOptions& options = {}) {
-  return detail::run_folds(model, detail::Input<Data>(X).view(), {}, options, [&](const detail::FoldedData& data) {
+  return detail::run_folds(model, detail::Input<Data>(X).view(), {}, options, [&](detail::FoldedData& data) {
     return detail::cross_validate(detail::options_for_folds(model.options(), options), data, options);
   });
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -37,17 +38,14 @@ struct CrossValidationOptions {
 
 namespace detail {
 
-/// Each row's group, numbered in order of appearance. Without labels a row is its own group.
-inline Vector<Index> number_groups(Index rows, const std::vector<Index>& labels, const Call& call) {
-  if (!labels.empty() && std::ssize(labels) != rows) {
-    call.fail<InvalidOption>("groups has ", labels.size(), " labels but the data has ", rows,
-                             " rows; give one for each");
-  }
-  Vector<Index> group(rows);
+/// The group of each of `samples`, numbered in order of appearance. Without labels a row is its own group.
+inline Vector<Index> number_groups(const std::vector<Index>& samples, const std::vector<Index>& labels) {
+  Vector<Index> group(std::ssize(samples));
   std::map<Index, Index> numbers;
-  for (Index i = 0; i < rows; ++i) {
+  for (Index i = 0; const Index row : samples) {
     group(i) =
-        labels.empty() ? i : numbers.emplace(labels[static_cast<std::size_t>(i)], std::ssize(numbers)).first->second;
+        labels.empty() ? i : numbers.emplace(labels[static_cast<std::size_t>(row)], std::ssize(numbers)).first->second;
+    ++i;
   }
   return group;
 }
@@ -83,9 +81,18 @@ inline Vector<Index> deal_in_runs(Index groups, Index folds) {
   return fold_of;
 }
 
-inline Vector<Index> assign_folds(Index rows, const CrossValidationOptions& options, const Call& call) {
-  if (rows < 3) call.fail<InvalidData>("the data has ", rows, " rows; cross-validation needs at least 3");
-  Vector<Index> group = number_groups(rows, options.groups, call);
+/// The folds of `samples`, which are some or all of so many `rows`.
+inline Vector<Index> assign_folds(Index rows, const std::vector<Index>& samples, const CrossValidationOptions& options,
+                                  const Call& call) {
+  if (samples.size() < 3) {
+    call.fail<InvalidData>("the data has ", samples.size(), " rows", std::ssize(samples) < rows ? " with a value" : "",
+                           "; cross-validation needs at least 3");
+  }
+  if (!options.groups.empty() && std::ssize(options.groups) != rows) {
+    call.fail<InvalidOption>("groups has ", options.groups.size(), " labels but the data has ", rows,
+                             " rows; give one for each");
+  }
+  Vector<Index> group = number_groups(samples, options.groups);
   const Index groups = group.maxCoeff() + 1;
   const Index folds = options.split == Split::leave_one_out ? groups : options.folds;
   if (folds < 2 || folds > groups) {
@@ -105,7 +112,9 @@ inline Vector<Index> assign_folds(Index rows, const CrossValidationOptions& opti
 
 /// The fold, counted from 0, in which `cross_validate` holds out each of `n_rows` rows under these options.
 inline Vector<Index> assign_folds(Index n_rows, const CrossValidationOptions& options) {
-  return detail::assign_folds(n_rows, options, {"", "assign_folds"});
+  std::vector<Index> all(static_cast<std::size_t>(std::max<Index>(n_rows, 0)));
+  std::iota(all.begin(), all.end(), 0);
+  return detail::assign_folds(n_rows, all, options, {"", "assign_folds"});
 }
 
 }  // namespace lowdim

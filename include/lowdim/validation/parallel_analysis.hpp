@@ -66,26 +66,31 @@ inline Selection parallel_analysis(const MatrixView& data, const ParallelAnalysi
   const Index order = gram_side ? columns.rows() : columns.cols();
   const Index size = std::min(columns.rows() - 1, columns.cols());
   Selection result{.criterion = options.factors ? "eigenvalue of the reduced correlations" : "variance"};
-  if (size == 0) return result;
+  if (size <= 0) return result;
   if (order > largest_dense_order) {
     context.fail<InvalidData>("each copy would decompose a matrix of order ", order, ", and the limit is ",
                               largest_dense_order, "; use fewer columns");
   }
 
-  const Matrix<double> pairwise = gram_side ? Matrix<double>() : columns.pairwise_factors();
-  const auto eigenvalues = [&](const MatrixView& values) -> Vector<double> {
+  // Noise has nothing to complete, so beside completed products the copies' gaps count as the mean.
+  const Matrix<double> completed = columns.completed_products(options.seed);
+  const Matrix<double> pairwise = gram_side || completed.size() > 0 ? Matrix<double>() : columns.pairwise_factors();
+  const auto products = [&](const MatrixView& values) {
     Matrix<double> lower = Matrix<double>::Zero(order, order);
     cross_product<double>(into(lower), gram_side ? values.transposed() : values);
     if (pairwise.size() > 0) lower.array() *= pairwise.array();
+    return lower;
+  };
+  const auto eigenvalues = [&](Matrix<double> lower) -> Vector<double> {
     if (options.factors) reduce_by_one_factor(lower);
     return SymmetricEigensolver<double>(std::move(lower)).values().head(size) * columns.unit();
   };
-  result.curve = eigenvalues(columns.values());
+  result.curve = eigenvalues(completed.size() > 0 ? completed : products(columns.values()));
 
   // Each copy has a seed of its own, so the thread count does not change it.
   Random seeds(options.seed);
   const std::uint64_t base = seeds.bits();
-  const double work = volume(data.rows(), data.cols(), order / 2 + 200) + dense_eigensolver_cost(order);
+  const double work = volume(columns.rows(), data.cols(), order / 2 + 200) + dense_eigensolver_cost(order);
   const Index threads = threads_for(work * volume(options.replicates));
   const Index round = threads * static_cast<Index>(std::clamp(2e9 / work, 1.0, 10.0));
   Matrix<double> copies(options.replicates, size);
@@ -93,7 +98,7 @@ inline Selection parallel_analysis(const MatrixView& data, const ParallelAnalysi
     context.tick("shuffled copies", volume(start) / volume(options.replicates));
     parallel_for(std::min(round, options.replicates - start), threads, [&](Index i) {
       const std::uint64_t seed = Random(base + static_cast<std::uint64_t>(start + i)).bits();
-      copies.row(start + i) = eigenvalues(columns.shuffled(seed));
+      copies.row(start + i) = eigenvalues(products(columns.shuffled(seed)));
     });
   }
 

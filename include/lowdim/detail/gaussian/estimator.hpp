@@ -180,7 +180,7 @@ class GaussianEstimator : public GaussianBase<Model, Options, State> {
     return this->given_x("log_likelihood", X, [](const Inference& rows) { return rows.log_likelihoods<Scalar>(); });
   }
 
-  /// The mean of `log_likelihood`.
+  /// The mean of `log_likelihood`, over the rows in which something is observed.
   template <DenseInput Data>
   [[nodiscard]] Scalar score(const Data& X) const {
     return static_cast<Scalar>(

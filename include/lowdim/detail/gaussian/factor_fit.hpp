@@ -30,14 +30,14 @@ struct FactorFit {
 };
 
 /// The most factors that leave no more parameters than the covariance has numbers, and fewer than the rows can span.
-constexpr Index most_factors(Index rows, Index columns) {
+constexpr Index most_factors(Index rows, Index columns, Index unseen_pairs) {
   Index most = std::max<Index>(0, std::min(rows - 2, columns));
-  while (most > 0 && spare_degrees(columns, most) < 0) --most;
+  while (most > 0 && spare_degrees(columns, most) < unseen_pairs) --most;
   return most;
 }
 
-inline Index count_factors(const TrainingSet& data, const Wanted& wanted, const Call& call) {
-  const Index most = most_factors(data.count(), data.n_varying());
+inline Index count_factors(const TrainingSet& data, Index unseen_pairs, const Wanted& wanted, const Call& call) {
+  const Index most = most_factors(data.count(), data.n_varying(), unseen_pairs);
   Index count = wanted.count;
   if (count == 0 && most > 0) {
     const Spectrum spectrum = data.spectrum(data.width());
@@ -47,10 +47,12 @@ inline Index count_factors(const TrainingSet& data, const Wanted& wanted, const 
                                               std::max<Index>(1, bayesian_spherical(spectrum, most).n_factors()));
   }
   if (count < 1 || count > most) {
-    call.fail<InvalidOption>(wanted.choose ? "the rule for n_components chose " : "n_components is ",
-                             wanted.choose ? count : std::max<Index>(count, 1), ", but for ", data.count(), " rows of ",
-                             data.n_varying(), " varying columns the largest usable number of factors is ", most,
-                             most == 0 ? "; a factor needs 3 rows and 3 columns" : "");
+    call.fail<InvalidOption>(
+        wanted.choose ? "the rule for n_components chose " : "n_components is ",
+        wanted.choose ? count : std::max<Index>(count, 1), ", but for ", data.count(), " rows of ", data.n_varying(),
+        " varying columns the largest usable number of factors is ", most,
+        unseen_pairs > 0 ? concat(", as ", unseen_pairs, " pairs of columns are never observed together") : "",
+        most == 0 ? "; a factor needs 3 rows and 3 columns" : "");
   }
   return count;
 }
@@ -60,7 +62,7 @@ inline void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContex
   const Index count = model.n_factors();
   const Range all{0, model.n_features()};
   const Index used = count_above(model.loadings.colwise().squaredNorm(), 1e-12);
-  const Rotated rotated = rotate(model.loadings.leftCols(used), rotation);
+  const Rotated rotated = rotate(model.loadings.leftCols(used), rotation, context.seed);
   if (!rotated.converged) {
     context.note(Note::Kind::unresolved, 0,
                  "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
@@ -85,12 +87,16 @@ inline FactorFit fit_factors(const TrainingInput& input, const FactorRequest& re
     context.fail<InvalidOption>("min_uniqueness is ", request.min_uniqueness, "; it must be from 1e-8 to below 1");
   if (request.n_starts < 0)
     context.fail<InvalidOption>("n_starts is ", request.n_starts, "; give a positive count, or 0 to have it chosen");
-  const TrainingSet data(input, {.per_column = true}, context);
+  TrainingSet data(input, {.per_column = true}, context);
   const bool holes = data.incomplete_rows() != nullptr;
   if (holes) context.check_solver({Solver::em});
-  const Index count = count_factors(data, request.wanted, context);
-  Constraints constraints{.least_noise = request.min_uniqueness};
-  for (Index j = 0; j < data.width(); ++j) constraints.ties.push_back({j, 1});
+  const Constraints constraints{separate_ties(data.width()), request.min_uniqueness};
+  const Overlaps overlaps(data);
+  const Index shown =
+      overlaps.uneven ? complete_covariance(data, constraints.ties, request.wanted.count, context) : data.width();
+  Index count = count_factors(data, overlaps.unseen, request.wanted, context);
+  // Columns that few rows have are noisier than the default rule assumes.
+  if (request.wanted.count == 0 && !request.wanted.choose) count = std::clamp<Index>(shown, 1, count);
   const EmResult result = fit_free_loadings(data, constraints, count, request.n_starts, context);
 
   LinearGaussian model = result.parameters.model();

@@ -9,15 +9,15 @@
 
 #include "lowdim/detail/base/distributions.hpp"
 #include "lowdim/detail/base/table.hpp"
-#include "lowdim/detail/gaussian/em.hpp"
 #include "lowdim/detail/gaussian/inference.hpp"
+#include "lowdim/detail/gaussian/overlaps.hpp"
 
 namespace lowdim {
 
 /// The test of the hypothesis that the factors are enough.
 struct FitTest {
   double chi_square = 0;         ///< The likelihood ratio, with Bartlett's correction.
-  Index degrees_of_freedom = 0;  ///< ((D - L)² - D - L) / 2, over the columns that vary.
+  Index degrees_of_freedom = 0;  ///< ((D - L)² - D - L) / 2 for the varying columns, less pairs never seen together.
   double p_value = 1;            ///< A small one says that more factors are needed.
   double rmsea = 0;              ///< The root mean square error of approximation.
   double tli = 1;                ///< The Tucker-Lewis index, against independent columns.
@@ -90,16 +90,17 @@ struct Likelihoods {
   /// What a log-likelihood loses in going from standard units to the data's.
   static double log_units(const TrainingSet& data) { return data.observed().dot(data.unit().array().log().matrix()); }
 
-  [[nodiscard]] FitTest test(Index factors, const Call& call) const {
+  /// The data says nothing of the covariances of `unseen` pairs of columns.
+  [[nodiscard]] FitTest test(Index factors, const Call& call, Index unseen = 0) const {
     if (!has_saturated) {
       call.fail<InvalidData>("the correlations of the ", n_varying,
                              " columns are singular, so there is no test; it needs more rows than columns, and no "
                              "column that others determine");
     }
-    FitTest result{.degrees_of_freedom = spare_degrees(n_varying, factors), .log_likelihood = model};
+    FitTest result{.degrees_of_freedom = spare_degrees(n_varying, factors) - unseen, .log_likelihood = model};
     const double n = sample_size;
     const double degrees = volume(result.degrees_of_freedom);
-    const double null_degrees = volume(spare_degrees(n_varying, 0));
+    const double null_degrees = volume(spare_degrees(n_varying, 0) - unseen);
     const double null_size = n - 1 - volume(2 * n_varying + 5) / 6;
     result.chi_square = std::max(0.0, null_size - 2 * volume(factors) / 3) * 2 * std::max(0.0, saturated - model) / n;
     const double null_ratio = null_size * 2 * (saturated - independent) / n / null_degrees;
@@ -108,7 +109,7 @@ struct Likelihoods {
       result.rmsea = std::sqrt(std::max(0.0, result.chi_square / degrees - 1) / (n - 1));
       if (null_ratio != 1) result.tli = (null_ratio - result.chi_square / degrees) / (null_ratio - 1);
     }
-    const double parameters = volume(n_varying + triangle(n_varying)) - degrees;
+    const double parameters = volume(n_varying + triangle(n_varying) - unseen) - degrees;
     result.aic = 2 * (parameters - model);
     result.bic = parameters * std::log(n) - 2 * model;
     return result;
@@ -120,12 +121,13 @@ inline FitTest test_rows(const LinearGaussian& model, const Conditioner& conditi
                          FitContext& context) {
   context.solver = Solver::automatic;
   const MatrixSource source(rows);
-  const TrainingSet data({.x = &source}, {.per_column = true}, context);
+  const InspectedInput input({.x = &source}, context);
+  const TrainingSet data(input.get(), {.per_column = true}, context);
   const double total = Inference(model, conditioner, {{rows}, context}).log_likelihoods().sum();
   Likelihoods likelihoods = Likelihoods::of(total, model.noise, data);
   data.incomplete_rows() != nullptr ? likelihoods.saturate_incomplete(data, context)
                                     : likelihoods.saturate_complete(data);
-  return likelihoods.test(model.n_factors(), context);
+  return likelihoods.test(model.n_factors(), context, Overlaps(data).unseen);
 }
 
 }  // namespace detail

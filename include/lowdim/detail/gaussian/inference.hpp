@@ -107,8 +107,9 @@ class Inference {
   }
 
   [[nodiscard]] double mean_log_likelihood() const {
-    if (data_.rows() == 0) data_.call().fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
-    return log_likelihoods().mean();
+    const Index count = std::ssize(rows_with_values(data_.parts()));
+    if (count == 0) data_.call().fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
+    return log_likelihoods().sum() / volume(count);
   }
 
   /// The rows with E[x | observed] in each hole.

@@ -63,6 +63,22 @@ struct SplitKernel {
   }
 };
 
+/// The rows in which some cell is not NaN. The others are no samples.
+inline std::vector<Index> rows_with_values(const std::vector<MatrixView>& parts) {
+  const MatrixView& x = parts.front();
+  const Matrix<double> first =
+      x.cols() > 0 ? to_matrix<double>(x.col_range({0, 1})) : Matrix<double>::Zero(x.rows(), 1);
+  std::vector<Index> rows;
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto has_value = [&](const MatrixView& part) {
+      const Matrix<double> row = to_matrix<double>(part.row_range({i, 1}).transposed());
+      return std::any_of(row.data(), row.data() + row.size(), [](double cell) { return !is_nan(cell); });
+    };
+    if (!is_nan(first(i)) || std::any_of(parts.begin(), parts.end(), has_value)) rows.push_back(i);
+  }
+  return rows;
+}
+
 /// X alone, or X and Y side by side, with holes.
 class Observations {
  public:
@@ -120,6 +136,15 @@ class Observations {
     block.complete = !found.missing;
   }
 
+  void for_each_block(FunctionRef<void(Range, RowBlock&)> visit) const {
+    const Index height = block_height(0);
+    RowBlock block;
+    for (Index number = 0; number < ceil_div(rows(), height); ++number) {
+      read(nth_range(number, height, rows()), block);
+      visit(nth_range(number, height, rows()), block);
+    }
+  }
+
   /// Explains a result that is not finite: an infinite cell, or else overflow.
   [[noreturn]] void reject() const {
     for (Index i = 0; i < rows(); ++i) {
@@ -153,24 +178,22 @@ inline ColumnSummary summarize_observed(const Observations& data, const double* 
   ColumnSummary summary{0, zeros, zeros, zeros};
   Vector<double> sums = zeros;
   observed = zeros;
-  RowBlock block;
-  const Index height = data.block_height(0);
-  for (Index number = 0; number < ceil_div(data.rows(), height); ++number) {
-    const Range rows = nth_range(number, height, data.rows());
-    data.read(rows, block);
+  Vector<double> origin_weight = zeros;
+  data.for_each_block([&](Range rows, RowBlock& block) {
     Vector<double> weights = Vector<double>::Ones(rows.size);
     if (roots != nullptr) weights = Vector<double>::Map(roots + rows.start, rows.size);
-    // A row with nothing observed is no sample.
-    weights.array() *= block.mask.rowwise().maxCoeff().array();
     for (const double root : weights) summary.count_row(root);
     weights = weights.cwiseAbs2();
     for (Index j = 0; j < data.cols(); ++j) {
       auto weight = block.mask.col(j);
       auto cells = block.values.col(j);
       weight.array() *= weights.array();
-      if (observed(j) == 0) {
-        Index heaviest = 0;
-        weight.maxCoeff(&heaviest);
+      // Sums are taken about the heaviest cell so far. A light one may lie so far out that the spread would cancel.
+      if (Index heaviest = 0; weight.maxCoeff() > origin_weight(j)) {
+        origin_weight(j) = weight.maxCoeff(&heaviest);
+        const double step = summary.mean(j) - cells(heaviest);
+        summary.squares(j) += step * (2 * sums(j) + step * observed(j));
+        sums(j) += step * observed(j);
         summary.mean(j) = cells(heaviest);
       }
       cells.array() -= summary.mean(j);
@@ -178,7 +201,7 @@ inline ColumnSummary summarize_observed(const Observations& data, const double* 
       sums(j) += weight.dot(cells);
       summary.squares(j) += weight.cwiseProduct(cells).dot(cells);
     }
-  }
+  });
   if (!all_finite(summary.squares)) data.reject();
   for (Index j = 0; j < data.cols(); ++j) {
     if (observed(j) == 0) data.call().fail<InvalidData>(data.column(j), " has no observed value; remove it");

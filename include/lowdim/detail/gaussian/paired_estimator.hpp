@@ -169,7 +169,7 @@ class PairedGaussianEstimator : public GaussianBase<Model, Options, State> {
     return given_both("log_likelihood", X, Y, [](const Inference& rows) { return rows.log_likelihoods<Scalar>(); });
   }
 
-  /// The mean of `log_likelihood`.
+  /// The mean of `log_likelihood`, over the rows in which something is observed.
   template <DenseInput XData, DenseInput YData>
   [[nodiscard]] Scalar score(const XData& X, const YData& Y) const {
     return static_cast<Scalar>(

@@ -25,12 +25,26 @@ inline void check_paired_solver(const TrainingSet& data, const FitContext& conte
                                     : context.check_solver({Solver::covariance, Solver::gram, Solver::em});
 }
 
+/// Only a row with values in both views says how they are related.
+inline void check_views_meet(const TrainingSet& data, const Call& call) {
+  if (data.incomplete_rows() == nullptr) return;
+  double together = 0;
+  data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
+    const Vector<double> x = block.mask.leftCols(data.views()[0].size).rowwise().maxCoeff();
+    const Vector<double> y = block.mask.rightCols(data.views()[1].size).rowwise().maxCoeff();
+    together += x.cwiseProduct(y).dot(data.weights().segment(rows.start, rows.size));
+  });
+  if (together < default_tolerance)
+    call.fail<InvalidData>("no row has values in both X and Y, so nothing relates them; add rows that have both");
+}
+
 /// The count of shared factors, up to what the views allow. Two rows more are needed, for the mean and the noise.
 inline Index count_shared(const TrainingSet& data, const Wanted& wanted, Index allowed, Index usual, const Call& call) {
   if (wanted.choose)
     call.fail<InvalidOption>(
         "n_components is a rule, but two views have no spectrum; give an integer, such as the one with the best "
         "held-out score");
+  check_views_meet(data, call);
   const Index most = std::min(allowed, data.count() - 2);
   const Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, std::min(usual, most));
   if (count > most) {

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
+#include <numbers>
 #include <ostream>
 #include <utility>
+#include <vector>
 
+#include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/gaussian/symmetric_table.hpp"
 
 namespace lowdim {
@@ -36,41 +40,94 @@ struct Rotated {
   bool converged = true;
 };
 
-/// Maximises Σ l⁴ - γ/D Σ_k (Σ_j l²)², turning each pair of columns in turn by its best angle.
-inline Rotated orthomax(Matrix<double> loadings, double gamma) {
-  const double share = gamma / volume(loadings.rows());
-  for (int sweep = 0; sweep < 5000; ++sweep) {
-    double largest = 0;
-    for (Index a = 0; a < loadings.cols(); ++a) {
-      for (Index b = a + 1; b < loadings.cols(); ++b) {
-        const Vector<double> x = loadings.col(a);
-        const Vector<double> u = x.cwiseAbs2() - loadings.col(b).cwiseAbs2();
-        const Vector<double> v = 2 * x.cwiseProduct(loadings.col(b));
-        const double sine = 2 * (u.dot(v) - share * u.sum() * v.sum());
-        const double cosine = u.squaredNorm() - v.squaredNorm() - share * (u.sum() * u.sum() - v.sum() * v.sum());
-        const double rounding = 1e-13 * (u.squaredNorm() + v.squaredNorm());
-        if (std::abs(sine) <= rounding && cosine >= -rounding) continue;
-        const double angle = std::atan2(sine, cosine) / 4;
-        loadings.col(a) = std::cos(angle) * x + std::sin(angle) * loadings.col(b);
-        loadings.col(b) = std::cos(angle) * loadings.col(b) - std::sin(angle) * x;
-        largest = std::max(largest, std::abs(angle));
-      }
-    }
-    if (largest < 1e-11) return {std::move(loadings)};
+/// Where a descent on a rotation's criterion ended.
+struct Descent {
+  Matrix<double> point;
+  double value = 0;
+  bool converged = false;
+};
+
+inline void turn_columns(Matrix<double>& matrix, Index a, Index b, double angle) {
+  const double cosine = std::cos(angle);
+  const double sine = std::sin(angle);
+  for (Index j = 0; j < matrix.rows(); ++j) {
+    const double x = matrix(j, a);
+    matrix(j, a) = cosine * x + sine * matrix(j, b);
+    matrix(j, b) = cosine * matrix(j, b) - sine * x;
   }
-  return {std::move(loadings), {}, false};
 }
 
-inline Rotated varimax(const Matrix<double>& loadings) {
+/// The lowest minimum that `descend(start, slack)` reaches from the given starts, and from random turns of the first.
+/// Starts are compared after a rough descent, whose tolerance is `slack` times the final one.
+inline Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<Matrix<double>>& starts,
+                              Index enough_agreeing, std::uint64_t seed,
+                              FunctionRef<Descent(Matrix<double>, double)> descend) {
+  // A descent stopped at 1e-4 has its value to about the square of that, well within the margin.
+  constexpr double slack = 1e8;
+  const double margin = 1e-6 * loadings.rowwise().squaredNorm().squaredNorm();
+  // A step costs D L². Forty starts find a basin of one in ten 99% of the time; large problems get fewer.
+  const auto most = static_cast<Index>(std::clamp(2e5 / volume(loadings.size(), loadings.cols()), 2.0, 40.0));
+  Random random(seed);
+  Descent best = descend(starts.front(), slack);
+  bool unanimous = true;
+  for (Index number = 1; number < most && !(unanimous && number >= enough_agreeing); ++number) {
+    const bool given = number < std::ssize(starts);
+    Matrix<double> start = starts[given ? static_cast<std::size_t>(number) : 0];
+    for (Index a = 0; a < start.cols() && !given; ++a) {
+      for (Index b = 0; b < a; ++b) turn_columns(start, a, b, 2 * std::numbers::pi * random.uniform());
+    }
+    Descent found = descend(std::move(start), slack);
+    unanimous = unanimous && std::abs(found.value - best.value) <= margin;
+    if (found.value < best.value - margin) best = std::move(found);
+  }
+  return descend(std::move(best.point), 1);
+}
+
+/// Lowers γ/D Σ_k (Σ_j l²)² - Σ l⁴, turning each pair of columns in turn by its best angle.
+inline Descent descend_orthomax(Matrix<double> loadings, double gamma, double tolerance) {
+  const double share = gamma / volume(loadings.rows());
+  bool converged = false;
+  for (int sweep = 0; sweep < 5000 && !converged; ++sweep) {
+    converged = true;
+    for (Index a = 0; a < loadings.cols(); ++a) {
+      for (Index b = a + 1; b < loadings.cols(); ++b) {
+        double u_sum = 0, v_sum = 0, uu = 0, vv = 0, uv = 0;
+        for (Index j = 0; j < loadings.rows(); ++j) {
+          const double u = loadings(j, a) * loadings(j, a) - loadings(j, b) * loadings(j, b);
+          const double v = 2 * loadings(j, a) * loadings(j, b);
+          u_sum += u, v_sum += v, uu += u * u, vv += v * v, uv += u * v;
+        }
+        const double sine = 2 * (uv - share * u_sum * v_sum);
+        const double cosine = uu - vv - share * (u_sum * u_sum - v_sum * v_sum);
+        const double rounding = 1e-13 * (uu + vv);
+        if (std::abs(sine) <= std::max(rounding, 4 * tolerance * cosine) && cosine >= -rounding) continue;
+        turn_columns(loadings, a, b, std::atan2(sine, cosine) / 4);
+        converged = false;
+      }
+    }
+  }
+  const double value = share * loadings.colwise().squaredNorm().squaredNorm() - loadings.cwiseAbs2().squaredNorm();
+  return {std::move(loadings), value, converged};
+}
+
+inline Rotated orthomax(const Matrix<double>& loadings, double gamma, std::uint64_t seed) {
+  // One pair's best angle is the global optimum.
+  Descent best = lowest_minimum(
+      loadings, {loadings}, loadings.cols() == 2 ? 1 : 8, seed,
+      [&](Matrix<double> start, double slack) { return descend_orthomax(std::move(start), gamma, 1e-12 * slack); });
+  return {std::move(best.point), {}, best.converged};
+}
+
+inline Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
   const Vector<double> lengths = loadings.rowwise().norm();
-  Rotated result = orthomax(scale_rows(loadings, (lengths.array() > 1e-9).select(lengths.cwiseInverse(), 0)), 1);
+  Rotated result = orthomax(scale_rows(loadings, (lengths.array() > 1e-9).select(lengths.cwiseInverse(), 0)), 1, seed);
   result.pattern = scale_rows(std::move(result.pattern), lengths);
   return result;
 }
 
 /// Regresses the varimax loadings' signed fourth powers on those loadings.
-inline Rotated promax(const Matrix<double>& loadings) {
-  Rotated result = varimax(loadings);
+inline Rotated promax(const Matrix<double>& loadings, std::uint64_t seed) {
+  Rotated result = varimax(loadings, seed);
   const Matrix<double>& simple = result.pattern;
   const Matrix<double> target = simple.array() * simple.array().abs().cube();
   Matrix<double> map = product<double>(invert(inner(simple, simple)).matrix, inner(simple, target));
@@ -88,26 +145,26 @@ struct Quartimin {
   Matrix<double> gradient;  ///< In T, along the constraint.
 
   Quartimin(const Matrix<double>& loadings, const Matrix<double>& t) : axes(t.colwise().normalized()) {
-    rotated.correlations = inner(axes, axes);
-    const Matrix<double> dual = product<double>(axes, invert(rotated.correlations).matrix);  // T⁻ᵀ
-    rotated.pattern = product<double>(loadings, dual);
-    const Matrix<double> squares = rotated.pattern.cwiseAbs2();
-    const Vector<double> totals = squares.rowwise().sum();
-    const Matrix<double> slope = rotated.pattern.cwiseProduct((-squares).colwise() + totals);
+    // These products are too small to repay the setting up of `product`.
+    rotated.correlations = axes.transpose().lazyProduct(axes);
+    const Matrix<double> dual = axes.lazyProduct(invert(rotated.correlations).matrix);  // T⁻ᵀ
+    rotated.pattern = loadings.lazyProduct(dual);
+    const Vector<double> totals = rotated.pattern.rowwise().squaredNorm();
+    const Matrix<double> slope = rotated.pattern.cwiseProduct((-rotated.pattern.cwiseAbs2()).colwise() + totals);
     value = slope.cwiseProduct(rotated.pattern).sum() / 4;
-    gradient = -product<double>(dual, inner(slope, rotated.pattern));
+    gradient = -dual.lazyProduct(Matrix<double>(slope.transpose().lazyProduct(rotated.pattern)));
     for (Index k = 0; k < axes.cols(); ++k) gradient.col(k) -= axes.col(k).dot(gradient.col(k)) * axes.col(k);
   }
 };
 
-/// Jennrich's gradient projection from T = I, with Barzilai and Borwein's step lengths.
-inline Quartimin descend_quartimin(const Matrix<double>& loadings) {
+/// Jennrich's gradient projection, with Barzilai and Borwein's step lengths.
+inline Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<double>& axes, double tolerance) {
   const double size = loadings.rowwise().squaredNorm().squaredNorm();
-  Quartimin point(loadings, Matrix<double>::Identity(loadings.cols(), loadings.cols()));
+  Quartimin point(loadings, axes);
   double length = 1 / size;
   for (int step = 0; step < 50'000; ++step) {
     const double slope = point.gradient.squaredNorm();
-    if (std::sqrt(slope) <= 1e-12 * size) return point;
+    if (std::sqrt(slope) <= tolerance * size) return {point.axes, point.value, true};
     length = std::min(length, 0.2 / std::sqrt(slope));
     Quartimin next(loadings, point.axes - length * point.gradient);
     if (next.value > point.value - 1e-4 * length * slope + 1e-14 * size) {
@@ -119,23 +176,28 @@ inline Quartimin descend_quartimin(const Matrix<double>& loadings) {
     length = overlap > 0 ? overlap / change.squaredNorm() : 2 * length;
     point = std::move(next);
   }
-  point.rotated.converged = false;
-  return point;
+  return {point.axes, point.value, false};
 }
 
-/// The better of the minima that the unrotated and the varimax loadings lead to.
-inline Rotated oblimin(const Matrix<double>& loadings) {
-  Quartimin plain = descend_quartimin(loadings);
-  Quartimin simple = descend_quartimin(varimax(loadings).pattern);
-  return std::move(simple.value < plain.value * (1 - 1e-9) ? simple.rotated : plain.rotated);
+/// The first starts are the unrotated loadings, as in R, and roughly the varimax ones.
+inline Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
+  const std::vector<Matrix<double>> starts{
+      Matrix<double>::Identity(loadings.cols(), loadings.cols()),
+      divide(inner(descend_orthomax(loadings, 1, 1e-2).point, loadings), inner(loadings, loadings)).transpose()};
+  const Descent best = lowest_minimum(loadings, starts, 6, seed, [&](const Matrix<double>& start, double slack) {
+    return descend_quartimin(loadings, start, 1e-12 * slack);
+  });
+  Rotated result = Quartimin(loadings, best.point).rotated;
+  result.converged = best.converged;
+  return result;
 }
 
 /// The loadings must have independent columns.
-inline Rotated rotate(const Matrix<double>& loadings, Rotation rotation) {
+inline Rotated rotate(const Matrix<double>& loadings, Rotation rotation, std::uint64_t seed) {
   if (loadings.cols() < 2 || rotation == Rotation::none) return {loadings};
-  if (rotation == Rotation::varimax) return varimax(loadings);
-  if (rotation == Rotation::quartimax) return orthomax(loadings, 0);
-  return rotation == Rotation::promax ? promax(loadings) : oblimin(loadings);
+  if (rotation == Rotation::varimax) return varimax(loadings, seed);
+  if (rotation == Rotation::quartimax) return orthomax(loadings, 0, seed);
+  return rotation == Rotation::promax ? promax(loadings, seed) : oblimin(loadings, seed);
 }
 
 }  // namespace detail

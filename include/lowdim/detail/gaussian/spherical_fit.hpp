@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "lowdim/detail/gaussian/overlaps.hpp"
 #include "lowdim/detail/gaussian/relevance.hpp"
-#include "lowdim/detail/gaussian/spherical.hpp"
 
 namespace lowdim::detail {
 
@@ -51,7 +51,7 @@ inline Parameters spherical_start(const TrainingSet& data, Index count) {
   const Eigenpairs pairs = data.covariance().leading(Vector<double>::Ones(data.width()), count);
   // For complete data this is the maximum. A higher floor would shrink the last factors, which EM may not regrow.
   const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
-  const double noise = std::max((data.variances().sum() - pairs.values.sum()) / volume(data.width() - count), least);
+  const double noise = std::max((data.total_variance() - pairs.values.sum()) / volume(data.width() - count), least);
   const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
   LinearGaussian model = fit.along(pairs.vectors, {});
   return Parameters::centred(model.loadings, std::move(model.noise));
@@ -59,7 +59,10 @@ inline Parameters spherical_start(const TrainingSet& data, Index count) {
 
 /// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
 inline bool could_fit_any_values(const TrainingSet& data, Index count) {
-  return volume(data.count(), count) + volume(data.n_varying() - count, count + 1) >= data.n_observed_values();
+  // Heavy rows are still one row each, and nearly weightless ones are none.
+  const double rows = std::min(volume(data.count()), data.sample_size());
+  const double values = (data.variances().array() > 0).select(data.observed(), 0).sum() * (rows / data.sample_size());
+  return rows * volume(count) + volume(data.n_varying() - count, count + 1) >= values;
 }
 
 inline LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data, FitContext& context) {
@@ -82,16 +85,16 @@ inline LinearGaussian finish_spherical(const Parameters& parameters, const Train
 /// The bound for data with holes when none is given. A spectrum that falls smoothly supports ever more factors, and EM
 /// slows with their cube, so going past a few dozen takes a clear gap, at a count that rows have the values to settle.
 inline Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
-  Index bound = 24;
-  const auto settled = static_cast<Index>(data.observed().sum() / data.sample_size() / 2);
-  for (Index count = 1; count < std::min(settled, spectrum.rank()); ++count) {
+  Index bound = usual_most_factors;
+  for (Index count = 1; count < std::min(data.settled_factors(), spectrum.rank()); ++count) {
     if (spectrum.values(count - 1) > 1.5 * spectrum.values(count)) bound = std::max(bound, count + 3);
   }
   return bound;
 }
 
 inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
-  const TrainingSet data(input, {}, context);
+  TrainingSet data(input, {}, context);
+  if (Overlaps(data).uneven) complete_covariance(data, data.views(), wanted.count, context);
   const bool holes = data.incomplete_rows() != nullptr;
   const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
   Index count = count_below_rank(spectrum, wanted, context);
@@ -136,7 +139,8 @@ LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitCon
 
 /// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
 /// again for as long as none dies.
-inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, FitContext& context) {
+inline LinearGaussian bayesian_pca_by_em(TrainingSet& data, Index most, FitContext& context) {
+  if (Overlaps(data).uneven) complete_covariance(data, data.views(), most == no_bound ? 0 : most, context);
   const Spectrum spectrum = data.spectrum(data.width());
   const Index possible = std::min(spectrum.rank(), data.width() - 1);
   const bool by_default = most == no_bound && data.incomplete_rows() != nullptr;
@@ -161,7 +165,7 @@ inline LinearGaussian bayesian_pca_by_em(const TrainingSet& data, Index most, Fi
 
 /// Constant columns would pass for evidence that there is no noise, so they are fitted apart, by their mean alone.
 inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
-  const TrainingSet data(input, {}, context);
+  TrainingSet data(input, {}, context);
   if (data.n_varying() == data.width() || !input.in_memory()) return bayesian_pca_by_em(data, most, context);
   std::vector<Index> varying = indices_of({0, data.width()});
   std::erase_if(varying, [&](Index j) { return data.variances()(j) == 0; });
@@ -169,7 +173,8 @@ inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most,
   const Matrix<double> kept = gather_columns(to_matrix<double>(rows.weighted(nullptr)), {0, rows.rows()}, varying);
   const MatrixSource source(MatrixView(kept).weighted(rows.row_axis().factor));
   FitContext unnamed({context.owner, context.method});
-  const LinearGaussian part = bayesian_pca_by_em(TrainingSet({.x = &source}, {}, unnamed), most, context);
+  TrainingSet rest({.x = &source}, {}, unnamed);
+  const LinearGaussian part = bayesian_pca_by_em(rest, most, context);
   LinearGaussian model{data.origin(), Matrix<double>::Zero(data.width(), part.n_factors()),
                        Vector<double>::Constant(data.width(), part.noise(0))};
   for (Index row = 0; const Index j : varying) {

@@ -2,8 +2,8 @@
 
 // Whatever a fit was given, and whether it has holes.
 
-#include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "lowdim/detail/gaussian/observations.hpp"
 
@@ -37,41 +37,39 @@ struct TrainingInput {
   }
 };
 
-/// An input that has been searched for holes. A weight of zero drops a row's holes with the row, so if no other row has
-/// any, this holds a copy with those filled, and the fit is one to complete data.
+/// An input that has been searched for holes. A row with nothing observed gets the weight zero, which drops a row's
+/// holes with the row. If no other row has any, this holds a copy with those filled, and the fit is one to complete
+/// data.
 class InspectedInput {
  public:
   InspectedInput(const TrainingInput& given, const FitContext& context) : input_(given) {
     input_.holes = given.has_holes(context);
-    if (!*input_.holes || given.roots() == nullptr || !fill(given.observations(context), given.roots())) return;
-    const MatrixView rows = MatrixView(filled_).weighted(given.roots());
-    input_.x = &x_.emplace(rows.col_range({0, given.x->cols()}));
-    if (given.y != nullptr) input_.y = &y_.emplace(rows.col_range({given.x->cols(), given.y_cols}));
+    if (!*input_.holes) return;
+    const Observations data = given.observations(context);
+    roots_.setZero(data.rows());
+    for (const Index i : rows_with_values(data.parts())) roots_(i) = given.roots() != nullptr ? given.roots()[i] : 1;
+    if (roots_.minCoeff() > 0 || roots_.maxCoeff() == 0) return;
+    std::vector<MatrixView> parts = data.parts();
     input_.holes = false;
+    data.for_each_block([&](Range rows, const RowBlock& block) {
+      if (roots_.segment(rows.start, rows.size).dot(Vector<double>((1 - block.mask.array()).rowwise().sum())) > 0)
+        input_.holes = true;
+    });
+    if (!*input_.holes) {
+      filled_ = allocate<double>(data.rows(), data.cols());
+      data.for_each_block(
+          [&](Range rows, const RowBlock& block) { filled_.middleRows(rows.start, rows.size) = block.values; });
+      parts = {filled_.leftCols(given.x->cols()), filled_.rightCols(given.y_cols)};
+    }
+    input_.x = &x_.emplace(parts.front().weighted(roots_.data()));
+    if (given.y != nullptr) input_.y = &y_.emplace(parts.back().weighted(roots_.data()));
   }
 
   [[nodiscard]] const TrainingInput& get() const { return input_; }
 
  private:
-  /// Returns false as soon as a row that counts has a hole.
-  bool fill(const Observations& data, const double* roots) {
-    if (*std::min_element(roots, roots + data.rows()) > 0) return false;
-    Matrix<double> filled = allocate<double>(data.rows(), data.cols());
-    const Index height = data.block_height(0);
-    RowBlock block;
-    for (Index number = 0; number < ceil_div(data.rows(), height); ++number) {
-      const Range rows = nth_range(number, height, data.rows());
-      data.read(rows, block);
-      for (Index i = 0; i < rows.size && !block.complete; ++i) {
-        if (roots[rows.start + i] > 0 && block.mask.row(i).minCoeff() == 0) return false;
-      }
-      filled.middleRows(rows.start, rows.size) = block.values;
-    }
-    filled_.swap(filled);
-    return true;
-  }
-
   TrainingInput input_;
+  Vector<double> roots_;
   Matrix<double> filled_;
   std::optional<MatrixSource> x_;
   std::optional<MatrixSource> y_;

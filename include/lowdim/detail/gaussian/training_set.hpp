@@ -77,10 +77,8 @@ class TrainingSet {
   /// How many samples each column has.
   [[nodiscard]] const Vector<double>& observed() const { return observed_; }
 
-  /// How many cells of the varying columns are observed. With weights, an estimate from their weighted share.
-  [[nodiscard]] double n_observed_values() const {
-    return (variances_.array() > 0).select(observed_, 0).sum() * (volume(count_) / sample_size_);
-  }
+  /// The most factors that a row has the values to settle: half as many as it has on average.
+  [[nodiscard]] Index settled_factors() const { return static_cast<Index>(observed_.sum() / sample_size_ / 2); }
 
   /// Each column's mean over its observed cells.
   [[nodiscard]] const Vector<double>& origin() const { return origin_; }
@@ -90,6 +88,14 @@ class TrainingSet {
 
   /// If there are holes, this is only a guide: they are filled with the mean, and the variances restored.
   [[nodiscard]] const SampleCovariance& covariance() const { return covariance_; }
+  [[nodiscard]] double total_variance() const { return total_variance_; }
+
+  /// Takes a better guide, whose variances are known to the share `rounding`.
+  void replace_covariance(Matrix<double> covariance, double rounding) {
+    rounding_ = rounding;
+    total_variance_ = covariance.trace();
+    covariance_ = SampleCovariance::from_lower(std::move(covariance));
+  }
 
   /// The rows, if they have holes; else null.
   [[nodiscard]] const Observations* incomplete_rows() const { return rows_ ? &*rows_ : nullptr; }
@@ -103,8 +109,9 @@ class TrainingSet {
     return {.values = unbias * values.head(std::min(most, values.size())),
             .n_samples = count_,
             .n_features = width(),
-            .total_variance = unbias * variances_.sum(),
+            .total_variance = unbias * total_variance_,
             .complete = values.size() >= most,
+            .rounding = rounding_,
             .weighted_size = sample_size_};
   }
 
@@ -156,6 +163,7 @@ class TrainingSet {
     }
     factor_ = (variances_.array() > 0).select(unit_.cwiseInverse(), 0);
     variances_ = variances_.cwiseProduct(factor_).cwiseProduct(factor_);
+    total_variance_ = variances_.sum();
   }
 
   [[nodiscard]] SampleCovariance filled_covariance(bool as_rows, const FitContext& context) const {
@@ -182,6 +190,8 @@ class TrainingSet {
 
   Index count_ = 0;
   double sample_size_ = 0;
+  double rounding_ = Spectrum{}.rounding;
+  double total_variance_ = 0;  ///< The trace of `covariance_`.
   std::vector<Range> views_;
   Vector<double> origin_;
   Vector<double> origin_low_;

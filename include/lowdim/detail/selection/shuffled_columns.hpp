@@ -9,8 +9,7 @@
 
 #include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/data/input.hpp"
-#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
-#include "lowdim/detail/linalg/product.hpp"
+#include "lowdim/detail/gaussian/overlaps.hpp"
 
 namespace lowdim::detail {
 
@@ -20,8 +19,10 @@ class ShuffledColumns {
  public:
   ShuffledColumns(const MatrixView& data, bool standardize, const Call& call) : values_(to_matrix<double>(data)) {
     std::vector<double> deviations;
+    const std::vector<Index> samples = rows_with_values({data});
+    if (std::ssize(samples) < rows()) values_ = gather_rows(values_, samples);
     for (Index j = 0; j < values_.cols(); ++j) {
-      std::vector<Index> gaps = find_gaps(j, call);
+      std::vector<Index> gaps = find_gaps(j, samples, call);
       const double deviation = normalize(j, gaps);
       if (deviation == 0) continue;
       values_.col(std::ssize(deviations)).swap(values_.col(j));
@@ -95,15 +96,34 @@ class ShuffledColumns {
     return factors;
   }
 
+  /// If the gaps follow a design, what a factor model makes of valuesᵀ values without them. Otherwise empty.
+  [[nodiscard]] Matrix<double> completed_products(std::uint64_t seed) const {
+    if (!has_gaps_ || cols() > Overlaps::widest) return {};
+    const Vector<double> lengths = values_.colwise().norm();
+    Matrix<double> holed = values_ * inverse_or_zero(lengths).asDiagonal();
+    for (Index j = 0; j < cols(); ++j) {
+      for (const Index row : gaps_of(j)) holed(row, j) = std::numeric_limits<double>::quiet_NaN();
+    }
+    const MatrixSource source(holed);
+    FitContext context({});
+    context.seed = seed;
+    const InspectedInput input({.x = &source}, context);
+    TrainingSet data(input.get(), {.per_column = true}, context);
+    if (!Overlaps(data).uneven) return {};
+    complete_covariance(data, separate_ties(cols()), 0, context);
+    return data.covariance().matrix().cwiseProduct(outer(lengths, lengths));
+  }
+
  private:
   [[nodiscard]] const std::vector<Index>& gaps_of(Index j) const { return gaps_[static_cast<std::size_t>(j)]; }
 
-  [[nodiscard]] std::vector<Index> find_gaps(Index j, const Call& call) const {
+  [[nodiscard]] std::vector<Index> find_gaps(Index j, const std::vector<Index>& samples, const Call& call) const {
     std::vector<Index> gaps;
     for (Index i = 0; i < rows(); ++i) {
       if (is_finite(values_(i, j))) continue;
       if (!is_nan(values_(i, j))) {
-        call.fail<InvalidData>("row ", i, ", ", call.column(j), " is infinite; replace it, by NaN if it is missing");
+        call.fail<InvalidData>("row ", samples[static_cast<std::size_t>(i)], ", ", call.column(j),
+                               " is infinite; replace it, by NaN if it is missing");
       }
       gaps.push_back(i);
     }
