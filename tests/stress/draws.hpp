@@ -1,102 +1,51 @@
 #pragma once
 
-// Random problems, and the loop that judges an estimator on them. LOWDIM_DRAWS sets how many each estimator gets in
-// double, and a quarter as many follow in float. LOWDIM_FIRST_DRAW sets the first seed.
+// One seed's random problem. Its values and options come from one stream. The variations come from a second, which a
+// hard seed switches off: a large shape, zeros, weights other than small counts, patterns of holes, and the input's
+// form.
 
 #include <algorithm>
-#include <cstdlib>
-#include <numeric>
+#include <array>
+#include <map>
 #include <optional>
 #include <sstream>
-#include <stdexcept>
 #include <string>
-#include <vector>
 
+#include "lowdim/report.hpp"
 #include "lowdim/selection/rules.hpp"
-#include "support/dense_gaussian.hpp"
+#include "lowdim/weights.hpp"
+#include "stress/inputs.hpp"
 #include "support/instances.hpp"
 
 namespace lowdim::test {
 
-/// The one input type: its strides make it column-major, row-major or scattered.
-template <class Scalar>
-using Strided = Eigen::Map<const Matrix<Scalar>, 0, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
+enum class Form { dense, sparse, batches, moments };
 
-template <class Scalar>
-class Laid {
- public:
-  Laid(const MatrixXd& X, Index layout)
-      : cells_(Vector<Scalar>::Constant(2 * X.size() + X.cols(), std::numeric_limits<Scalar>::infinity())),
-        rows_(X.rows()),
-        cols_(X.cols()),
-        down_(layout == 0   ? 1
-              : layout == 1 ? cols_
-                            : 2),
-        across_(layout == 0   ? rows_
-                : layout == 1 ? 1
-                              : 2 * rows_ + 1) {
-    for (Index i = 0; i < X.size(); ++i) cells_(i % rows_ * down_ + i / rows_ * across_) = static_cast<Scalar>(X(i));
-  }
-  Strided<Scalar> operator*() const { return {cells_.data(), rows_, cols_, {across_, down_}}; }
-
- private:
-  Vector<Scalar> cells_;
-  Index rows_, cols_, down_, across_;
+/// The least rows and columns of an estimator's large draws, which have up to a quarter more. Zero for none.
+struct LargeShape {
+  Index rows = 0;
+  Index cols = 0;
 };
 
-inline bool is_sound(const MatrixXd& values) { return detail::all_finite(values); }
-
-inline void expect(bool holds, const char* law) {
-  if (!holds) throw std::logic_error(law);
-}
-
-inline void expect_within(double error, double bound, const char* law) {
-  if (!detail::is_finite(error) || error > bound)
-    throw std::logic_error(detail::concat(law, ": ", error, " > ", bound));
-}
-
-/// The result of a call, which must be finite.
-template <class Scalar, int Cols>
-MatrixXd sound(const Eigen::Matrix<Scalar, Eigen::Dynamic, Cols>& values) {
-  MatrixXd result = values.template cast<double>();
-  expect(is_sound(result), "a result is not finite");
-  return result;
-}
-
-/// What the test knows of a view, from its rows repeated by their weights.
-struct Facts {
-  MatrixXd rows;
-  MatrixXd centred;  ///< Zero in the holes.
-  Index varying = 0;
-  bool has_holes = false;
-  bool has_empty_column = false;
-
-  explicit Facts(MatrixXd repeated) : rows(std::move(repeated)), centred(MatrixXd::Zero(rows.rows(), rows.cols())) {
-    for (Index j = 0; j < rows.cols(); ++j) {
-      std::vector<Index> seen;
-      for (Index i = 0; i < rows.rows(); ++i) {
-        if (detail::is_finite(rows(i, j))) seen.push_back(i);
-      }
-      has_holes = has_holes || std::ssize(seen) < rows.rows();
-      has_empty_column = has_empty_column || seen.empty();
-      if (!seen.empty()) centred(seen, j) = test::centred(rows(seen, j));
-      varying += centred.col(j).isZero(0) ? 0 : 1;
-    }
-  }
+/// What an estimator takes.
+struct Scope {
+  bool paired, holes, weights, sparse, batches, weighted_batches, moments;
+  LargeShape large;
 };
 
-inline Index rank_above(const VectorXd& singular, double share) {
-  return (singular.array() > share * singular(0)).count();
-}
-
-/// One seed's problem, what the manual's limits say of it, and what became of it.
+/// The problem, what the manual's limits say of it, and what became of it.
 class Draw {
  public:
-  Draw(std::uint64_t seed, bool is_float) : random_(seed), is_float_(is_float) {}
+  Draw(std::uint64_t seed, bool is_float, bool is_varied)
+      : variations(~seed),
+        random_(seed),
+        is_float_(is_float),
+        is_varied_(is_varied),
+        is_large_(is_varied && seed % 41 == 7) {}
 
   Index below(Index count) { return random_.below(count); }
-  bool one_in(Index count) { return below(count) == 0; }
-  double power_of_ten(double from, double to) { return std::pow(10.0, from + (to - from) * random_.uniform()); }
+  bool one_in(Index count) { return random_.one_in(count); }
+  double power_of_ten(double from, double to) { return random_.power_of_ten(from, to); }
   [[nodiscard]] double by_scalar(double for_double, double for_float) const {
     return is_float_ ? for_float : for_double;
   }
@@ -108,17 +57,36 @@ class Draw {
     return values.begin()[position];
   }
 
-  /// Zero for unset, or 1 to `most` + 1, with small counts the likeliest.
+  /// Zero for unset, or 1 to `most` + 1, with small counts the likeliest. Iteration pays only for a few.
   Index count(Index most) {
-    const Index asked = one_in(4) ? 0 : 1 + below(1 + (one_in(2) ? std::min<Index>(most / 2, 3) : most));
+    Index asked = one_in(4) ? 0 : 1 + below(1 + (one_in(2) ? std::min<Index>(most / 2, 3) : most));
+    if (is_large_) asked = 1 + variations.below(!scope_.holes && variations.one_in(4) ? 40 : 3);
     log << ", count " << asked;
     return asked;
   }
 
-  /// Draws X, and Y if `paired`. With `weighted` there may be weights, and with `holes` missing values.
-  void make_data(bool paired, bool weighted, bool holes) {
-    const Index rows = 1 + below(one_in(4) ? 160 : 30);
-    X = signal(rows, 1 + below(one_in(10) ? 48 : 12));
+  /// One of `solvers`, or `automatic` in place of one that the form does not have.
+  Solver solver(std::initializer_list<Solver> solvers) {
+    solver_ = solvers.begin()[below(std::ssize(solvers))];
+    const bool needs_matrix = solver_ == Solver::gram || (solver_ == Solver::iterative && is_one_pass());
+    if ((form != Form::dense && solver_ == Solver::svd) || (form == Form::sparse && solver_ == Solver::em) ||
+        ((form == Form::batches || form == Form::moments) && needs_matrix) || (is_large_ && !variations.one_in(4))) {
+      solver_ = Solver::automatic;
+    }
+    log << ", solver " << solver_;
+    return solver_;
+  }
+
+  /// Draws X, and Y and weights if the scope has them.
+  void make_data(const Scope& scope) {
+    scope_ = scope;
+    is_large_ = is_large_ && scope.large.rows > 0;
+    if (is_varied_) choose_form();
+    const bool paired = scope.paired;
+    const bool holes = scope.holes && form == Form::dense;
+    const auto enlarged = [&](Index least) { return least + variations.below(least / 4); };
+    const Index rows = is_large_ ? enlarged(scope.large.rows) : 1 + below(one_in(4) ? 160 : 30);
+    X = signal(rows, is_large_ ? enlarged(scope.large.cols) : 1 + below(one_in(10) ? 48 : 12));
     if (paired) {
       const Index cols = 1 + below(one_in(10) ? 16 : 4);
       const double noise = pick("Y's noise", {0.0, 1e-3, 0.1, 0.3, 1.0, 100.0});
@@ -128,8 +96,9 @@ class Draw {
     }
     spoil(X, holes);
     weights.setOnes(rows);
-    is_weighted = weighted && one_in(4);
+    is_weighted = scope.weights && one_in(4) && can_weigh();
     if (is_weighted) weights = weights.unaryExpr([&](double) { return static_cast<double>(below(4)); });
+    if (is_varied_) vary(holes);
     if (one_in(40)) {
       const Index row = below(rows);
       MatrixXd& view = paired && one_in(2) ? Y : X;
@@ -139,21 +108,31 @@ class Draw {
     }
     n = (weights.array() > 0).count();
     bad_data = bad_data || n < 2;
+    for (Index i = 0; i < rows; ++i) {
+      const bool is_empty = X.row(i).array().isNaN().all() && (!paired || Y.row(i).array().isNaN().all());
+      n_seen += weights(i) > 0 && !is_empty ? 1 : 0;
+    }
+    asks_sparse = is_varied_ && is_sound(X) && (form == Form::sparse || variations.one_in(8));
     layout = below(3);
     log << (is_weighted ? ", weighted" : "") << ", " << n << " rows, layout " << layout;
   }
 
-  /// The rows of a matrix, each as often as its weight.
-  [[nodiscard]] MatrixXd repeated(const MatrixXd& values) const {
-    MatrixXd result(static_cast<Index>(weights.sum()), values.cols());
-    for (Index i = 0, filled = 0; i < values.rows(); ++i) {
-      for (Index copy = 0; copy < static_cast<Index>(weights(i)); ++copy) result.row(filled++) = values.row(i);
-    }
-    return result;
+  SparseLayout sparse_layout() {
+    const auto sometimes = [&](Index count, const char* what) {
+      return variations.one_in(count) && log << ' ' << what;
+    };
+    log << ", sparse";
+    return {sometimes(2, "by rows"), sometimes(3, "gaps"),     sometimes(3, "zeros"),
+            sometimes(3, "repeats"), sometimes(3, "shuffled"), variations.bits()};
   }
 
+  [[nodiscard]] Weights weights_of(Index first, Index count) const { return Weights{weights.segment(first, count)}; }
+
+  /// Whether the fit has only sums of products, and so no second look at small directions.
+  [[nodiscard]] bool is_one_pass() const { return form == Form::moments || (form == Form::batches && scope_.paired); }
+
   /// Runs a fit, which must throw if and as the limits say. True if there is a model to check.
-  bool fits(detail::FunctionRef<void()> fit) {
+  bool accepts(detail::FunctionRef<void()> fit) {
     try {
       fit();
     } catch (const InvalidData&) {
@@ -167,39 +146,78 @@ class Draw {
     return fitted = true;
   }
 
-  /// The same for a model of one view, or of two.
-  template <class Model, class... Views>
-  bool fits(Model& model, const Views&... views) {
-    const bool has_model = fits([&] {
-      if constexpr (requires { model.fit(*views..., Weights{weights}); }) {
-        if (is_weighted) return static_cast<void>(model.fit(*views..., Weights{weights}));
-      }
-      model.fit(*views...);
-    });
-    expect(model.is_fitted() == has_model, "is_fitted is wrong");
-    return has_model;
+  /// Counts a fit that took `route`. A kind that the scope allows is entered even if this draw is not of it.
+  void record(Solver route) {
+    events["fitted"] = true;
+    events[detail::concat(solver_ == Solver::automatic ? "automatic " : "forced ", route)] = true;
+    if (scope_.large.rows > 0) events["large"] = is_large_;
+    if (scope_.weights) events["weighted"] = is_weighted;
+    if (scope_.holes) events["patterned holes"] = has_pattern_;
+    if (scope_.sparse) events["sparse"] = form == Form::sparse;
+    if (scope_.batches) events["batches"] = form == Form::batches;
+    if (scope_.moments) events["moments"] = form == Form::moments;
+  }
+
+  /// Counts the draw as skipped if its main check allows an error of over a tenth, and so says little.
+  void count_if_vague(double bound) {
+    if (bound > 0.1) events["skipped"] = true;
   }
 
   MatrixXd X;
   MatrixXd Y;
   VectorXd weights;
   bool is_weighted = false;
-  Index n = 0;  ///< The rows with a weight above zero.
+  Index n = 0;       ///< The rows with a weight above zero.
+  Index n_seen = 0;  ///< Those of them that have an observed value.
   Index layout = 0;
+  Form form = Form::dense;
+  bool asks_sparse = false;  ///< The fitted model is given X as a sparse matrix.
+  Dice variations;
 
   bool bad_data = false;
   bool bad_option = false;
   bool borderline_option = false;  ///< Its validity hangs on a rank that rounding can decide either way.
   bool fitted = false;
+  std::map<std::string, bool> events;
   std::ostringstream log;
 
  private:
+  /// Half of the draws stay dense, and more where only those can have holes.
+  void choose_form() {
+    const std::array<bool, 4> is_taken{true, scope_.sparse, scope_.batches, scope_.moments};
+    const std::array names{"dense", "sparse", "batches", "moments"};
+    const auto choice = static_cast<std::size_t>(variations.below(scope_.holes ? 8 : 6));
+    const std::size_t taken = choice < is_taken.size() && is_taken[choice] ? choice : 0;
+    form = static_cast<Form>(taken);
+    log << names[taken] << ' ';
+  }
+
+  [[nodiscard]] bool can_weigh() const { return form != Form::batches || scope_.weighted_batches; }
+
+  void vary(bool holes) {
+    if (is_sound(X) && variations.below(8) < (form == Form::sparse ? 7 : 1))
+      log << ", " << thin_out(X, by_scalar(7, 3), variations);
+    MatrixXd rows(X.rows(), X.cols() + Y.cols());
+    rows.leftCols(X.cols()) = X;
+    if (scope_.paired) rows.rightCols(Y.cols()) = Y;
+    has_pattern_ = holes && variations.one_in(5);
+    if (has_pattern_) log << ", " << cut_holes(rows, variations);
+    if (scope_.weights && can_weigh() && variations.one_in(4)) {
+      is_weighted = true;
+      log << ", " << draw_weights(weights, variations);
+      if (variations.one_in(2)) log << ", " << banish_rows(rows, weights, by_scalar(12, 6), variations);
+    }
+    if (is_float_) rows = rows.cast<float>().cast<double>();
+    X = rows.leftCols(X.cols());
+    if (scope_.paired) Y = rows.rightCols(Y.cols());
+  }
+
   /// Factors with noise, the same on a five-point scale, or a falling spectrum of any rank. Values are about 1.
   MatrixXd signal(Index rows, Index cols) {
     const Index kind = rows == 1 ? 0 : below(4);
     log << rows << " x " << cols << ", kind " << kind;
     if (kind == 3) {
-      const Index most = std::min(rows - 1, cols);
+      const Index most = std::min({rows - 1, cols, Index{64}});  // Making more would take longer than the fit.
       const VectorXd singular = geometric(one_in(2) ? most : 1 + below(most), power_of_ten(by_scalar(-9, -4), 0));
       log << ", rank " << singular.size() << " down to " << singular.minCoeff();
       return with_singular_values(rows, cols, singular, random_.bits()) * std::sqrt(static_cast<double>(rows * cols));
@@ -228,39 +246,15 @@ class Draw {
     if (holes && sometimes(3, "holes")) view = with_holes(view, pick("share", {0.02, 0.1, 0.3}), random_.bits());
   }
 
-  detail::Random random_;
+  Dice random_;
   bool is_float_;
+  bool is_varied_;
+  bool is_large_;
+  bool has_pattern_ = false;
+  Scope scope_ = {};
+  Solver solver_ = Solver::automatic;
 };
 
 inline ComponentCount count_or_unset(Index count) { return count > 0 ? ComponentCount(count) : ComponentCount(); }
-
-/// Runs the two judges on their seeds, and on `hard_seeds`, whose problems are of a rare and difficult kind. Judges
-/// report by throwing, which keeps Catch's macros out of the templates.
-inline void stress(void (*in_double)(Draw&), void (*in_float)(Draw&),
-                   std::initializer_list<std::uint64_t> hard_seeds = {}) {
-  const auto setting = [](const char* name, std::uint64_t usual) {
-    const char* text = std::getenv(name);
-    return text != nullptr ? std::stoull(text) : usual;
-  };
-  const std::uint64_t first = setting("LOWDIM_FIRST_DRAW", 0);
-  const std::uint64_t count = setting("LOWDIM_DRAWS", 400);
-  std::uint64_t fitted = 0;
-  for (const bool is_float : {false, true}) {
-    std::vector<std::uint64_t> seeds(is_float ? (count + 3) / 4 : count);
-    std::iota(seeds.begin(), seeds.end(), first);
-    seeds.insert(seeds.end(), hard_seeds);
-    for (const std::uint64_t seed : seeds) {
-      Draw draw(seed, is_float);
-      try {
-        (is_float ? in_float : in_double)(draw);
-      } catch (const std::exception& error) {
-        FAIL_CHECK(error.what() << " | " << (is_float ? "float" : "double") << " seed " << seed << ": "
-                                << draw.log.str());
-      }
-      fitted += draw.fitted ? 1 : 0;
-    }
-  }
-  if (count >= 100) CHECK(fitted > count / 2);
-}
 
 }  // namespace lowdim::test

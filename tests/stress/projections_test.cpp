@@ -4,13 +4,14 @@
 #include "lowdim/cca.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "lowdim/pls.hpp"
-#include "stress/draws.hpp"
+#include "stress/forms.hpp"
+#include "stress/runner.hpp"
+#include "stress/singular_values.hpp"
 #include "support/accuracy.hpp"
+#include "support/notes.hpp"
 
 namespace lowdim::test {
 namespace {
-
-double largest(const MatrixXd& values) { return values.size() > 0 ? values.cwiseAbs().maxCoeff() : 0; }
 
 /// The matrix over its largest entry, so that products of it stay in range.
 MatrixXd tamed(const MatrixXd& values) { return largest(values) > 0 ? MatrixXd(values / largest(values)) : values; }
@@ -22,19 +23,13 @@ MatrixXd unit_columns(MatrixXd values) {
 
 MatrixXd crossed(const MatrixXd& a, const MatrixXd& b) { return times(a.transpose(), b); }
 
-/// How much of a view's spread is left for its values to round in: 1 without an offset.
-double offset_ratio(const MatrixXd& rows) {
-  const double spread = largest(centred(rows));
-  return spread > 0 ? largest(rows) / spread : 1;
-}
-
 template <class Scalar>
 void judge_pca(Draw& draw) {
-  draw.make_data(false, true, false);
+  draw.make_data(scope_of<Scalar, PCA<Scalar>>({256, 256}));
   const Index count = draw.count(std::min(draw.n, draw.X.cols()));
   const bool standardize = draw.pick("standardize", {false, false, true});
   const Solver solver =
-      draw.pick("solver", {Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative, Solver::svd});
+      draw.solver({Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative, Solver::svd});
   const bool center = standardize || draw.pick("center", {true, true, false});
   const bool by_rule = count == 0 && draw.pick("rule", {false, true});
   draw.bad_option = count > std::min(draw.n, draw.X.cols());
@@ -44,21 +39,30 @@ void judge_pca(Draw& draw) {
                      .whiten = draw.pick("whiten", {false, true}),
                      .solver = solver});
   const Laid<Scalar> X(draw.X, draw.layout);
-  if (!draw.fits(model, X)) return;
-  const MatrixXd T = center ? centred(draw.repeated(draw.X), standardize) : draw.repeated(draw.X);
-  const VectorXd singular = singular_values(T);
+  if (!fits(draw, model, X)) return;
+  const Facts facts(draw.X, draw.weights);
+  const MatrixXd T = standardize ? facts.standardized() : center ? facts.centred : weighed(draw.X, draw.weights);
+  const VectorXd singular = quick_singular_values(T);
   const double unit = singular(0) > 0 ? singular(0) : 1;
   const MatrixXd W = sound(model.components());
-  const VectorXd found = (sound(model.singular_values()) / unit).cwiseAbs2();
+  const VectorXd found = sound(model.explained_variance()) / unit * (facts.divisor / unit);
   expect_within(orthonormality_error(W), Promise<Scalar>::orthonormality, "orthonormality");
   expect_within(distance(crossed(T / unit, times(T / unit, W)), W * found.asDiagonal()), Promise<Scalar>::residual,
                 "residual");
+  const double resolved = std::max(Promise<Scalar>::smallest_deviation, draw.is_one_pass() ? 1e-4 : 0);
   for (Index i = 0; i < found.size(); ++i) {
-    const double deviation = std::max(singular(i) / unit, Promise<Scalar>::smallest_deviation);
+    const double deviation = std::max(singular(i) / unit, resolved);
     expect_within(std::abs(found(i) - std::pow(singular(i) / unit, 2)) / (deviation * deviation),
                   Promise<Scalar>::variance, "variance");
   }
-  sound(model.inverse_transform(*Laid<Scalar>(sound(model.transform(*X)), 0)));
+  const MatrixXd Z = scores_of(draw, model, X);
+  sound(model.inverse_transform(*Laid<Scalar>(Z, 0)));
+  MatrixXd scores = weighed(Z, draw.weights);
+  if (model.options().whiten) scores *= sound(model.explained_variance()).cwiseSqrt().asDiagonal();
+  // Whitening zeroes what it cannot resolve, and the mean is rounded to a double.
+  const double lost = model.options().whiten && draw.is_one_pass() ? resolved : 0;
+  expect_within(distance(scores, times(T, W)) / unit,
+                2 * Promise<Scalar>::residual + lost + 1e-15 * facts.worst_offset_ratio(), "scores");
 }
 
 /// The kernel matrix by the manual's formulas, for the gamma that the model reports.
@@ -77,7 +81,7 @@ MatrixXd kernel_matrix(const MatrixXd& X, const Kernel& kernel, double gamma) {
 
 template <class Scalar>
 void judge_kernel_pca(Draw& draw) {
-  draw.make_data(false, false, false);
+  draw.make_data(scope_of<Scalar, KernelPCA<Scalar>>({256, 20}));
   const Index landmarks = draw.one_in(4) ? 1 + draw.below(draw.n) : draw.n + 1;
   draw.log << ", landmarks " << landmarks;
   const Index points = std::min(landmarks, draw.n);
@@ -87,17 +91,19 @@ void judge_kernel_pca(Draw& draw) {
   KernelPCA<Scalar> model({.n_components = count_or_unset(count),
                            .kernel = kernel,
                            .n_landmarks = landmarks,
-                           .solver = draw.pick("solver", {Solver::automatic, Solver::gram, Solver::iterative})});
+                           .solver = draw.solver({Solver::automatic, Solver::gram, Solver::iterative})});
   const Laid<Scalar> X(draw.X, draw.layout);
-  if (!draw.fits(model, X)) return;
+  if (!fits(draw, model, X)) return;
   const MatrixXd K = kernel_matrix(draw.X, kernel, model.gamma());
   const double unit = largest(K) > 0 ? largest(K) : 1;
   const auto divisor = static_cast<double>(draw.n - 1);
   const VectorXd exact = eigenvalues(centred(centred(K / unit).transpose())).cwiseMax(0) / divisor;
-  const double bound = draw.by_scalar(1e-8, 1e-5) * exact(0) + 1e-12;
+  const double bound = draw.by_scalar(1e-8, 1e-5) * exact(0) + 2e-14;
   const VectorXd found = sound(model.explained_variance()) / unit;
   const MatrixXd Z = sound(model.transform(*X));
   sound(model.inverse_transform(*Laid<Scalar>(Z, 0)));
+  // If the kernel is constant to rounding, the whole promise is that the fit finds no variance either.
+  if (exact(0) > 1e-15) draw.count_if_vague(bound / exact(0));
   if (points == draw.n) {
     expect_within(distance(found, exact.head(found.size())), bound, "variances");
   } else if (!std::holds_alternative<Sigmoid>(kernel)) {
@@ -109,39 +115,50 @@ void judge_kernel_pca(Draw& draw) {
 
 template <class Scalar>
 void judge_pls(Draw& draw) {
-  draw.make_data(true, true, false);
+  draw.make_data(scope_of<Scalar, PLS<Scalar>>({256, 256}));
   const Index most = std::min(draw.n - 1, draw.X.cols());
   const Index count = draw.count(std::max<Index>(most, 0));
   const bool standardize = draw.pick("standardize", {false, true});
   draw.bad_option = count > most;
-  PLS<Scalar> model(
-      {.n_components = count_or_unset(count),
-       .standardize = standardize,
-       .solver = draw.pick("solver", {Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative})});
+  PLS<Scalar> model({.n_components = count_or_unset(count),
+                     .standardize = standardize,
+                     .solver = draw.solver({Solver::automatic, Solver::covariance, Solver::gram, Solver::iterative})});
   const Laid<Scalar> X(draw.X, draw.layout);
-  if (!draw.fits(model, X, Laid<Scalar>(draw.Y, draw.below(3)))) return;
-  const MatrixXd T = tamed(centred(draw.repeated(draw.X), standardize));
-  const MatrixXd Y = draw.repeated(draw.Y);
-  const MatrixXd scores = draw.repeated(sound(model.transform(*X)));
-  const MatrixXd residuals = Y - draw.repeated(sound(model.predict(*X)));
+  if (!fits(draw, model, X, Laid<Scalar>(draw.Y, draw.below(3)))) return;
+  const Facts x(draw.X, draw.weights);
+  const Facts y(draw.Y, draw.weights);
+  const MatrixXd T = tamed(standardize ? x.standardized() : x.centred);
+  const MatrixXd scores = weighed(scores_of(draw, model, X), draw.weights);
+  const MatrixXd residuals = weighed(draw.Y - predictions_of(draw, model, X), draw.weights);
   sound(model.coefficients());
   sound(model.vip());
-  if (largest(centred(Y)) == 0 || largest(T) == 0) return expect(model.n_components() == 0, "a constant view");
+  if (largest(y.centred) == 0 || largest(T) == 0) return expect(model.n_components() == 0, "a constant view");
 
   const double rounding = draw.by_scalar(1e-15, 1e-6);
-  const MatrixXd covariances = crossed(T, tamed(centred(Y)));
-  const double first = singular_values(covariances)(0);
-  const double size = T.norm() * tamed(centred(Y)).norm();
+  const MatrixXd covariances = crossed(T, tamed(y.centred));
+  const double first = quick_singular_values(covariances)(0);
+  const double size = T.norm() * tamed(y.centred).norm();
   if (model.n_components() == 0) return expect_within(first, 1e3 * rounding * size, "covariance is left");
   expect_within(first - crossed(covariances, sound(model.x_weights()).col(0)).norm(), 1e3 * rounding * size,
                 "the first weights have the most covariance");
   // Rounding in the scores grows as they fall below the first.
   const VectorXd lengths = tamed(scores).colwise().norm();
-  const double bound = 1e-6 + 100 * rounding * (lengths.maxCoeff() / lengths.minCoeff() + offset_ratio(Y));
-  expect_within(orthonormality_error(unit_columns(scores)), bound, "uncorrelated scores");
-  const MatrixXd left = residuals / largest(centred(Y)) / tamed(centred(Y)).norm();
-  expect_within(largest(crossed(unit_columns(scores), left)), bound, "least squares on the scores");
-  if (count == 0) expect_within(largest(crossed(T, left)) / T.norm(), bound, "all components are least squares");
+  const MatrixXd left = residuals / largest(y.centred) / tamed(y.centred).norm();
+  const MatrixXd directions = unit_columns(scores);
+  const MatrixXd cosines = crossed(directions, directions);
+  const MatrixXd unexplained = crossed(directions, left);
+  const std::vector<Index> unresolved = noted(model.report(), Note::Kind::unresolved);
+  const Index resolved = draw.is_one_pass() && !unresolved.empty() ? unresolved.front() : scores.cols();
+  const auto bound_for = [&](Index leading) {
+    return 1e-6 + 100 * rounding * (lengths.maxCoeff() / lengths.head(leading).minCoeff() + y.offset_ratio());
+  };
+  draw.count_if_vague(resolved > 0 ? bound_for(resolved) : 1);
+  for (Index k = 0; k < resolved; ++k) {
+    expect_within(largest(cosines.col(k).head(k)), bound_for(k + 1), "uncorrelated scores");
+    expect_within(largest(unexplained.row(k)), bound_for(scores.cols()), "least squares on the scores");
+  }
+  if (count == 0 && resolved == scores.cols())
+    expect_within(largest(crossed(T, left)) / T.norm(), bound_for(resolved), "all components are least squares");
 }
 
 /// T (TᵀT + ridge I)^(-1/2), up to a rotation, for columns of length 1: Gram-Schmidt on T with √ridge I below it.
@@ -155,58 +172,93 @@ MatrixXd whitened(const MatrixXd& T, double ridge) {
   return Q.topRows(T.rows());
 }
 
+/// A view's standardised columns, and which of their axes a fit must keep.
+struct Axes {
+  Facts facts;
+  MatrixXd columns = unit_columns(facts.centred);
+  VectorXd singular = quick_singular_values(columns);
+  Index possible = rank_above(singular, 1e-13);
+  Index sure;
+
+  Axes(const Draw& draw, const MatrixXd& view)
+      : facts(view, draw.weights),
+        sure(rank_above(singular, std::max(1e-6, facts.worst_offset_ratio() * draw.by_scalar(1e-14, 1e-5)))) {}
+
+  [[nodiscard]] double condition() const { return sure > 0 ? singular(0) / singular(sure - 1) : 1; }
+
+  /// The largest singular value of an axis that may be kept or dropped.
+  [[nodiscard]] double doubtful() const { return sure < possible ? singular(sure) : 0; }
+
+  /// The condition number that variates with these weights feel.
+  [[nodiscard]] double gain(const MatrixXd& weights) const {
+    const VectorXd deviations = facts.centred.colwise().norm() / std::sqrt(facts.divisor);
+    return singular(0) * (deviations.asDiagonal() * weights).colwise().norm().maxCoeff();
+  }
+};
+
+/// Dropping an axis of singular value s moves a correlation with a ridge by at most s / √ridge. Without a ridge the
+/// correlations are at least those with any, so a fit that is free to drop axes is still bounded from below.
+void check_correlations(Draw& draw, const Axes& x, const Axes& y, double ridge, const VectorXd& found) {
+  double bound = draw.by_scalar(1e-7, 1e-5);
+  if (draw.is_one_pass() && ridge == 0) bound += 1e-15 * std::pow(std::max(x.condition(), y.condition()), 2);
+  const auto basis = [&](const Axes& view) {
+    const double used = ridge > 0 ? ridge : view.doubtful();
+    if (view.doubtful() > 0) bound += view.doubtful() / std::sqrt(used);
+    return whitened(view.columns, used);
+  };
+  const MatrixXd x_basis = basis(x);
+  const VectorXd exact = quick_singular_values(crossed(x_basis, basis(y))).head(found.size());
+  const bool is_exact = ridge > 0 || x.doubtful() + y.doubtful() == 0;
+  draw.count_if_vague(bound);
+  expect_within(is_exact ? distance(found, exact) : (exact - found).maxCoeff(), bound, "correlations");
+}
+
 template <class Scalar>
 void judge_cca(Draw& draw) {
-  draw.make_data(true, true, false);
+  draw.make_data(scope_of<Scalar, CCA<Scalar>>({300, 56}));
   const Index most = std::min({draw.n - 1, draw.X.cols(), draw.Y.cols()});
   const Index count = draw.count(std::max<Index>(most, 0));
   const double ridge = draw.pick("ridge", {0.0, 0.0, 1e-3, 0.5});
   draw.bad_option = count > most;
-  std::vector<MatrixXd> bases;
-  bool has_clear_ranks = true;
-  double condition = 1;
+  std::vector<Axes> views;
   for (const MatrixXd* view : {&draw.X, &draw.Y}) {
     if (draw.n < 2) break;
-    const Facts facts(draw.repeated(*view));
-    const MatrixXd T = unit_columns(facts.centred);
-    const VectorXd singular = singular_values(T);
-    // The rounding of the input, as a share of each column's spread.
-    double rounding = 0;
-    for (Index j = 0; j < T.cols() && !draw.bad_data; ++j)
-      rounding = std::max(rounding, offset_ratio(facts.rows.col(j)));
-    const Index sure = rank_above(singular, std::max(1e-6, rounding * draw.by_scalar(1e-14, 1e-5)));
-    const Index possible = rank_above(singular, 1e-13);
-    if (sure > 0) condition = std::max(condition, singular(0) / singular(sure - 1));
-    has_clear_ranks = has_clear_ranks && sure == possible;
-    draw.bad_data = draw.bad_data || facts.varying == 0;
-    draw.bad_option = draw.bad_option || (ridge == 0 && sure >= draw.n - 1);
-    draw.borderline_option = draw.borderline_option || (ridge == 0 && possible >= draw.n - 1);
-    bases.push_back(whitened(T, ridge));
+    const Axes& axes = views.emplace_back(draw, *view);
+    draw.bad_data = draw.bad_data || axes.facts.varying == 0;
+    draw.bad_option = draw.bad_option || (ridge == 0 && axes.sure >= draw.n - 1);
+    draw.borderline_option = draw.borderline_option || (ridge == 0 && axes.possible >= draw.n - 1);
   }
   CCA<Scalar> model({.n_components = count_or_unset(count),
                      .ridge = ridge,
-                     .solver = draw.pick("solver", {Solver::automatic, Solver::covariance, Solver::gram})});
+                     .solver = draw.solver({Solver::automatic, Solver::covariance, Solver::gram})});
   const Laid<Scalar> X(draw.X, draw.layout);
   const Laid<Scalar> Y(draw.Y, draw.below(3));
-  if (!draw.fits(model, X, Y)) return;
+  if (!fits(draw, model, X, Y)) return;
   const VectorXd found = sound(model.correlations());
-  const MatrixXd U = draw.repeated(sound(model.transform(*X)));
-  const MatrixXd V = draw.repeated(sound(model.transform_y(*Y)));
-  sound(model.predict(*X));
+  const MatrixXd U = weighed(scores_of(draw, model, X), draw.weights);
+  const MatrixXd V = weighed(sound(model.transform_y(*Y)), draw.weights);
+  predictions_of(draw, model, X);
   expect(found.minCoeff() >= 0 && found.maxCoeff() <= 1, "correlations lie in [0, 1]");
-  if (!has_clear_ranks) return;
-  expect_within(distance(found, singular_values(crossed(bases[0], bases[1])).head(found.size())),
-                draw.by_scalar(1e-7, 1e-5), "correlations");
-  const double divisor = draw.weights.sum() - 1;
+  const Axes& x = views[0];
+  const Axes& y = views[1];
+  check_correlations(draw, x, y, ridge, found);
+  const double divisor = x.facts.divisor;
   // The fit squares each view, which squares its condition number.
-  const double bound = draw.by_scalar(1e-8, 1e-2) + 1e-15 * condition * condition;
+  double bound = draw.by_scalar(1e-8, 1e-2) + 1e-15 * std::pow(std::max(x.condition(), y.condition()), 2);
+  if (x.doubtful() + y.doubtful() > 0) {  // Only the weights tell how small an axis the fit kept.
+    const double gain = std::max(x.gain(sound(model.x_weights())), y.gain(sound(model.y_weights())));
+    const double offset = std::max(x.facts.worst_offset_ratio(), y.facts.worst_offset_ratio());
+    // A second look at the rows finds a variance as well as PCA does: to 1e-6 of itself at 1e-16 of the largest.
+    bound += (draw.is_one_pass() ? 1e-15 : 1e-22) * gain * gain + gain * (draw.by_scalar(1e-14, 1e-6) + 1e-15 * offset);
+  }
+  draw.count_if_vague(bound);
   expect_within(largest(U.colwise().squaredNorm().array() / divisor - 1), bound, "unit variance");
   if (ridge == 0) expect_within(distance(crossed(U, V) / divisor, MatrixXd(found.asDiagonal())), bound, "variates");
 }
 
 template <class Scalar>
 void judge_autoencoder(Draw& draw) {
-  draw.make_data(false, false, false);
+  draw.make_data(scope_of<Scalar, Autoencoder<Scalar>>({}));
   const Index count = draw.count(draw.X.cols());
   draw.bad_option = count > draw.X.cols();
   Autoencoder<Scalar> model({.n_components = count_or_unset(count),
@@ -217,24 +269,32 @@ void judge_autoencoder(Draw& draw) {
                              .batch_size = draw.pick<std::optional<Index>>("batch", {{}, {}, 7, 1000}),
                              .held_out_fraction = draw.pick("held out", {0.0, 0.1})});
   const Laid<Scalar> X(draw.X, draw.layout);
-  if (!draw.fits(model, X)) return;
+  if (!fits(draw, model, X)) return;
   const MatrixXd restored = sound(model.inverse_transform(*Laid<Scalar>(sound(model.transform(*X)), 0)));
   const auto rows = static_cast<double>(draw.n);
   const double total = centred(draw.X).squaredNorm() / rows;
   const double error = model.reconstruction_error(*X);
-  const double bound = total * (1e-6 + draw.by_scalar(1e-14, 1e-5) * offset_ratio(draw.X));
+  const double bound = total * (1e-6 + draw.by_scalar(1e-14, 1e-5) * Facts(draw.X, draw.weights).offset_ratio());
   expect_within(std::abs((restored - draw.X).squaredNorm() / rows - error), bound, "reconstruction_error");
   if (model.options().held_out_fraction > 0) return;
   expect_within(std::abs(model.history().held_out.minCoeff() - error), bound, "the best epoch is kept");
   if (!model.options().epochs) expect_within(error, total + bound, "training does no worse than the mean");
 }
 
-TEST_CASE("PCA on random problems") { stress(judge_pca<double>, judge_pca<float>); }
-TEST_CASE("KernelPCA on random problems") { stress(judge_kernel_pca<double>, judge_kernel_pca<float>, {1149, 3206}); }
-TEST_CASE("PLS on random problems") { stress(judge_pls<double>, judge_pls<float>); }
-TEST_CASE("CCA on random problems") { stress(judge_cca<double>, judge_cca<float>); }
+TEST_CASE("PCA on random problems") {
+  stress({judge_pca<double>, judge_pca<float>, {Solver::covariance, Solver::gram, Solver::iterative}});
+}
+TEST_CASE("KernelPCA on random problems") {
+  stress({judge_kernel_pca<double>, judge_kernel_pca<float>, {Solver::gram, Solver::iterative}, {1149, 3206}});
+}
+TEST_CASE("PLS on random problems") {
+  stress({judge_pls<double>, judge_pls<float>, {Solver::covariance, Solver::gram, Solver::iterative}});
+}
+TEST_CASE("CCA on random problems") {
+  stress({judge_cca<double>, judge_cca<float>, {Solver::covariance, Solver::gram}});
+}
 TEST_CASE("Autoencoder on random problems") {
-  stress(judge_autoencoder<double>, judge_autoencoder<float>, {435, 1355});
+  stress({judge_autoencoder<double>, judge_autoencoder<float>, {}, {435, 1355}});
 }
 
 }  // namespace
