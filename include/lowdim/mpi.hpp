@@ -14,12 +14,12 @@ namespace lowdim::mpi {
 /// model as it was.
 template <class Model, class Local>
 Model& fit(Model& model, MPI_Comm communicator, const Local& X_local, const std::optional<Weights>& weights = {}) {
-  return detail::fit_on_ranks<Model>(model, communicator, [&](Model& fitted, const detail::Ranks& ranks) {
+  return detail::fit_on_ranks(model, communicator, [&](Model& fitted, const auto& shared) {
     if constexpr (requires { X_local.n_y_features(); }) {
-      if (weights) ranks.call().fail<InvalidData>("moments keep no rows to weigh; give the weights to add");
-      fitted.fit(detail::PairedInput(detail::shared(detail::PairedInput(X_local).both, ranks)));
+      if (weights) detail::Ranks::call().fail<InvalidData>("moments keep no rows to weigh; give the weights to add");
+      fitted.fit(detail::PairedInput(shared(detail::PairedInput(X_local).both)));
     } else {
-      fitted.fit(detail::shared(X_local, ranks), weights);
+      fitted.fit(shared(X_local), weights);
     }
   });
 }
@@ -28,13 +28,13 @@ Model& fit(Model& model, MPI_Comm communicator, const Local& X_local, const std:
 template <class Model, class XLocal, std::convertible_to<detail::Input> YLocal>
 Model& fit(Model& model, MPI_Comm communicator, const XLocal& X_local, const YLocal& Y_local,
            const std::optional<Weights>& weights = {}) {
-  return detail::fit_on_ranks<Model>(model, communicator, [&](Model& fitted, const detail::Ranks& ranks) {
-    const detail::Input x = detail::shared(X_local, ranks);
+  return detail::fit_on_ranks(model, communicator, [&](Model& fitted, const auto& shared) {
+    const detail::Input x = shared(X_local);
     const detail::Input given = Y_local;
     detail::Input y = given;
     if (y.rows.is_vector())
       y.cols = (y.rows = given.rows.responses(x.stream ? -1 : x.rows.view().rows())).view().cols();
-    fitted.fit(x, detail::shared(y, ranks), weights);
+    fitted.fit(x, shared(y), weights);
   });
 }
 

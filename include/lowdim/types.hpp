@@ -10,6 +10,9 @@ static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "lowdim needs Eigen 3.4 or later"
 // and a template only in those that call it.
 #define LOWDIM_LAZY template <class = void>
 
+// For small functions with very many callers, which a compiler would otherwise optimise again in each.
+#define LOWDIM_OUTLINE [[gnu::noinline]]
+
 namespace lowdim {
 
 /// The signed type of every size, count and position.

@@ -18,7 +18,7 @@ struct Call {
   std::string_view input = {};  ///< Which argument is meant, if there are two.
 
   /// "column 3", or "column 3 (height)" if features have names.
-  [[nodiscard]] std::string column(Index index) const {
+  LOWDIM_OUTLINE [[nodiscard]] std::string column(Index index) const {
     const auto position = static_cast<std::size_t>(index);
     const bool named = position < feature_names.size();
     return concat("column ", index, named ? concat(" (", std::string_view(feature_names[position]), ")") : "",
@@ -31,7 +31,7 @@ struct Call {
   }
 
   template <class Kind>
-  [[noreturn]] void raise(std::initializer_list<Printable> parts) const {
+  [[noreturn, gnu::cold]] void raise(std::initializer_list<Printable> parts) const {
     throw Kind(join_text(
         {owner, std::string_view(owner.empty() ? "" : "::"), method, std::string_view(": "), join_text(parts)}));
   }

@@ -71,7 +71,7 @@ class FitContext : public Call {
   }
 
   /// Tells the progress callback, and throws if it says to stop. Call it outside parallel regions only.
-  LOWDIM_LAZY void tick(std::string_view stage, double fraction) const {
+  LOWDIM_LAZY LOWDIM_OUTLINE void tick(std::string_view stage, double fraction) const {
     if (outer_ != nullptr) return outer_->tick(stage, fraction);
     if (progress_ == nullptr) return;
     last_ = {stage, fraction};
@@ -82,7 +82,9 @@ class FitContext : public Call {
   /// The heartbeat: repeats the last tick.
   LOWDIM_LAZY void operator()() const { tick(last_.stage, last_.fraction); }
 
-  void note(Note::Kind kind, Index index, std::string text) { report.notes.push_back({kind, index, std::move(text)}); }
+  LOWDIM_OUTLINE void note(Note::Kind kind, Index index, std::string text) {
+    report.notes.push_back({kind, index, std::move(text)});
+  }
 
   /// Records that an iteration ran out, or throws if that is not accepted.
   LOWDIM_LAZY void give_up() {

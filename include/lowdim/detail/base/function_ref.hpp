@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <utility>
 
 namespace lowdim::detail {
 
@@ -16,16 +15,18 @@ class FunctionRef<Result(Args...)> {
   FunctionRef() = default;
 
   template <std::invocable<Args...> Callable>
-  FunctionRef(const Callable& callable)
-      : callable_(&callable), invoke_([](const void* erased, Args... args) -> Result {
-          return (*static_cast<const Callable*>(erased))(std::forward<Args>(args)...);
-        }) {}
+  FunctionRef(const Callable& callable) : callable_(&callable), invoke_(call<Callable>) {}
 
   explicit operator bool() const { return invoke_ != nullptr; }
 
-  Result operator()(Args... args) const { return invoke_(callable_, std::forward<Args>(args)...); }
+  Result operator()(Args... args) const { return invoke_(callable_, static_cast<Args&&>(args)...); }
 
  private:
+  template <class Callable>
+  static Result call(const void* erased, Args... args) {
+    return (*static_cast<const Callable*>(erased))(static_cast<Args&&>(args)...);
+  }
+
   const void* callable_ = nullptr;
   Result (*invoke_)(const void*, Args...) = nullptr;
 };

@@ -33,7 +33,7 @@ void prefer_huge_pages([[maybe_unused]] Element* data, [[maybe_unused]] Index si
 
 /// An uninitialised matrix for a result that may be large.
 template <Real Scalar>
-Matrix<Scalar> allocate(Index rows, Index cols) {
+LOWDIM_OUTLINE Matrix<Scalar> allocate(Index rows, Index cols) {
   Matrix<Scalar> matrix(rows, cols);
   prefer_huge_pages(matrix.data(), matrix.size());
   return matrix;

@@ -4,6 +4,8 @@
 #include <sstream>
 #include <string>
 
+#include "lowdim/types.hpp"
+
 namespace lowdim::detail {
 
 /// A reference to anything printable. With its type erased, the streams of all messages are compiled once.
@@ -12,12 +14,16 @@ struct Printable {
   void (*print)(std::ostream&, const void*);
 
   template <class Value>
-  Printable(const Value& own)
-      : value(&own), print([](std::ostream& out, const void* erased) { out << *static_cast<const Value*>(erased); }) {}
+  Printable(const Value& own) : value(&own), print(print_as<Value>) {}
+
+  template <class Value>
+  static void print_as(std::ostream& out, const void* erased) {
+    out << *static_cast<const Value*>(erased);
+  }
 };
 
 /// Joins the parts, the same way under every locale.
-inline std::string join_text(std::initializer_list<Printable> parts) {
+LOWDIM_OUTLINE inline std::string join_text(std::initializer_list<Printable> parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
   for (const Printable& part : parts) part.print(text, part.value);

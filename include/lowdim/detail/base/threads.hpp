@@ -55,7 +55,7 @@ class ThreadScope {
 };
 
 /// How many threads repay their start on `work`, counted in multiply-adds of the product kernel.
-inline Index threads_for([[maybe_unused]] double work) {
+LOWDIM_OUTLINE inline Index threads_for([[maybe_unused]] double work) {
 #ifdef _OPENMP
   constexpr double work_per_thread = 4e5;  // About ten microseconds.
   if (work < 2 * work_per_thread || omp_in_parallel() != 0 || lost_threads_in_fork) return 1;
@@ -70,7 +70,7 @@ inline constexpr double work_per_value = 12;
 
 /// Runs task(0) .. task(count - 1) in any order. Results are reproducible as long as each task writes only
 /// what its number gives it. The first exception is carried out of the parallel region and thrown again.
-inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> task) {
+LOWDIM_OUTLINE inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> task) {
   if (std::min(count, threads) <= 1) {
     for (Index i = 0; i < count; ++i, Heartbeat::check()) task(i);
     return;

@@ -185,7 +185,8 @@ class Covariance {
     };
     // By Cauchy and Schwarz, m more values add at most √(m Σ λ²). That sum is an estimate, so it gets a margin.
     const auto review = [&](const Eigenpairs& known) {
-      if (known.later(1) > 0 && sum > known.values.sum() + std::sqrt(1.25 * most_iterated * known.later(1))) refuse();
+      if (known.later.second > 0 && sum > known.values.sum() + std::sqrt(1.25 * most_iterated * known.later.second))
+        refuse();
     };
     if (!fits && solver == Solver::automatic) {
       problem.needed = within_limit;

@@ -17,7 +17,7 @@ void refine(Eigenpairs& pairs, const Problem& problem, const Precision& precisio
   const double null_level = precision.null * pairs.values(0);
   const auto tick = [&](double fraction) { problem.context.tick("refinement", fraction); };
   for (Index first = 0; pairs.values(first) > null_level;) {
-    first += count_above(pairs.values.segment(first, count - first), precision.resolution * pairs.values(first));
+    first += count_above(to_vector(&pairs.values(first), count - first), precision.resolution * pairs.values(first));
     if (first >= problem.needed(pairs.values) || first == count) break;
     const Index size = count - first;
     const MatrixView trailing = MatrixView(pairs.vectors).col_range({first, size});

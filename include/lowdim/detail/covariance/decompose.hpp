@@ -121,15 +121,18 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
   Random random(context.seed);
   orthonormalize(directions, {orthonormal, count - orthonormal}, random);
   parallel_ranges(count, 1, 2 * work_per_value * volume(cols, count), [&](Range range) {
-    auto direction = Vector<Scalar>::Map(&directions(0, range.start), cols);
-    if (points_backwards(direction)) scale_values(direction.data(), cols, Scalar{-1});
+    Scalar* direction = &directions(0, range.start);
+    if (points_backwards(Vector<Scalar>::Map(static_cast<const Scalar*>(direction), cols)))
+      scale_values(direction, cols, Scalar{-1});
   });
   if (rank < count) {
     context.note(Note::Kind::lost_rank, rank,
                  concat("the data has rank ", rank, ", so later components have no variance"));
   }
-  Vector<double> later_shares;
-  if (!spectrum.complete) later_shares = pairs.later * powers_of(spectrum.share(data.unit));
+  Vector<double> later_shares(spectrum.complete ? 0 : 3);
+  const PowerSums later = pairs.later.scaled(spectrum.share(data.unit));
+  if (!spectrum.complete)
+    std::copy_n(std::array{later.first, later.second, later.third}.data(), 3, later_shares.data());
   return {std::move(data.mean),
           std::move(data.scale),
           std::move(directions),

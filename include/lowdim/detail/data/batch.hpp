@@ -33,8 +33,8 @@ struct ProductCosts {
 
 /// out = AB or out += AB, where a sparse A costs by its entries. It must then be `centred`.
 template <Real Scalar, Real Out>
-void multiply_rows(const Target<Out>& out, const MatrixView& a, const MatrixView& b, bool accumulate = false,
-                   const double* centre = nullptr) {
+LOWDIM_OUTLINE void multiply_rows(const Target<Out>& out, const MatrixView& a, const MatrixView& b,
+                                  bool accumulate = false, const double* centre = nullptr) {
   if (a.sparse() == nullptr || a.rows() == 0 || a.cols() == 0 || !LineBlock(a).has_whole_lines())
     return multiply<Scalar>(out, a, b, {.accumulate = accumulate});
   SparseProduct job{.a = a, .b = b, .accumulate = accumulate, .centre = centre};
@@ -95,12 +95,10 @@ struct Batch {
   }
 
   /// The same values, with each shifted sparse view in the form that products need. `owners` gets any copies.
-  LOWDIM_LAZY [[nodiscard]] Batch centred(std::vector<std::shared_ptr<const void>>& owners) const {
+  LOWDIM_LAZY [[nodiscard]] Batch centred(Owners& owners) const {
     return with_each([&](const MatrixView& view, Range /*place*/) {
       if (view.sparse() == nullptr || view.col_axis().shift == nullptr) return view;
-      const HeldView held = view.sparse()->centred(view);
-      owners.push_back(held.owner);
-      return held.view;
+      return view.sparse()->centred(view, owners);
     });
   }
 

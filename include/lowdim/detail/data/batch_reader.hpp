@@ -16,6 +16,54 @@ class BatchReader final : public RowStream {
  public:
   explicit BatchReader(const Batches& batches) : batches_(batches), width_(batches.n_features()) {}
 
+  /// The wider stream leads, and the other view follows.
+  void in_step(const Plan& plan, FunctionRef<void(const Batch&)> visit) const override {
+    const Batch& views = plan.views;
+    const bool y_leads = plan.streams[0] == nullptr || (plan.streams[1] != nullptr && views.y.cols() > views.x.cols());
+    RowStream& leader = *plan.streams[y_leads ? 1 : 0];
+    RowStream* follower = plan.streams[y_leads ? 0 : 1];
+    const MatrixView& other = y_leads ? views.x : views.y;
+    if (follower != nullptr) follower->rows_at({0, 0});
+    const Index others = follower != nullptr ? follower->rows : other.rows();
+    leader.pass([&](const MatrixView& lead, Index start) {
+      const Range range{start, lead.rows()};
+      if ((views.is_paired() && range.end() > others) || (plan.roots != nullptr && range.end() > plan.roots->size()))
+        return;
+      Batch batch{lead,
+                  follower != nullptr ? follower->rows_at(range)
+                  : views.is_paired() ? other.row_range(range)
+                                      : other,
+                  start};
+      if (y_leads) std::swap(batch.x, batch.y);
+      batch = batch.with_each([&](const MatrixView& view, Range place) {
+        const Axis& like = (place.start == 0 ? views.x : views.y).col_axis();
+        return view.shifted(like.shift, like.shift_low).scaled(like.factor);
+      });
+      Owners copies;
+      visit(batch.weighted(plan.roots != nullptr ? plan.roots->data() + start : nullptr).centred(copies));
+    });
+    if (views.is_paired()) check_same_rows(y_leads ? others : leader.rows, y_leads ? leader.rows : others, plan.call);
+    if (plan.roots != nullptr && plan.roots->size() != leader.rows) {
+      plan.call.template fail<InvalidData>("there are ", plan.roots->size(), " weights but the batches have ",
+                                           leader.rows, " rows; give one for each");
+    }
+  }
+
+  [[nodiscard]] ColumnSummary summary(const Plan& plan) const override {
+    ColumnSummary all = ColumnSummary::empty(plan.views.cols());
+    in_step(plan, [&](const Batch& batch) { all = join(all, summarize(batch, plan.call), plan.call); });
+    return all;
+  }
+
+  [[nodiscard]] Matrix<double> gather(const Plan& plan) const override {
+    Matrix<double> all = allocate<double>(rows, plan.views.cols());
+    in_step(plan, [&](const Batch& batch) {
+      batch.for_each_view(
+          [&](const MatrixView& view, Range place) { copy_to(view, &all(batch.start, place.start), rows); });
+    });
+    return all;
+  }
+
   /// A pass must have the first one's count of rows, and its sums and squares about the first row.
   void pass(FunctionRef<void(const MatrixView&, Index)> visit) override {
     const Call call{"", "Batches"};

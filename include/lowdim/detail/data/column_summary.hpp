@@ -153,28 +153,4 @@ LOWDIM_LAZY ColumnSummary join(const ColumnSummary& first, const ColumnSummary& 
   return joined;
 }
 
-/// The summary of the rows of all processes, from each one's own. `sum` adds numbers over the processes.
-LOWDIM_LAZY ColumnSummary join_ranks(const ColumnSummary& own, FunctionRef<void(std::span<double>)> sum,
-                                     const Call& call) {
-  const Index cols = own.mean.size();
-  const auto total = [&](FunctionRef<double(Index)> term) {
-    Vector<double> values(cols);
-    for (Index j = 0; j < cols; ++j) values(j) = own.count > 0 ? term(j) : 0;
-    sum({values.data(), static_cast<std::size_t>(cols)});
-    return values;
-  };
-  std::array counts{volume(own.count), own.weight, own.own_weight};
-  sum(counts);
-  ColumnSummary all{static_cast<Index>(counts[0]), {}, Vector<double>::Zero(cols), {}, -1, counts[1], counts[2]};
-  const auto gap = [&](Index j) { return own.mean_above(j, all.mean(j), all.mean_low(j)); };
-  all.mean = total([&](Index j) { return own.weight / all.weight * own.mean(j); });
-  const Vector<double> rest = total([&](Index j) { return own.weight / all.weight * gap(j); });
-  for (Index j = 0; j < cols; ++j) all.move_mean(j, rest(j));
-  all.squares = total([&](Index j) { return own.squares(j) + own.weight * gap(j) * gap(j); });
-  if (!all_finite(all.squares)) reject_overflow(call);
-  const Vector<double> marks = total([&](Index j) { return j == own.vanishing ? 1.0 : 0.0; });
-  for (Index j = 0; j < cols; ++j) all.vanishing = marks(j) > 0 ? j : all.vanishing;
-  return all;
-}
-
 }  // namespace lowdim::detail

@@ -26,7 +26,7 @@ class Data {
   LOWDIM_LAZY Data(const Input& x, const Input* y, const std::optional<Weights>& weights, const FitContext& context)
       : streams_{x.stream.get(), y != nullptr ? y->stream.get() : nullptr},
         moments_(x.moments),
-        sum_(x.sum),
+        ranks_(x.ranks),
         call_(&context) {
     if (y != nullptr && (moments_ != nullptr || y->moments != nullptr))
       context.fail<InvalidData>("two Moments lack the products of X with Y; give one PairedMoments");
@@ -42,10 +42,11 @@ class Data {
       rows_.y = y->rows.responses(streams_[0] != nullptr ? -1 : rows_.rows());
     const bool in_memory = !is_stream() && moments_ == nullptr;
     if (in_memory && y != nullptr) check_same_rows(rows_.rows(), rows_.y.rows(), context);
-    if (in_memory && !sum_) context.check_shape(rows_.rows(), x.cols);
-    if (y != nullptr && y_cols() == 0 && !sum_) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
+    if (in_memory && !is_shared()) context.check_shape(rows_.rows(), x.cols);
+    if (y != nullptr && y_cols() == 0 && !is_shared())
+      context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
     if (!weights) return;
-    roots_ = &keep(weights->roots(in_memory ? std::optional(rows_.rows()) : std::nullopt, context));
+    roots_ = &kept_.add(weights->roots(in_memory ? std::optional(rows_.rows()) : std::nullopt, context));
     if (in_memory) rows_ = rows_.weighted(roots_->data());
   }
 
@@ -54,17 +55,15 @@ class Data {
   [[nodiscard]] Index y_cols() const { return rows_.y.cols(); }
 
   /// This process's rows, weightless ones too. Batches know theirs after a pass, and moments have none.
-  [[nodiscard]] Index rows() const {
-    return is_stream() ? streams_[streams_[0] != nullptr ? 0 : 1]->rows : is_stacked_ ? rows_.cols() : rows_.rows();
-  }
+  [[nodiscard]] Index rows() const { return is_stream() ? stream().rows : is_stacked_ ? rows_.cols() : rows_.rows(); }
 
   [[nodiscard]] bool has_rows() const { return moments_ == nullptr; }
   [[nodiscard]] bool is_stream() const { return streams_[0] != nullptr || streams_[1] != nullptr; }
-  [[nodiscard]] bool is_shared() const { return static_cast<bool>(sum_); }
+  [[nodiscard]] bool is_shared() const { return ranks_ != nullptr; }
 
   /// All the rows, if they lie in this process's memory. Holes and the Gram matrix need that.
   [[nodiscard]] const Batch* whole() const {
-    return has_rows() && !is_stream() && !sum_ && !is_stacked_ ? &rows_ : nullptr;
+    return has_rows() && !is_stream() && !is_shared() && !is_stacked_ ? &rows_ : nullptr;
   }
 
   /// Whether X, or Y, was rounded to float before it was given.
@@ -78,13 +77,13 @@ class Data {
 
   /// Replaces sums over this process's rows by sums over all.
   void combine(double* sums, Index count) const {
-    if (sum_) sum_({sums, static_cast<std::size_t>(count)});
+    if (is_shared()) ranks_->sum({sums, static_cast<std::size_t>(count)});
   }
   void combine(Matrix<double>& sums) const { combine(sums.data(), sums.size()); }
 
   /// Visits the same rows on every call. A batch lives only as long as its visit.
   LOWDIM_LAZY void for_each_batch(Visitor visit) const {
-    if (is_stream()) return read_streams(visit);
+    if (is_stream()) return stream().in_step(plan(), visit);
     if (!is_stacked_) return rows_.rows() > 0 ? visit(rows_) : void();
     rows_.for_each_view([&](const MatrixView& view, Range place) { visit({view.transposed(), {}, place.start}); });
   }
@@ -113,14 +112,10 @@ class Data {
   /// Each column's mean and spread, of rows as they were given. It takes one pass, which proves every cell finite.
   LOWDIM_LAZY [[nodiscard]] ColumnSummary summary(const FitContext& context) const {
     context.tick("means", 0);
-    ColumnSummary found = has_rows() ? ColumnSummary() : moments_->columns();
-    if (has_rows()) {
-      for_each_batch([&](const Batch& batch) {
-        found = found.count == 0 ? summarize(batch, context) : join(found, summarize(batch, context), context);
-      });
-    }
-    if (found.count == 0) found = ColumnSummary::empty(cols());
-    if (sum_) found = join_ranks(found, sum_, context);
+    ColumnSummary found = is_stream()                            ? stream().summary(plan())
+                          : has_rows() || moments_->count() == 0 ? summarize(rows_, context)
+                                                                 : moments_->columns();
+    if (ranks_ != nullptr) found = ranks_->join(found, context);
     found.check_enough_rows(context);
     context.check_shape(found.count, x_cols());
     return found;
@@ -153,7 +148,7 @@ class Data {
   LOWDIM_LAZY [[nodiscard]] Data scaled(Vector<double> factors) const {
     Data result = *this;
     for (Index j = 0; j < cols(); ++j) factors(j) *= value_or(column(j).factor, 0, 1);
-    const double* all = result.keep(std::move(factors)).data();
+    const double* all = result.kept_.add(std::move(factors)).data();
     result.rows_ = rows_.with_each([&](const MatrixView& view, Range place) { return view.scaled(all + place.start); });
     return result;
   }
@@ -179,14 +174,10 @@ class Data {
 
   /// Batches in memory, as they are read now, unless they would outweigh the largest matrix that a fit may form.
   LOWDIM_LAZY [[nodiscard]] Data gathered() const {
-    if (!is_stream() || sum_ || volume(rows(), cols()) > volume(largest_dense_order, largest_dense_order)) return *this;
-    Matrix<double> all = allocate<double>(rows(), cols());
-    for_each_batch([&](const Batch& batch) {
-      batch.for_each_view(
-          [&](const MatrixView& view, Range place) { copy_to(view, &all(batch.start, place.start), rows()); });
-    });
+    if (!is_stream() || is_shared() || volume(rows(), cols()) > volume(largest_dense_order, largest_dense_order))
+      return *this;
     Data result(Batch{});
-    const MatrixView view = result.keep(std::move(all));
+    const MatrixView view = result.kept_.add(stream().gather(plan()));
     result.rows_ = {view.col_range({0, x_cols()}), view.col_range({x_cols(), y_cols()})};
     return result;
   }
@@ -204,7 +195,7 @@ class Data {
     });
     Data result = *this;
     result.streams_ = {};
-    result.moments_ = &result.keep(std::move(scatter));
+    result.moments_ = &result.kept_.add(std::move(scatter));
     return result;
   }
 
@@ -227,58 +218,22 @@ class Data {
   }
 
  private:
-  template <class Value>
-  const Value& keep(Value value) {
-    const auto held = std::make_shared<const Value>(std::move(value));
-    kept_.push_back(held);
-    return *held;
-  }
+  [[nodiscard]] RowStream::Plan plan() const { return {rows_, streams_, roots_, *call_}; }
+  [[nodiscard]] RowStream& stream() const { return *streams_[streams_[0] != nullptr ? 0 : 1]; }
 
   [[nodiscard]] Axis column(Index j) const {
     return j < x_cols() ? rows_.x.col_axis().part(j, 1) : rows_.y.col_axis().part(j - x_cols(), 1);
   }
 
-  /// The wider stream leads, and the other view is read in step.
-  LOWDIM_LAZY void read_streams(Visitor visit) const {
-    const bool y_leads = streams_[0] == nullptr || (streams_[1] != nullptr && y_cols() > x_cols());
-    RowStream& leader = *streams_[y_leads ? 1 : 0];
-    RowStream* follower = streams_[y_leads ? 0 : 1];
-    const MatrixView& other = y_leads ? rows_.x : rows_.y;
-    if (follower != nullptr) follower->rows_at({0, 0});
-    const Index others = follower != nullptr ? follower->rows : other.rows();
-    leader.pass([&](const MatrixView& lead, Index start) {
-      const Range range{start, lead.rows()};
-      if ((rows_.is_paired() && range.end() > others) || (roots_ != nullptr && range.end() > roots_->size())) return;
-      Batch batch{lead,
-                  follower != nullptr ? follower->rows_at(range)
-                  : rows_.is_paired() ? other.row_range(range)
-                                      : other,
-                  start};
-      if (y_leads) std::swap(batch.x, batch.y);
-      batch = batch.with_each([&](const MatrixView& view, Range place) {
-        const Axis like = column(place.start);
-        return view.shifted(like.shift, like.shift_low)
-            .scaled(like.factor)
-            .weighted(roots_ != nullptr ? roots_->data() + start : nullptr);
-      });
-      std::vector<std::shared_ptr<const void>> copies;
-      visit(batch.centred(copies));
-    });
-    if (rows_.is_paired()) check_same_rows(y_leads ? others : leader.rows, y_leads ? leader.rows : others, *call_);
-    if (roots_ != nullptr && roots_->size() != leader.rows)
-      call_->fail<InvalidData>("there are ", roots_->size(), " weights but the batches have ", leader.rows,
-                               " rows; give one for each");
-  }
-
   Batch rows_;  ///< A view that comes in batches or as moments has no rows here, only its width and how it is read.
   std::array<RowStream*, 2> streams_ = {};
   const Scatter* moments_ = nullptr;
-  SumOverRanks sum_ = {};
+  const OtherRanks* ranks_ = nullptr;
   const Call* call_ = nullptr;
   const Vector<double>* roots_ = nullptr;
   Index first_col_ = 0;      ///< Within the moments.
   bool is_stacked_ = false;  ///< It is the transpose of two views, which are then its two batches.
-  std::vector<std::shared_ptr<const void>> kept_;
+  Owners kept_;
 };
 
 }  // namespace lowdim::detail

@@ -11,8 +11,13 @@ namespace lowdim::detail {
 class RowStream;
 LOWDIM_LAZY std::shared_ptr<RowStream> open_stream(const Batches& batches);
 
-/// Replaces sums over this process's rows by sums over the rows of all processes.
-using SumOverRanks = FunctionRef<void(std::span<double>)>;
+struct ColumnSummary;
+
+/// The other processes that hold some of the rows.
+struct OtherRanks {
+  FunctionRef<void(std::span<double>)> sum;  ///< Replaces sums over this process's rows by sums over all.
+  FunctionRef<ColumnSummary(const ColumnSummary& own, const Call& call)> join;
+};
 
 /// The parameter of `fit`: a dense or sparse matrix, `Batches` or `Moments`, for the length of that call.
 struct Input {
@@ -21,7 +26,7 @@ struct Input {
   const Scatter* moments = nullptr;
   Index cols = 0;
   Index y_cols = 0;  ///< Of paired moments, after the `cols` of X.
-  SumOverRanks sum = {};
+  const OtherRanks* ranks = nullptr;
 
   template <class Matrix>
   requires DenseInput<Matrix> || SparseInput<Matrix> Input(const Matrix& matrix)

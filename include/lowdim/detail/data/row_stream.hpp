@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lowdim/detail/data/batch.hpp"
+#include "lowdim/detail/data/column_summary.hpp"
 
 namespace lowdim::detail {
 
@@ -12,7 +12,20 @@ class RowStream {
   RowStream& operator=(const RowStream&) = delete;
   virtual ~RowStream() = default;
 
-  /// Visits each batch that has rows, with the number of its first.
+  /// The views that are read together. One that has no stream lies in memory.
+  struct Plan {
+    const Batch& views;  ///< How each is centred and scaled, and the rows of one in memory.
+    std::array<RowStream*, 2> streams;
+    const Vector<double>* roots;  ///< Of the rows' weights, or null.
+    const Call& call;
+  };
+
+  /// One pass over all of a plan's views: batch by batch, summed up, or copied side by side.
+  virtual void in_step(const Plan& plan, FunctionRef<void(const Batch&)> visit) const = 0;
+  [[nodiscard]] virtual ColumnSummary summary(const Plan& plan) const = 0;
+  [[nodiscard]] virtual Matrix<double> gather(const Plan& plan) const = 0;
+
+  /// Visits each of this stream's batches that has rows, with the number of its first.
   virtual void pass(FunctionRef<void(const MatrixView& batch, Index start)> visit) = 0;
 
   /// Any rows, for reading in step with another stream. They are valid until the next call, and are fewer if it ends.

@@ -36,7 +36,7 @@ class Scatter {
     ColumnSummary joined = prepare_join(group, call);
     const Batch centred = batch.adjusted(group.mean.data(), group.mean_low.data(), nullptr);
     if (n_waiting_ + batch.rows() >= buffer_rows) {
-      std::vector<std::shared_ptr<const void>> copies;
+      Owners copies;
       centred.centred(copies).add_cross_products<double>(into(settled_));
     } else if (batch.rows() > 1) {
       centred.for_each_view([&](const MatrixView& view, Range place) {

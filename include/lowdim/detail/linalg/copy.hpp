@@ -7,7 +7,7 @@ namespace lowdim::detail {
 
 /// Writes what `from` reads as to a column-major buffer whose columns are `col_stride` apart.
 template <Real Scalar>
-void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
+LOWDIM_OUTLINE void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
   if (from.rows() == 0 || from.cols() == 0) return;  // `to` may be null.
   const Index lanes = tile_shape<Scalar>().lanes;
   if (from.cols() == 1 && from.rows() <= longest_line) return from.read_columns<Scalar>({to, 0, 0, lanes, false});
@@ -18,7 +18,7 @@ void copy_to(const MatrixView& from, Scalar* to, Index col_stride) {
 }
 
 template <Real Scalar>
-Matrix<Scalar> to_matrix(const MatrixView& from) {
+LOWDIM_OUTLINE Matrix<Scalar> to_matrix(const MatrixView& from) {
   Matrix<Scalar> copy(from.rows(), from.cols());
   copy_to(from, copy.data(), copy.rows());
   return copy;

@@ -71,34 +71,43 @@ struct ColumnSweepKernel {
 
 /// y += Aᵀx, for a column-major A.
 template <Real Scalar>
-void add_column_dots(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x, Scalar* y) {
+LOWDIM_OUTLINE void add_column_dots(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x,
+                                    Scalar* y) {
   dispatch<ColumnSweepKernel<Scalar, true, false>>(ColumnSweep<Scalar>{a, rows, cols, col_stride, x, y});
 }
 
 // Steps on contiguous values. Each is one Eigen expression for all its callers, since users pay to compile every other.
 template <Real Scalar>
-Scalar dot(const Scalar* x, const Scalar* y, Index count) {
+LOWDIM_OUTLINE Vector<Scalar> to_vector(const Scalar* x, Index count) {
+  Vector<Scalar> copy(count);
+  std::copy_n(x, count, copy.data());
+  return copy;
+}
+
+template <Real Scalar>
+LOWDIM_OUTLINE Scalar dot(const Scalar* x, const Scalar* y, Index count) {
   return Vector<Scalar>::Map(x, count).dot(Vector<Scalar>::Map(y, count));
 }
 
 template <Real Scalar>
-void scale_values(Scalar* x, Index count, Scalar factor) {
+LOWDIM_OUTLINE void scale_values(Scalar* x, Index count, Scalar factor) {
   Vector<Scalar>::Map(x, count) *= factor;
 }
 
 template <Real Scalar>
-Scalar largest_magnitude(const Scalar* x, Index count) {
+LOWDIM_OUTLINE Scalar largest_magnitude(const Scalar* x, Index count) {
   return Vector<Scalar>::Map(x, count).cwiseAbs().maxCoeff();
 }
 
 template <Real Scalar>
-void add_multiple(Scalar* y, Scalar factor, const Scalar* x, Index count) {
+LOWDIM_OUTLINE void add_multiple(Scalar* y, Scalar factor, const Scalar* x, Index count) {
   Vector<Scalar>::Map(y, count) += factor * Vector<Scalar>::Map(x, count);
 }
 
 /// y += Ax, for a column-major A.
 template <Real Scalar>
-void add_weighted_columns(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x, Scalar* y) {
+LOWDIM_OUTLINE void add_weighted_columns(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x,
+                                         Scalar* y) {
   dispatch<ColumnSweepKernel<Scalar, false, true>>(
       ColumnSweep<Scalar>{a, rows, cols, col_stride, nullptr, nullptr, x, y});
 }

@@ -232,13 +232,14 @@ class Product {
 
 /// C = alpha A B, with the arithmetic in `Scalar` whatever the views hold. C must not overlap A or B.
 template <Real Scalar, Real Out>
-void multiply(const Target<Out>& c, const MatrixView& a, const MatrixView& b, const ProductOptions& options = {}) {
+LOWDIM_OUTLINE void multiply(const Target<Out>& c, const MatrixView& a, const MatrixView& b,
+                             const ProductOptions& options = {}) {
   Product<Scalar, Out>(c, a.transposed(), b, false, options).run();
 }
 
 /// A B as a new matrix.
 template <Real Scalar, Real Out = Scalar>
-Matrix<Out> product(const MatrixView& a, const MatrixView& b) {
+LOWDIM_OUTLINE Matrix<Out> product(const MatrixView& a, const MatrixView& b) {
   Matrix<Out> c = allocate<Out>(a.rows(), b.cols());
   multiply<Scalar>(into(c), a, b);
   return c;
@@ -246,7 +247,7 @@ Matrix<Out> product(const MatrixView& a, const MatrixView& b) {
 
 /// The lower triangle of C = alpha AᵀA, at half the cost of `multiply`.
 template <Real Scalar, Real Out>
-void cross_product(const Target<Out>& c, const MatrixView& a, ProductOptions options = {}) {
+LOWDIM_OUTLINE void cross_product(const Target<Out>& c, const MatrixView& a, ProductOptions options = {}) {
   options.lower = true;
   Product<Scalar, Out>(c, a, a, true, options).run();
 }

@@ -60,7 +60,7 @@ class SparseMatrix final : public SparseStorage {
 
   /// Subtracting a shift after multiplying cancels if it is large beside the column's spread. Such a column is nearly
   /// full, so filling it in and centring it costs little. Tall data is also turned to rows, which one sweep serves.
-  [[nodiscard]] HeldView centred(const MatrixView& view) const override {
+  [[nodiscard]] MatrixView centred(const MatrixView& view, Owners& owners) const override {
     constexpr double most_loss = 16;  // Of the precision of a sum of squares: about one digit.
     const Axis& cols = view.col_axis();
     Vector<double> squares = Vector<double>::Zero(cols.size);
@@ -75,7 +75,7 @@ class SparseMatrix final : public SparseStorage {
     }
     const bool by_row = LineBlock(view).by_row;
     if (far_columns.empty() && (by_row || (view.rows() < view.cols() && LineBlock(view).has_whole_lines())))
-      return {view};
+      return view;
     const Compressed turned = by_row ? Compressed() : rows_of(view);
     const Index first = by_row ? view.row_axis().start : 0;
     const auto list = [&](const auto& add) {
@@ -93,9 +93,9 @@ class SparseMatrix final : public SparseStorage {
       }
     };
     for (const Index j : far_columns) shift(j) = 0;
-    HeldView copy = hold(far_columns.empty() ? turned : Compressed::from(view.rows(), cols.size, list), true, shift);
-    copy.view = copy.view.scaled(cols.factor).weighted(roots);
-    return copy;
+    const HeldView copy =
+        hold(far_columns.empty() ? turned : Compressed::from(view.rows(), cols.size, list), true, shift);
+    return owners.add(copy).view.scaled(cols.factor).weighted(roots);
   }
 
   void multiply(const SparseProduct& job) const override {

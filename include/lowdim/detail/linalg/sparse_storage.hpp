@@ -1,11 +1,11 @@
 #pragma once
 
+#include "lowdim/detail/base/owners.hpp"
 #include "lowdim/detail/linalg/read_lines.hpp"
 
 namespace lowdim::detail {
 
 class MatrixView;
-struct HeldView;
 struct SparseProduct;
 template <Real Scalar>
 struct Target;
@@ -30,7 +30,7 @@ class SparseStorage {
   virtual void add_sums(const MatrixView& view, double* sums, double* squares) const = 0;
 
   /// The same values in a form whose products lose no digits to the view's shifts. It is a copy only if it must be.
-  [[nodiscard]] virtual HeldView centred(const MatrixView& view) const = 0;
+  [[nodiscard]] virtual MatrixView centred(const MatrixView& view, Owners& owners) const = 0;
 
   /// These cost by the entries. They subtract the shifts after multiplying, so the view should be `centred`.
   virtual void multiply(const SparseProduct& job) const = 0;

@@ -79,7 +79,7 @@ class MatrixView {
     return view;
   }
 
-  [[nodiscard]] MatrixView block(Range rows, Range cols) const {
+  LOWDIM_OUTLINE [[nodiscard]] MatrixView block(Range rows, Range cols) const {
     MatrixView view = *this;
     view.data_ = address(rows.start, cols.start);
     view.rows_ = rows_.part(rows.start, rows.size);
@@ -137,7 +137,7 @@ class MatrixView {
 
   /// Reads each column as one line. There must be at most `longest_line` rows.
   template <Real Scalar>
-  void read_columns(const LineLayout<Scalar>& to) const {
+  LOWDIM_OUTLINE void read_columns(const LineLayout<Scalar>& to) const {
     if (type_->bytes == 0) return sparse()->read_columns(*this, to);
     if (type_->as_double == nullptr) return read_lines<double, Scalar>(data_, cols_, rows_, to);
     if constexpr (std::same_as<Scalar, float>) {

@@ -118,7 +118,7 @@ class BlockKrylov {
           lanczos.ritz_pairs(lanczos.is_full() ? std::max(count, (count + lanczos.size() - width) / 2)
                                                : std::min(lanczos.size(), count + 8));
       if (locked.values.size() == 0) largest_ = largest_magnitude(ritz.values.data(), ritz.values.size());
-      const Index resolved = count_resolved(ritz.values.head(count));
+      const Index resolved = std::min(count, count_resolved(ritz.values));
       Index good = 0;
       double excess = 1;
       for (Index i = 0; i < resolved; ++i) {
@@ -129,13 +129,13 @@ class BlockKrylov {
       }
       share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
       if (!later && (good == resolved || exhausted || lanczos.is_full())) later = lanczos.later_sums(ritz, count);
-      if (good == resolved) return {ritz.values.head(resolved), lanczos.vectors(ritz, resolved), *later};
+      if (good == resolved) return {to_vector(ritz.values.data(), resolved), lanczos.vectors(ritz, resolved), *later};
       const double left = iterations_left(ritz, resolved, width, excess);
       const double likely_left = left * optimism(ritz, resolved, width, step);
       slowness_ = std::max(1.0, (volume(step) + likely_left) / volume(usual_iterations(count)));
       if (exhausted || cost_of_steps(likely_left, lanczos.size(), count, width) > settings_.max_cost) {
         converged_ = false;
-        return {ritz.values.head(count), lanczos.vectors(ritz, count), later.value_or(PowerSums::Zero())};
+        return {to_vector(ritz.values.data(), count), lanczos.vectors(ritz, count), later.value_or(PowerSums{})};
       }
       if (lanczos.is_full()) lanczos.restart(ritz);
       // A check solves a dense problem, so the next waits for most of the steps that are expected, unless they cost

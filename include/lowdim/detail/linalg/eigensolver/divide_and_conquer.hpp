@@ -169,16 +169,13 @@ class DivideAndConquer {
     Vector<Scalar> grouped_z(count);
     Matrix<Scalar> old_vectors = allocate<Scalar>(part.size, count);
     parallel_ranges(count, 32, work, [&](Range range) {
-      Vector<Scalar> ratios(count);
-      Vector<Scalar> gaps(count);
       for (Index position = range.start; position < range.end(); ++position) {
         const Index i = order(position);
-        ratios = d.array() - d(i);
-        ratios(i) = 1;
-        gaps = origins.array() - d(i);  // Stored, here and below, so that -ffast-math cannot add the offset first.
-        ratios = (gaps + offsets).array() / ratios.array();
+        Scalar square = difference(origins(i), d(i)) + offsets(i);
+        for (Index j = 0; j < count; ++j)
+          square *= j == i ? 1 : (difference(origins(j), d(i)) + offsets(j)) / (d(j) - d(i));
         grouped_d(position) = d(i);
-        grouped_z(position) = std::copysign(std::sqrt(std::abs(ratios.prod())), z(i));
+        grouped_z(position) = std::copysign(std::sqrt(std::abs(square)), z(i));
         std::copy_n(&vectors_(part.start, pole(i).column), part.size, &old_vectors(0, position));
       }
     });
@@ -192,10 +189,10 @@ class DivideAndConquer {
       const Index size = std::min(width, count - start);
       parallel_ranges(size, 32, 100 * volume(count, size), [&](Range range) {
         for (Index j = range.start; j < range.end(); ++j) {
-          Eigen::Map<Eigen::Array<Scalar, Eigen::Dynamic, 1>> column(&rotation(0, j), count);
-          column = grouped_d.array() - origins(start + j);
-          column = grouped_z.array() / (column - offsets(start + j));
-          scale_values(column.data(), count, 1 / std::sqrt(dot(column.data(), column.data(), count)));
+          Scalar* column = &rotation(0, j);
+          for (Index i = 0; i < count; ++i)
+            column[i] = grouped_z(i) / (difference(grouped_d(i), origins(start + j)) - offsets(start + j));
+          scale_values(column, count, 1 / std::sqrt(dot(column, column, count)));
         }
       });
       const auto multiply_half = [&](Range rows, Range inner) {

@@ -6,15 +6,27 @@
 namespace lowdim::detail {
 
 /// Σ λ, Σ λ² and Σ λ³ over some eigenvalues.
-using PowerSums = Eigen::Array3d;
+struct PowerSums {
+  double first = 0;
+  double second = 0;
+  double third = 0;
 
-inline PowerSums powers_of(double value) { return {value, value * value, value * value * value}; }
+  /// Of one value.
+  static PowerSums of(double value) { return {value, value * value, value * value * value}; }
+
+  void operator+=(const PowerSums& other) { *this = {first + other.first, second + other.second, third + other.third}; }
+
+  /// With each value times `factor`.
+  [[nodiscard]] PowerSums scaled(double factor) const {
+    return {first * factor, second * factor * factor, third * factor * factor * factor};
+  }
+};
 
 /// Leading eigenvalues, largest first, and eigenvectors for the first so many of them.
 struct Eigenpairs {
   Vector<double> values;
   Matrix<double> vectors;
-  PowerSums later = PowerSums::Zero();  ///< An estimate for the eigenvalues that `values` lacks.
+  PowerSums later = {};  ///< An estimate for the eigenvalues that `values` lacks.
 };
 
 /// What arithmetic in one scalar can tell apart. All but `relative` are shares of the largest eigenvalue.

@@ -10,7 +10,7 @@
 namespace lowdim::detail {
 
 template <Real Scalar>
-Matrix<Scalar> identity(Index rows, Index cols) {
+LOWDIM_OUTLINE Matrix<Scalar> identity(Index rows, Index cols) {
   Matrix<Scalar> result = Matrix<Scalar>::Zero(rows, cols);
   for (Index j = 0; j < std::min(rows, cols); ++j) result(j, j) = 1;
   return result;

@@ -86,12 +86,12 @@ class Lanczos {
   /// counted as they are.
   LOWDIM_LAZY [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
     const double stretch = volume(room_) / volume(first_);
-    PowerSums sums = PowerSums::Zero();
+    PowerSums sums;
     Index known = count;
     for (; known < ritz.coordinates.cols(); ++known) {
       const double copies = stretch * dot(&ritz.coordinates(0, known), &ritz.coordinates(0, known), first_);
       if (copies > 3 || ritz.residual(known) > 0.02 * ritz.values(known)) break;
-      sums += powers_of(ritz.values(known));
+      sums += PowerSums::of(ritz.values(known));
     }
     const MatrixView leading = MatrixView(ritz.coordinates).col_range({0, known});
     Matrix<double> start = identity<double>(size_, first_);
@@ -104,7 +104,8 @@ class Lanczos {
     const auto trace = [&](const Matrix<double>& a, const Matrix<double>& b) {
       return stretch * dot(a.data(), b.data(), a.size());
     };
-    return sums + PowerSums(trace(start, once), trace(once, once), trace(once, twice));
+    sums += {trace(start, once), trace(once, once), trace(once, twice)};
+    return sums;
   }
 
   /// Shrinks the basis to the given pairs. H becomes their values, bordered by their residuals.
