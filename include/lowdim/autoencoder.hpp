@@ -1,14 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/autoencoder/fit.hpp"
 #include "lowdim/detail/model/estimator.hpp"
+#include "lowdim/neural.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -33,88 +26,48 @@ struct AutoencoderOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
+namespace detail {
+template <Real Scalar>
+struct AutoencoderState;
+}
+
 /// A neural encoder and decoder around a bottleneck, trained to reconstruct the rows.
 template <Real Scalar = double>
-class Autoencoder : public detail::Estimator<AutoencoderOptions, detail::AutoencoderState<Scalar>> {
-  using State = detail::AutoencoderState<Scalar>;
+class Autoencoder : public detail::Estimator<Scalar, AutoencoderOptions, detail::AutoencoderState> {
+  using Base = typename Autoencoder::Estimator;
 
  public:
   /// An unfitted model, with default options or the given ones.
   Autoencoder(detail::Defaults = {}) : Autoencoder(AutoencoderOptions{}) {}
-  explicit Autoencoder(AutoencoderOptions options) : Autoencoder::Estimator(std::move(options)) {}
+  explicit Autoencoder(AutoencoderOptions given) : Base("Autoencoder", std::move(given)) {}
 
-  /// Trains on the rows of X, which are samples, in any units.
-  template <DenseInput Data>
-  Autoencoder& fit(const Data& X) {
-    fit_rows("fit", detail::Input<Data>(X).view(), nullptr);
-    return *this;
-  }
+  /// Trains on the dense or sparse rows of X, which are samples, in any units.
+  Autoencoder& fit(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, false), *this; }
 
-  /// Fits, and returns `transform(X)`: N x L.
-  template <DenseInput Data>
-  Matrix<Scalar> fit_transform(const Data& X) {
-    Matrix<Scalar> codes;
-    fit_rows("fit_transform", detail::Input<Data>(X).view(), &codes);
-    return codes;
-  }
+  /// Fits, and returns `transform(X)`.
+  Matrix<Scalar> fit_transform(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, true); }
 
-  /// The codes of the rows of X: N x L.
-  template <DenseInput Data>
-  [[nodiscard]] Matrix<Scalar> transform(const Data& X) const {
-    return apply("transform", X, &State::n_features, &detail::Codec<Scalar>::encode);
-  }
-
-  /// The rows that the codes Z stand for, in the data's units: N x D.
-  template <DenseInput Data>
-  [[nodiscard]] Matrix<Scalar> inverse_transform(const Data& Z) const {
-    return apply("inverse_transform", Z, &State::n_components, &detail::Codec<Scalar>::decode);
-  }
+  using Base::transform;          ///< `(X)`: the codes of dense or sparse rows, N x L.
+  using Base::inverse_transform;  ///< `(Z)`: the rows that codes stand for, in the data's units.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
 
   /// The mean squared distance of a row from its reconstruction, in the data's units, whichever loss was trained on.
-  template <DenseInput Data>
-  [[nodiscard]] Scalar reconstruction_error(const Data& X) const {
-    return static_cast<Scalar>(
-        apply("reconstruction_error", X, &State::n_features, &detail::Codec<Scalar>::reconstruction_error));
+  [[nodiscard]] Scalar reconstruction_error(const detail::Rows& X) const;
+
+  [[nodiscard]] const TrainingHistory& history() const;  ///< The training and held-out loss of each epoch.
+
+  /// The same model in another scalar, such as one fitted in double to be served in float.
+  template <Real Other>
+  [[nodiscard]] Autoencoder<Other> cast() const {
+    return this->template converted<Autoencoder<Other>>();
   }
 
-  /// The training and held-out loss of each epoch.
-  [[nodiscard]] const TrainingHistory& history() const { return this->state("history").history; }
-
-  /// The layers, the best epoch's losses and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const Autoencoder& model) {
-    if (!model.is_fitted()) return out << "Autoencoder, not fitted\n";
-    const detail::Architecture& net = model.state("operator<<").codec.net;
-    const TrainingHistory& history = model.history();
-    out << "Autoencoder ";
-    for (Index l = 0; l <= net.layers(); ++l) out << detail::concat(l > 0 ? "-" : "", net.widths(l));
-    out << detail::concat(", ", net.hidden_activation, ", ", net.n_parameters(), " parameters\n",
-                          model.options().loss == Loss::bernoulli ? "Bernoulli loss" : "squared error",
-                          " of a row: ", history.training(history.best_epoch), " in training and ",
-                          history.held_out(history.best_epoch), " held out, after ", history.best_epoch + 1, " of ",
-                          history.training.size(), " epochs\n");
-    return out << model.report();
-  }
-
-  // A call that fits no other overload gets a short message from these.
-  void fit(detail::NotOneView, detail::Ignored = {});
-  void fit_transform(detail::NotOneView, detail::Ignored = {});
-  void transform(detail::NotRows) const;
-
- private:
-  template <class Data, class Method>
-  auto apply(std::string_view name, const Data& data, Index (State::*width)() const, Method method) const {
-    const detail::Call call = this->call(name);
-    const State& fitted = this->state(name);
-    const detail::ThreadScope threads(this->options().n_threads);
-    return (fitted.codec.*method)(detail::Input<Data>(data).samples((fitted.*width)(), call), call);
-  }
-
-  void fit_rows(std::string_view method, const detail::MatrixView& rows, Matrix<Scalar>* codes) {
-    detail::FitContext context(this->call(method), this->options());
-    this->conclude(detail::fit_autoencoder<Scalar>(rows, this->options(), context), context, [&](const State& fitted) {
-      if (codes != nullptr) *codes = fitted.codec.encode(rows, context);
-    });
-  }
+  /// As for every estimator. `<<` prints the layers, the best epoch's losses and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/autoencoder/autoencoder_definitions.hpp"
+#endif

@@ -7,9 +7,11 @@
 #error "Define LOWDIM_COMPILED for this file and for every other that includes lowdim"
 #endif
 
+#include "lowdim/detail/autoencoder/autoencoder_definitions.hpp"
 #include "lowdim/detail/data/batch_reader.hpp"
 #include "lowdim/detail/data/moments_definitions.hpp"
 #include "lowdim/detail/data/sparse_input.hpp"
+#include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
 
 namespace lowdim::detail {
@@ -39,3 +41,5 @@ LOWDIM_INSTANCES(detail::MomentsBase, );
 
 LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PCAOptions, lowdim::detail::PCAState);
 LOWDIM_MODEL(PCA, PCAState);
+LOWDIM_MODEL(KernelPCA, KernelPCAState);
+LOWDIM_MODEL(Autoencoder, AutoencoderState);

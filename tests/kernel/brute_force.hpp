@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "csv.hpp"
+#include "lowdim/detail/kernel_pca/formulas.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "support/catch.hpp"
 #include "support/oracles.hpp"

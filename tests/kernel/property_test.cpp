@@ -1,4 +1,8 @@
+#include <Eigen/SparseCore>
+
 #include "kernel/brute_force.hpp"
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/linalg/positive_definite.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/notes.hpp"
 
@@ -182,6 +186,59 @@ TEST_CASE("An unset gamma follows each kernel's own measure of size") {
   CHECK(std::abs(gamma(Polynomial{}) * X.squaredNorm() / 30 - 1) < 1e-12);
   CHECK(std::abs(gamma(Sigmoid{}) * X.squaredNorm() / 30 - 1) < 1e-12);
   CHECK(std::abs(gamma(Laplacian{}) * centred(X).colwise().norm().sum() / std::sqrt(29) - 1) < 1e-12);
+}
+
+TEST_CASE("Sparse rows give the kernel PCA of the same rows when dense") {
+  const MatrixXd X = normal(60, 7, 13).cwiseMax(0);
+  const Eigen::SparseMatrix<double> by_column = X.sparseView();
+  const Eigen::SparseMatrix<double, Eigen::RowMajor> by_row = by_column;
+  for (const KernelCase& kind : kernel_cases()) {
+    for (const Index landmarks : {20, 60}) {
+      CAPTURE(detail::describe_kernel(kind.kernel), landmarks);
+      KernelPCA<double> model({.n_components = 3, .kernel = kind.kernel, .n_landmarks = landmarks});
+      const MatrixXd Z = model.fit_transform(X);
+      CHECK(relative_distance(model.fit_transform(by_column), Z) < 1e-9);
+      CHECK(relative_distance(model.fit(by_row).transform(by_column), Z) < 1e-9);
+    }
+  }
+  const MatrixXd K = times(X, X.transpose());
+  KernelPCA<double> given({.n_components = 3, .kernel = Precomputed{}});
+  const MatrixXd Z = given.fit_transform(K);
+  CHECK(relative_distance(given.fit(K.sparseView()).transform(K.sparseView()), Z) < 1e-9);
+}
+
+TEST_CASE("A truncated kernel PCA is the fit with fewer components, and learns its own pre-images") {
+  const MatrixXd X = normal(50, 4, 14);
+  for (const Index landmarks : {20, 50}) {
+    const auto whole = KernelPCA<double>({.n_components = 6, .n_landmarks = landmarks}).fit(X);
+    const auto direct = KernelPCA<double>({.n_components = 2, .n_landmarks = landmarks}).fit(X);
+    CHECK(whole.inverse_transform(whole.transform(X)).cols() == 4);
+    const KernelPCA<double> cut = whole.truncated(2);
+    const MatrixXd Z = direct.transform(X);
+    CHECK(distance(cut.transform(X), Z) < 1e-10);
+    CHECK(distance(cut.inverse_transform(Z), direct.inverse_transform(Z)) < 1e-8);
+    CHECK(distance(cut.explained_variance(), direct.explained_variance()) < 1e-12);
+    CHECK(whole.truncated(VarianceFraction{0.3}).n_components() ==
+          select(whole.spectrum(), VarianceFraction{0.3}).n_components);
+    check_error<InvalidOption>([&] { return whole.truncated(7); }, {"7", "6"});
+  }
+}
+
+TEST_CASE("A cast kernel PCA keeps its gamma, and writes into memory of either order") {
+  const MatrixXd X = normal(50, 4, 15);
+  for (const Kernel& kernel : {Kernel(RBF{}), Kernel(Linear{}), Kernel(Cosine{})}) {
+    const auto model = KernelPCA<double>({.n_components = 3, .kernel = kernel}).fit(X);
+    KernelPCA<float> single = model.cast<float>();
+    single.set_n_threads(1);
+    CHECK(single.gamma() == model.gamma());
+    Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> Z;
+    single.transform_into(X, Z);
+    CHECK(relative_distance(Z, model.transform(X)) < 1e-6);
+    Eigen::MatrixXf wide = Eigen::MatrixXf::Zero(52, 5);
+    single.inverse_transform_into(Z, wide.bottomRightCorner(50, 4));
+    CHECK(relative_distance(wide.bottomRightCorner(50, 4), model.inverse_transform(Z)) < 1e-5);
+    CHECK((wide.topRows(2).isZero(0) && wide.col(0).isZero(0)));
+  }
 }
 
 }  // namespace

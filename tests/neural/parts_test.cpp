@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include "lowdim/autoencoder.hpp"
+#include "lowdim/detail/autoencoder/minibatches.hpp"
+#include "lowdim/detail/autoencoder/optimizer.hpp"
 #include "lowdim/pca.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/oracles.hpp"

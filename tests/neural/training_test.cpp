@@ -1,7 +1,9 @@
+#include <Eigen/SparseCore>
 #include <cmath>
 
 #include "csv.hpp"
 #include "lowdim/autoencoder.hpp"
+#include "lowdim/detail/base/random.hpp"
 #include "lowdim/pca.hpp"
 #include "support/catch.hpp"
 #include "support/notes.hpp"
@@ -160,6 +162,37 @@ TEST_CASE("The history's two losses are each a mean over their own rows") {
       Autoencoder<double>({.hidden = {8}, .epochs = 1, .learning_rate = 1e-12, .held_out_fraction = 0.25}).fit(X);
   const double pooled = 0.75 * model.history().training(0) + 0.25 * model.history().held_out(0);
   CHECK(std::abs(pooled / model.reconstruction_error(X) - 1) < 1e-8);
+}
+
+TEST_CASE("Sparse rows train the autoencoder of the same rows when dense") {
+  const MatrixXd X = normal(90, 7, 21).cwiseMax(0).cwiseMin(1);
+  const Eigen::SparseMatrix<double> by_column = X.sparseView();
+  const Eigen::SparseMatrix<double, Eigen::RowMajor> by_row = by_column;
+  for (const Loss loss : {Loss::squared_error, Loss::bernoulli}) {
+    Autoencoder<double> model({.n_components = 2, .hidden = {8}, .loss = loss, .epochs = 3});
+    const MatrixXd codes = model.fit_transform(X);
+    const double error = model.reconstruction_error(X);
+    CHECK(relative_distance(model.fit_transform(by_column), codes) < 1e-6);
+    CHECK(relative_distance(model.fit(by_row).transform(by_column), codes) < 1e-6);
+    CHECK(std::abs(model.reconstruction_error(by_row) / error - 1) < 1e-6);
+  }
+}
+
+TEST_CASE("A cast autoencoder keeps its history, and writes into memory of either order") {
+  const MatrixXd X = normal(500, 6, 22).array() + 3;
+  const auto model = Autoencoder<double>({.n_components = 2, .hidden = {8}, .epochs = 2}).fit(X);
+  Autoencoder<float> single = model.cast<float>();
+  single.set_n_threads(1);
+  CHECK(single.history().held_out == model.history().held_out);
+  Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> codes;
+  single.transform_into(X, codes);
+  CHECK(relative_distance(codes, model.transform(X)) < 1e-5);
+  Eigen::MatrixXf wide = Eigen::MatrixXf::Zero(502, 7);
+  single.inverse_transform_into(codes, wide.bottomRightCorner(500, 6));
+  CHECK(relative_distance(wide.bottomRightCorner(500, 6), model.inverse_transform(codes)) < 1e-5);
+  CHECK((wide.topRows(2).isZero(0) && wide.col(0).isZero(0)));
+  single.inverse_transform_into(codes, codes);
+  CHECK(distance(codes, wide.bottomRightCorner(500, 6)) == 0);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lowdim/detail/autoencoder/loss.hpp"
 #include "lowdim/detail/autoencoder/network.hpp"
 #include "lowdim/detail/covariance/decompose.hpp"
 
@@ -30,7 +29,7 @@ Vector<Scalar> random_parameters(const Architecture& net, Random& random) {
 }
 
 /// Since z = relu(z) - relu(-z), two units of each hidden layer can carry one score.
-inline bool can_carry_scores(const Architecture& net) {
+LOWDIM_LAZY bool can_carry_scores(const Architecture& net) {
   const Index middle = net.encoder().size;
   return net.hidden_activation == Activation::relu && middle > 1 &&
          net.widths.segment(1, middle - 1).minCoeff() >= 2 * net.widths(middle);
@@ -59,18 +58,11 @@ void start_as_pca(Vector<Scalar>& parameters, const Architecture& net, const Dec
   }
 }
 
-/// PCA within another fit: it reports progress there, but has its own report and default accuracy.
+/// PCA within another fit: it shares the seed and the progress callback, but has its own report and default accuracy.
 template <Real Scalar>
 Decomposition<Scalar> nested_pca(const MatrixView& rows, const Wanted& wanted, const FitContext& outer) {
-  const struct {
-    int n_threads;
-    ProgressCallback progress;
-  } options{0, [&](const Progress& progress) {
-              outer.tick(progress.stage, progress.fraction);
-              return true;
-            }};
-  FitContext context(outer, options);
-  return decompose<Scalar>(MatrixSource(rows), {}, wanted, context);
+  FitContext context(outer, outer);
+  return decompose<Scalar>(Data(Batch{rows}), {}, wanted, context);
 }
 
 /// `rows` are the data as given.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lowdim/detail/base/random.hpp"
-#include "lowdim/detail/linalg/view.hpp"
+#include "lowdim/detail/linalg/copy.hpp"
 
 namespace lowdim::detail {
 
@@ -17,7 +17,7 @@ namespace lowdim::detail {
 inline constexpr Index most_judged_rows = 10'000;
 
 /// Fisher and Yates's, because std::shuffle differs between libraries.
-inline void shuffle(std::vector<Index>& values, Random& random) {
+LOWDIM_LAZY void shuffle(std::vector<Index>& values, Random& random) {
   for (Index i = std::ssize(values); i > 1; --i) std::swap(values.data()[i - 1], values.data()[random.below(i)]);
 }
 

@@ -1,13 +1,56 @@
 #pragma once
 
-// Dense layers: their parameters, and samples' way forward and back through them.
+// Dense layers and their loss: the parameters, and samples' way forward and back.
 
+#include <limits>
 #include <vector>
 
-#include "lowdim/detail/autoencoder/activation.hpp"
 #include "lowdim/detail/linalg/product.hpp"
+#include "lowdim/detail/simd/elementwise.hpp"
+#include "lowdim/neural.hpp"
 
 namespace lowdim::detail {
+
+/// y = f(y), for `elementwise`.
+template <Real Scalar>
+struct Activate {
+  Scalar* values;
+  Activation activation;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    using Math = LaneMath<Scalar, Count>;
+    typename Math::Value y;
+    load_lanes(y, values + i);
+    if (activation == Activation::relu) Math::replace_if_negative(y, y, typename Math::Value{});
+    if (activation == Activation::tanh) Math::tanh(y);
+    if (activation == Activation::sigmoid) Math::sigmoid(y);
+    store_lanes(values + i, y);
+  }
+};
+
+/// The chain rule's step back through an activation: delta *= f'(z), given y = f(z).
+template <Real Scalar>
+struct MultiplyBySlope {
+  Scalar* deltas;
+  const Scalar* values;
+  Activation activation;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    using Math = LaneMath<Scalar, Count>;
+    typename Math::Value delta;
+    typename Math::Value y;
+    load_lanes(delta, deltas + i);
+    load_lanes(y, values + i);
+    if (activation == Activation::relu) {
+      Math::replace_if_negative(delta, y - std::numeric_limits<Scalar>::min(), typename Math::Value{});
+    }
+    if (activation == Activation::tanh) delta *= 1 - y * y;
+    if (activation == Activation::sigmoid) delta *= y - y * y;
+    store_lanes(deltas + i, delta);
+  }
+};
 
 /// An encoder and its mirror image. Layer l maps `widths(l)` values to `widths(l + 1)`. All parameters lie in one
 /// vector, layer by layer, each a column-major matrix whose last column is the bias.
@@ -40,7 +83,7 @@ struct Architecture {
     for (Index l = 0; l <= layer; ++l) range = {range.end(), widths(l + 1) * (widths(l) + 1)};
     return range;
   }
-  [[nodiscard]] Index n_parameters() const { return parameters(layers() - 1).end(); }
+  LOWDIM_LAZY [[nodiscard]] Index n_parameters() const { return parameters(layers() - 1).end(); }
 
   /// A layer's part of the parameters, or of their gradient.
   template <class Parameters>
@@ -112,6 +155,67 @@ class NetworkPass {
   Index capacity_;
   std::vector<Matrix<Scalar>> values_;
   Matrix<Scalar> deltas_;  ///< Two halves, for one layer's and the next's.
+};
+
+/// Adds one sample's losses to `sums`, and replaces its outputs by the loss's derivatives.
+template <Real Scalar>
+struct LossStep {
+  Scalar* outputs;
+  const Scalar* inputs;
+  Scalar* sums;
+  const Scalar* mean;  ///< Null for squared error. Else the outputs are logits, of x = mean + scale * input.
+  Scalar scale;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    using Math = LaneMath<Scalar, Count>;
+    typename Math::Value z;
+    typename Math::Value x;
+    typename Math::Value sum;
+    load_lanes(z, outputs + i);
+    load_lanes(x, inputs + i);
+    load_lanes(sum, sums + i);
+    if (mean == nullptr) {
+      z -= x;
+      sum += z * z;
+      z += z;
+    } else {
+      typename Math::Value term;
+      load_lanes(term, mean + i);
+      x = term + scale * x;
+      term = z;
+      Math::softplus(term);
+      sum += term - x * z;
+      Math::sigmoid(z);
+      z -= x;
+    }
+    store_lanes(sums + i, sum);
+    store_lanes(outputs + i, z);
+  }
+};
+
+/// The loss of a network whose inputs are (x - mean) / scale.
+template <Real Scalar>
+struct ReconstructionLoss {
+  Loss loss;
+  Vector<Scalar> mean;
+  double scale;
+  std::vector<Index> ignored = {};  ///< Outputs that lose nothing: under squared error, those of constant columns.
+
+  /// Returns the summed loss of samples, which are columns, and leaves its derivatives in `outputs`. Squared error is
+  /// in units of scale².
+  [[nodiscard]] double differentiate(const Target<Scalar>& outputs, const Target<Scalar>& inputs) const {
+    Vector<Scalar> sums = Vector<Scalar>::Zero(outputs.rows);
+    for (Index j = 0; j < outputs.cols; ++j) {
+      for (const Index i : ignored) outputs(i, j) = inputs(i, j);
+      elementwise<Scalar>(
+          outputs.rows, LossStep<Scalar>{&outputs(0, j), &inputs(0, j), sums.data(),
+                                         loss == Loss::bernoulli ? mean.data() : nullptr, static_cast<Scalar>(scale)});
+    }
+    double total = 0;
+    for (const Scalar sum : sums) total += sum;
+    return total;
+  }
 };
 
 }  // namespace lowdim::detail

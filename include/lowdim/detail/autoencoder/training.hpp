@@ -7,23 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "lowdim/detail/autoencoder/adam.hpp"
-#include "lowdim/detail/autoencoder/loss.hpp"
 #include "lowdim/detail/autoencoder/minibatches.hpp"
-#include "lowdim/detail/autoencoder/schedule.hpp"
+#include "lowdim/detail/autoencoder/optimizer.hpp"
 #include "lowdim/detail/base/fit_context.hpp"
 #include "lowdim/detail/linalg/eigensolver/cost.hpp"
 
-namespace lowdim {
-
-/// The mean loss of a row, epoch by epoch: a squared distance in the data's units, or Bernoulli's in nats.
-struct TrainingHistory {
-  Vector<double> training = {};  ///< Over the epoch's batches, each before its step.
-  Vector<double> held_out = {};  ///< After the epoch. If no rows are held out, it is of up to 10,000 training rows.
-  Index best_epoch = 0;          ///< The one whose weights the model has, counted from 0.
-};
-
-namespace detail {
+namespace lowdim::detail {
 
 struct TrainingSettings {
   std::optional<Index> epochs;
@@ -31,7 +20,7 @@ struct TrainingSettings {
   double learning_rate;
   double held_out_fraction;
 
-  void check(const Call& call) const {
+  LOWDIM_LAZY void check(const Call& call) const {
     if (epochs && *epochs < 1) call.fail<InvalidOption>("epochs is ", *epochs, "; it must be at least 1, or unset");
     if (batch_size && *batch_size < 1)
       call.fail<InvalidOption>("batch_size is ", *batch_size, "; it must be at least 1, or unset");
@@ -149,5 +138,4 @@ class Trainer {
   Vector<Scalar> gradient_;
 };
 
-}  // namespace detail
-}  // namespace lowdim
+}  // namespace lowdim::detail

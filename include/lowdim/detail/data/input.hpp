@@ -31,6 +31,7 @@ struct Input {
   template <class Matrix>
   requires DenseInput<Matrix> || SparseInput<Matrix> Input(const Matrix& matrix)
       : rows(matrix), cols(rows.view().cols()) {}
+  explicit Input(const Rows& given) : rows(given), cols(rows.view().cols()) {}
   template <std::same_as<Batches> Lazy>
   Input(const Lazy& batches) : stream(open_stream<std::void_t<Lazy>>(batches)), cols(batches.n_features()) {}
   template <Real Any>

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lowdim/detail/data/standardization.hpp"
+#include "lowdim/detail/data/bad_cells.hpp"
 #include "lowdim/detail/kernel_pca/distances.hpp"
 #include "lowdim/detail/kernel_pca/formulas.hpp"
-#include "lowdim/detail/model/affine_map.hpp"
-#include "lowdim/kernels.hpp"
+#include "lowdim/detail/linalg/finish.hpp"
 
 namespace lowdim::detail {
 
@@ -22,14 +21,16 @@ struct KernelPoints {
   [[nodiscard]] Index size() const { return coordinates.cols(); }
 
   /// The columns as the kernel takes them.
-  [[nodiscard]] MatrixView view() const { return MatrixView(coordinates).scaled(data_or_null(inverse_lengths)); }
+  LOWDIM_LAZY [[nodiscard]] MatrixView view() const {
+    return MatrixView(coordinates).scaled(data_or_null(inverse_lengths));
+  }
 
-  void read(const MatrixView& rows) {
+  LOWDIM_LAZY void read(const MatrixView& rows) {
     if (coordinates.size() != rows.rows() * rows.cols()) coordinates = allocate<double>(rows.cols(), rows.rows());
     copy_to(rows.transposed(), coordinates.data(), rows.cols());
   }
 
-  void measure(const Kernel& kernel) {
+  LOWDIM_LAZY void measure(const Kernel& kernel) {
     resize_safely(squares, size());
     parallel_ranges(size(), 256, work_per_value * volume(coordinates.size()), [&](Range range) {
       for (Index j = range.start; j < range.end(); ++j) {
@@ -54,8 +55,9 @@ struct KernelBasis {
   KernelPoints points = {};    ///< None for a precomputed kernel.
 
   /// The lower triangle of the M x M kernel matrix.
-  [[nodiscard]] Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
     const Index size = points.size();
+    // A band of columns takes under a second between ticks. The formula costs about as much as 30 more features.
     const double band_work = is_one_of<KernelFunction>(kernel) ? 1e8 : 4e10;
     const auto width = static_cast<Index>(std::max(192.0, band_work / volume(size, points.coordinates.rows() + 30)));
     Matrix<double> lower = allocate<double>(size, size);
@@ -69,8 +71,8 @@ struct KernelBasis {
   }
 
   /// Visits the kernel values of `rows` against the points, a block of rows at a time. Throws for a bad cell.
-  void for_each_block(const MatrixView& rows, const Call& call, BlockVisitor visit) const {
-    constexpr Index block_values = Index{1} << 22;
+  LOWDIM_LAZY void for_each_block(const MatrixView& rows, const Call& call, BlockVisitor visit) const {
+    constexpr Index block_values = Index{1} << 22;  // 32 MB.
     const Index most = std::clamp<Index>(block_values / std::max(points.size(), rows.cols()), 16, 2048);
     const Index blocks = ceil_div(rows.rows(), most);
     if (blocks == 0) return;
@@ -110,14 +112,15 @@ struct KernelBasis {
   }
 
   /// Explains results that are not finite although the rows are.
-  [[noreturn]] void reject_values(const Call& call) const {
+  LOWDIM_LAZY [[noreturn]] void reject_values(const Call& call) const {
     call.fail<InvalidData>("the kernel (", describe_kernel(kernel), ") gives a value that is too large or is NaN; ",
                            is_one_of<KernelFunction>(kernel) ? "make it return finite numbers" : "rescale the data");
   }
 
  private:
   /// out(i, j) = k(point own.start + i, other point theirs.start + j).
-  void evaluate(const Target<double>& out, Range own, const KernelPoints& others, Range theirs, bool lower) const {
+  LOWDIM_LAZY void evaluate(const Target<double>& out, Range own, const KernelPoints& others, Range theirs,
+                            bool lower) const {
     if (const auto* function = std::get_if<KernelFunction>(&kernel)) {
       Vector<double> x;
       Vector<double> y;

@@ -1,10 +1,64 @@
 #pragma once
 
-// Steps for `elementwise` that turn a line of inner products or distances into kernel values.
+// What each kernel is, and the steps for `elementwise` that turn inner products or distances into its values.
 
+#include <string>
+
+#include "lowdim/detail/base/call.hpp"
+#include "lowdim/detail/base/finite.hpp"
 #include "lowdim/detail/simd/elementwise.hpp"
+#include "lowdim/kernels.hpp"
 
 namespace lowdim::detail {
+
+template <class... Kinds>
+bool is_one_of(const Kernel& kernel) {
+  return (std::holds_alternative<Kinds>(kernel) || ...);
+}
+
+/// The field `gamma` of a `Kernel`, const or not, or null if it has none.
+auto* gamma_of(auto& kernel) {
+  if (auto* kind = std::get_if<Polynomial>(&kernel)) return &kind->gamma;
+  if (auto* kind = std::get_if<Sigmoid>(&kernel)) return &kind->gamma;
+  if (auto* kind = std::get_if<Laplacian>(&kernel)) return &kind->gamma;
+  return is_one_of<RBF>(kernel) ? &std::get<RBF>(kernel).gamma : nullptr;
+}
+
+/// Zero for a kernel that has none.
+inline double coef0_of(const Kernel& kernel) {
+  if (const auto* polynomial = std::get_if<Polynomial>(&kernel)) return polynomial->coef0;
+  return is_one_of<Sigmoid>(kernel) ? std::get<Sigmoid>(kernel).coef0 : 0;
+}
+
+/// Whether its matrices can have negative eigenvalues.
+inline bool may_be_indefinite(const Kernel& kernel) {
+  return is_one_of<Sigmoid, Precomputed, KernelFunction>(kernel) || coef0_of(kernel) < 0;
+}
+
+LOWDIM_LAZY void check_kernel(const Kernel& kernel, const Call& call) {
+  const auto* gamma = gamma_of(kernel);
+  if (gamma != nullptr && *gamma && !(is_finite(**gamma) && **gamma > 0)) {
+    call.fail<InvalidOption>("gamma is ", **gamma, "; give a positive number, or leave it unset");
+  }
+  if (!is_finite(coef0_of(kernel))) call.fail<InvalidOption>("coef0 is ", coef0_of(kernel), "; give a finite number");
+  if (const auto* polynomial = std::get_if<Polynomial>(&kernel); polynomial != nullptr && polynomial->degree < 1) {
+    call.fail<InvalidOption>("degree is ", polynomial->degree, "; it must be at least 1");
+  }
+  if (const auto* function = std::get_if<KernelFunction>(&kernel); function != nullptr && !*function) {
+    call.fail<InvalidOption>("kernel is an empty function; give a callable, or one of the listed kernels");
+  }
+}
+
+/// Such as "RBF, gamma 0.5".
+LOWDIM_LAZY std::string describe_kernel(const Kernel& kernel) {
+  constexpr const char* names[] = {"RBF",       "linear", "polynomial",  "sigmoid",
+                                   "Laplacian", "cosine", "precomputed", "callable"};
+  std::string text = names[kernel.index()];
+  if (const auto* polynomial = std::get_if<Polynomial>(&kernel)) text += concat(", degree ", polynomial->degree);
+  if (const auto* gamma = gamma_of(kernel); gamma != nullptr && *gamma) text += concat(", gamma ", **gamma);
+  if (is_one_of<Polynomial, Sigmoid>(kernel)) text += concat(", coef0 ", coef0_of(kernel));
+  return text;
+}
 
 /// exp(-gamma d) - 1. If there are `squares`, the values are x · y and d = ‖x‖² + ‖y‖² - 2 x · y; else they are d.
 struct DecayFormula {

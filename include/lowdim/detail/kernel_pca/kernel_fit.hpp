@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/data/standardization.hpp"
 #include "lowdim/detail/kernel_pca/basis.hpp"
-#include "lowdim/detail/kernel_pca/components.hpp"
+#include "lowdim/detail/kernel_pca/kernel_eigenpairs.hpp"
 #include "lowdim/detail/linalg/eigensolver/signs.hpp"
 
 namespace lowdim::detail {
@@ -22,18 +22,11 @@ struct KernelModel {
   Vector<double> means = {};         ///< Of k(x) over the training rows.
   Matrix<double> coefficients = {};  ///< M x L.
   Spectrum spectrum = {};
-
-  template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> scores(const MatrixView& rows, const Call& call) const {
-    Matrix<Scalar> result = allocate<Scalar>(rows.rows(), coefficients.cols());
-    basis.map_rows(into(result), rows, means.data(), coefficients, nullptr, call);
-    return result;
-  }
 };
 
 /// The basis of all the rows, or of `count` drawn without replacement, with the kernel's gamma filled in.
-inline KernelBasis choose_basis(const MatrixView& rows, const Kernel& kernel, Index count, FitContext& context) {
-  ColumnSummary summary = summarize_columns(MatrixSource(rows), context);
+LOWDIM_LAZY KernelBasis choose_basis(const MatrixView& rows, const Kernel& kernel, Index count, FitContext& context) {
+  ColumnSummary summary = Data(Batch{rows}).summary(context);
   const double n = volume(rows.rows());
   const double deviations = (summary.squares / (n - 1)).cwiseSqrt().sum();
   Standardization data = standardization_for<double>(std::move(summary), {}, context);
@@ -61,7 +54,7 @@ inline KernelBasis choose_basis(const MatrixView& rows, const Kernel& kernel, In
 }
 
 /// A copy of the user's kernel matrix, once it is known to be one.
-inline Matrix<double> precomputed_matrix(const MatrixView& input, const Call& call) {
+LOWDIM_LAZY Matrix<double> precomputed_matrix(const MatrixView& input, const Call& call) {
   Matrix<double> matrix = to_matrix<double>(input);
   if (!all_finite(matrix)) reject_bad_cells(input, call);
   const double tolerance = 1e-4 * matrix.cwiseAbs().maxCoeff();
@@ -80,9 +73,10 @@ inline Matrix<double> precomputed_matrix(const MatrixView& input, const Call& ca
 }
 
 /// Sets the model's means from the kernel matrix of its basis, and returns that matrix centred.
-inline ScaledMatrix centred_kernel(KernelModel& model, const MatrixView& rows, FitContext& context) {
+LOWDIM_LAZY ScaledMatrix centred_kernel(KernelModel& model, const MatrixView& rows, FitContext& context) {
   const bool given = is_one_of<Precomputed>(model.basis.kernel);
   const auto tick = [&](double fraction) { context.tick("kernel", fraction); };
+  if (given) tick(0);
   Matrix<double> lower = given ? precomputed_matrix(rows, context) : model.basis.lower_matrix(tick);
   model.means = symmetric_means(lower);
   if (!all_finite(model.means)) model.basis.reject_values(context);
@@ -92,14 +86,14 @@ inline ScaledMatrix centred_kernel(KernelModel& model, const MatrixView& rows, F
 }
 
 /// Eigenvectors U of a centred kernel matrix become U Λ^(-1/2), the coefficients of unit directions in feature space.
-inline void to_coefficients(Matrix<double>& vectors, const Vector<double>& values, double unit) {
+LOWDIM_LAZY void to_coefficients(Matrix<double>& vectors, const Vector<double>& values, double unit) {
   for (Index j = 0; j < vectors.cols(); ++j) {
     vectors.col(j).array() -= vectors.col(j).mean();
     vectors.col(j) /= std::sqrt(values(j)) * std::sqrt(unit);
   }
 }
 
-inline void keep_components(KernelModel& model, KernelComponents found) {
+LOWDIM_LAZY void keep_components(KernelModel& model, KernelComponents found) {
   const Index rank = found.vectors.cols();
   model.coefficients = std::move(found.vectors);
   model.coefficients.conservativeResize(Eigen::NoChange, found.count);
@@ -108,7 +102,7 @@ inline void keep_components(KernelModel& model, KernelComponents found) {
 }
 
 /// The sign rule for training scores that are seen a block at a time.
-inline void fix_signs_by_scores(KernelModel& model, const MatrixView& rows, FitContext& context) {
+LOWDIM_LAZY void fix_signs_by_scores(KernelModel& model, const MatrixView& rows, FitContext& context) {
   Vector<double> leaders = Vector<double>::Zero(model.coefficients.cols());
   model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
     context.tick("signs", volume(block.start) / volume(rows.rows()));
@@ -127,8 +121,8 @@ inline void fix_signs_by_scores(KernelModel& model, const MatrixView& rows, FitC
 
 /// PCA of the rows' projections on the landmarks' affine span in feature space. With P the coefficients of an
 /// orthonormal basis of that span, their scatter is Pᵀ S P, where S is the scatter of k(x), summed block by block.
-inline void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, const MatrixView& rows, KernelRequest request,
-                             FitContext& context) {
+LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, const MatrixView& rows,
+                                  KernelRequest request, FitContext& context) {
   const auto tick = [&](double fraction) { context.tick("landmarks", fraction); };
   const SymmetricEigensolver<double> solver(std::move(landmarks.lower), tick);
   const double largest = solver.values()(0);
@@ -169,8 +163,8 @@ inline void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, const M
 }
 
 /// How many points the basis will have. Throws if that is too many for their kernel matrix.
-inline Index basis_size(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
-                        const Call& call) {
+LOWDIM_LAZY Index basis_size(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
+                             const Call& call) {
   if (is_one_of<Precomputed>(kernel)) {
     if (rows.rows() != rows.cols()) {
       call.fail<InvalidData>("the precomputed kernel is ", rows.rows(), " x ", rows.cols(), "; it must be N x N");
@@ -190,17 +184,15 @@ inline Index basis_size(const MatrixView& rows, const Kernel& kernel, std::optio
   return size;
 }
 
-inline KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
-                                    const Wanted& wanted, FitContext& context) {
+LOWDIM_LAZY KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
+                                         const Wanted& wanted, FitContext& context) {
   check_kernel(kernel, context);
   context.check_solver({Solver::gram, Solver::iterative});
-  context.check_shape(rows.rows(), rows.cols());
   const Index size = basis_size(rows, kernel, landmarks, context);
   const KernelRequest request{wanted, rows.rows(), size,
                               is_one_of<Linear>(kernel) ? std::min(size - 1, rows.cols()) : size - 1,
                               may_be_indefinite(kernel)};
   if (wanted.count != 0) request.check(wanted.count, "n_components is ", context);
-  context.tick("means", 0);
   KernelModel model{is_one_of<Precomputed>(kernel) ? KernelBasis{kernel} : choose_basis(rows, kernel, size, context)};
   ScaledMatrix centred = centred_kernel(model, rows, context);
   if (size < rows.rows()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The centred kernel matrix, and the eigenpairs of a symmetric matrix that is stored as a triangle.
+// From a kernel matrix, stored as its lower triangle, to the components that the user asked for.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lowdim/detail/linalg/eigensolver/leading_eigenpairs.hpp"
+#include "lowdim/spectrum.hpp"
 
 namespace lowdim::detail {
 
@@ -16,7 +17,7 @@ namespace lowdim::detail {
 inline constexpr Index triangle_tile = 240;
 
 /// Makes the diagonal tiles of a lower triangle whole, as `multiply_symmetric` needs them.
-inline void mirror_diagonal_tiles(Matrix<double>& lower) {
+LOWDIM_LAZY void mirror_diagonal_tiles(Matrix<double>& lower) {
   const Index n = lower.rows();
   parallel_ranges(n, triangle_tile, work_per_value * volume(n, triangle_tile), [&](Range tile) {
     for (Index j = tile.start; j < tile.end(); ++j) {
@@ -26,7 +27,7 @@ inline void mirror_diagonal_tiles(Matrix<double>& lower) {
 }
 
 /// alpha S V, reading S's lower triangle from memory once.
-inline Matrix<double> multiply_symmetric(const Matrix<double>& lower, const MatrixView& v, double alpha) {
+LOWDIM_LAZY Matrix<double> multiply_symmetric(const Matrix<double>& lower, const MatrixView& v, double alpha) {
   const Index n = lower.rows();
   const Index tiles = ceil_div(n, triangle_tile);
   const Index parts = std::min(tiles, threads_for(product_cost(volume(n, n), v.cols())));
@@ -59,14 +60,14 @@ struct ScaledMatrix {
 };
 
 /// Each column's mean, of a symmetric matrix given by its lower triangle.
-inline Vector<double> symmetric_means(Matrix<double>& lower) {
+LOWDIM_LAZY Vector<double> symmetric_means(Matrix<double>& lower) {
   mirror_diagonal_tiles(lower);
   const Vector<double> ones = Vector<double>::Ones(lower.rows());
   return multiply_symmetric(lower, ones, 1) / volume(lower.rows());
 }
 
 /// K - 1K - K1 + 1K1, where 1 has every entry 1 / N. `epsilon` is the relative rounding of K's entries.
-inline ScaledMatrix centre_matrix(Matrix<double> lower, const Vector<double>& means, double epsilon) {
+LOWDIM_LAZY ScaledMatrix centre_matrix(Matrix<double> lower, const Vector<double>& means, double epsilon) {
   const Index n = lower.rows();
   const double size = (lower.diagonal() / volume(n)).cwiseAbs().sum() + means.cwiseAbs().maxCoeff();
   const double factor = unit_scale(size);
@@ -89,8 +90,8 @@ struct KernelEigenpairs : Eigenpairs {
 };
 
 /// Iterates, and returns no values if that is to give way to the dense solver.
-inline KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded needed, bool indefinite,
-                                            FitContext& context) {
+LOWDIM_LAZY KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded needed, bool indefinite,
+                                                 FitContext& context) {
   const Index n = lower.rows();
   const bool forced = context.solver == Solver::iterative;
   const std::optional<double> budget = forced ? std::numeric_limits<double>::max() : attempt_budget(n, needed({}));
@@ -129,8 +130,8 @@ inline KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded n
 }
 
 /// By the context's solver. `indefinite` asks iteration to look for the lowest value too.
-inline KernelEigenpairs triangle_eigenpairs(Matrix<double> lower, PairsNeeded needed, bool indefinite,
-                                            FitContext& context) {
+LOWDIM_LAZY KernelEigenpairs triangle_eigenpairs(Matrix<double> lower, PairsNeeded needed, bool indefinite,
+                                                 FitContext& context) {
   if (context.solver != Solver::gram) {
     KernelEigenpairs pairs = iterate_on_triangle(lower, needed, indefinite, context);
     if (pairs.values.size() > 0) return pairs;
@@ -140,6 +141,75 @@ inline KernelEigenpairs triangle_eigenpairs(Matrix<double> lower, PairsNeeded ne
   const SymmetricEigensolver<double> solver(std::move(lower), tick);
   const Vector<double>& values = solver.values();
   return {{values, solver.vectors(needed(values))}, values.minCoeff(), values.cwiseMax(0).sum()};
+}
+
+/// What a kernel fit is asked for.
+struct KernelRequest {
+  Wanted wanted;
+  Index n_samples;
+  Index n_points;   ///< The rows or landmarks whose span the components lie in.
+  Index dimension;  ///< Of the feature space, as far as those points span it.
+  bool indefinite;  ///< Whether negative eigenvalues are possible.
+
+  LOWDIM_LAZY void check(Index count, const char* what, const Call& call) const {
+    if (count >= 1 && count < n_points) return;
+    call.fail<InvalidOption>(what, count, ", but ", n_points, n_points < n_samples ? " landmarks" : " rows",
+                             " allow 1 to ", n_points - 1);
+  }
+};
+
+struct KernelComponents {
+  Matrix<double> vectors;  ///< The eigenvectors of the kept components that have variance.
+  Spectrum spectrum;
+  Index count;  ///< Of the kept components, with or without variance.
+};
+
+LOWDIM_LAZY void note_negative_eigenvalue(double lowest, double largest, double noise, FitContext& context) {
+  if (lowest >= -std::max(noise, 1e-10 * largest)) return;
+  context.note(Note::Kind::negative_eigenvalues, 0,
+               concat("the kernel matrix has negative eigenvalues",
+                      largest > noise ? concat(", down to ", lowest / largest, " times the largest") : "",
+                      "; only its positive part is used"));
+}
+
+/// The leading eigenpairs of `matrix`, which is N - 1 times a covariance in feature space, or its Gram matrix.
+LOWDIM_LAZY KernelComponents kernel_components(ScaledMatrix matrix, const KernelRequest& request, FitContext& context) {
+  const Wanted& wanted = request.wanted;
+  const Index most = std::min(request.dimension, matrix.lower.rows());
+  const double unit = matrix.unit / volume(request.n_samples - 1);
+  double total = matrix.lower.trace();
+  const auto spectrum_of = [&](const Vector<double>& eigenvalues) {
+    const Index size = std::min(eigenvalues.size(), most);
+    const double floor = size > 0 ? std::max(matrix.noise, precision_of<double>.rounding * eigenvalues(0)) : 0;
+    const Index rank = count_above(eigenvalues.head(size), floor);
+    Spectrum spectrum{.values = Vector<double>::Zero(rank < size || size == most ? request.dimension : size),
+                      .n_samples = request.n_samples,
+                      .n_features = request.dimension,
+                      .complete = rank < size || size == most};
+    spectrum.values.head(rank) = unit * eigenvalues.head(rank);
+    spectrum.total_variance = std::max(spectrum.values.sum(), spectrum.complete ? 0 : unit * total);
+    return spectrum;
+  };
+  const auto needed = [&](const Vector<double>& known) {
+    Index count = wanted.count > 0 ? wanted.count : most;
+    // The trace is the total variance only if no eigenvalue is negative.
+    if (wanted.values_needed && !request.indefinite) count = wanted.values_needed(spectrum_of(known));
+    return std::clamp<Index>(count, 1, most);
+  };
+  KernelEigenpairs pairs = triangle_eigenpairs(std::move(matrix.lower), needed, request.indefinite, context);
+  if (request.indefinite) note_negative_eigenvalue(pairs.lowest, pairs.values(0), matrix.noise, context);
+  total = pairs.total;
+
+  Spectrum spectrum = spectrum_of(pairs.values);
+  Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, spectrum.rank());
+  if (wanted.choose) request.check(count = wanted.choose(spectrum), "the rule for n_components chose ", context);
+  const Index rank = std::min({count, spectrum.rank(), pairs.vectors.cols()});
+  if (rank < count) {
+    context.note(Note::Kind::lost_rank, rank,
+                 concat("the centred kernel matrix has ", rank, " positive eigenvalues, so later components are zero"));
+  }
+  pairs.vectors.conservativeResize(Eigen::NoChange, rank);
+  return {std::move(pairs.vectors), std::move(spectrum), count};
 }
 
 }  // namespace lowdim::detail
