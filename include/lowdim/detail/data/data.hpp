@@ -19,8 +19,9 @@ class Data {
  public:
   using Visitor = FunctionRef<void(const Batch&)>;
 
-  /// Rows in memory.
-  explicit Data(const Batch& rows) : rows_(rows) {}
+  /// Rows in memory, and whatever had to be made for them to point into.
+  explicit Data(const Batch& rows, std::vector<std::shared_ptr<const void>> owners = {})
+      : rows_(rows), kept_(std::move(owners)) {}
 
   /// What `fit` was given. `y` is null for one view, and for paired moments.
   LOWDIM_LAZY Data(const Input& x, const Input* y, const std::optional<Weights>& weights, const FitContext& context)
@@ -185,9 +186,9 @@ class Data {
   /// Batches as their moments, in one pass, if they are narrow and the fit would form those anyway.
   LOWDIM_LAZY [[nodiscard]] Data read_once(const FitContext& context) const {
     constexpr Index widest = 2048;  // 32 MB, which decomposes in under a second. Wider data may well have fewer rows.
-    if (!is_stream() || cols() > widest ||
-        (context.solver != Solver::automatic && context.solver != Solver::covariance))
-      return *this;
+    const bool needs_rows =
+        context.solver == Solver::gram || context.solver == Solver::iterative || context.solver == Solver::svd;
+    if (!is_stream() || cols() > widest || needs_rows) return *this;
     Scatter scatter;
     for_each_batch([&](const Batch& batch) {
       context.tick("covariance", 0);
