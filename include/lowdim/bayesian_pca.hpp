@@ -1,15 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/gaussian/estimator.hpp"
-#include "lowdim/detail/gaussian/spherical_fit.hpp"
-#include "lowdim/selection/component_count.hpp"
+#include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 
 namespace lowdim {
 
@@ -26,48 +17,54 @@ struct BayesianPCAOptions {
   std::vector<std::string> feature_names = {};  ///< For notes and errors: one for each column.
 };
 
-namespace detail {
-
-template <Real Scalar>
-struct BayesianPCAState : SingleViewState<Scalar> {
-  static constexpr std::string_view name = "BayesianPCA";
-
-  static BayesianPCAState learn(const BayesianPCAOptions& options, const TrainingInput& input, FitContext& context) {
-    context.check_solver({Solver::covariance, Solver::gram, Solver::svd, Solver::em});
-    const Wanted wanted = options.n_components.wanted(context);
-    if (wanted.choose)
-      context.fail<InvalidOption>("n_components is a rule, but this model finds its own; give a bound, or none");
-    BayesianPCAState state;
-    state.learned = fit_bayesian_pca<Scalar>(input, wanted.count > 0 ? wanted.count : no_bound, context);
-    if (wanted.count > state.n_features()) {
-      context.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has ", state.n_features(),
-                                  " columns; give at most that, or leave it unset");
-    }
-    return state;
-  }
-};
-
-}  // namespace detail
-
 /// Probabilistic PCA with a prior on each column of W that switches off those that the data does not support.
 /// `n_components()` is how many are left, which is zero for pure noise. NaN means missing.
 template <Real Scalar = double>
-class BayesianPCA
-    : public detail::GaussianEstimator<BayesianPCA<Scalar>, BayesianPCAOptions, detail::BayesianPCAState<Scalar>> {
+class BayesianPCA : public detail::GaussianEstimator<Scalar, BayesianPCAOptions, detail::SphericalState> {
+  using Base = typename BayesianPCA::GaussianEstimator;
+
  public:
   /// An unfitted model, with default options or the given ones.
   BayesianPCA(detail::Defaults = {}) : BayesianPCA(BayesianPCAOptions{}) {}
-  explicit BayesianPCA(BayesianPCAOptions options) : BayesianPCA::GaussianEstimator(std::move(options)) {}
+  explicit BayesianPCA(BayesianPCAOptions given) : Base("BayesianPCA", std::move(given)) {}
+
+  /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
+  BayesianPCA& fit(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, false), *this;
+  }
+
+  /// Fits, and returns `transform(X)`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, true);
+  }
+
+  using Base::transform, Base::posterior;  ///< `(X)`: the factors' mean given each row, N x L; their distribution.
+  using Base::inverse_transform;           ///< `(Z)`: Wz + μ for each row z.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
+  using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
+  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
+  using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, σ²I) for each row z.
+  using Base::loadings,
+      Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I, which nothing else forms.
+  using Base::mean;      ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
   /// σ², which all columns share, in the data's squared units.
-  [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
+  [[nodiscard]] Scalar noise_variance() const;
 
-  /// The components that were kept, the route taken and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const BayesianPCA& model) {
-    if (!model.is_fitted()) return out << "BayesianPCA, not fitted\n";
-    detail::print_spherical(out, "Bayesian PCA", model.state("operator<<").learned);
-    return out << model.report();
+  /// The same model in another scalar.
+  template <Real Other>
+  [[nodiscard]] BayesianPCA<Other> cast() const {
+    return this->template converted<BayesianPCA<Other>>();
   }
+
+  /// As for every estimator. `<<` prints the components that were kept, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/gaussian/spherical_definitions.hpp"
+#endif

@@ -1,16 +1,49 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
+#include <iomanip>
 
-#include "lowdim/detail/gaussian/factor_state.hpp"
+#include "lowdim/detail/base/table.hpp"
+#include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
+
+/// How factor analysis turns its factors. An oblique rotation makes them correlated.
+enum class Rotation {
+  none,       ///< WᵀΨ⁻¹W is diagonal.
+  varimax,    ///< Orthogonal, with Kaiser's normalisation, as R's `varimax`.
+  quartimax,  ///< Orthogonal, as GPArotation's `quartimax`.
+  promax,     ///< Oblique, with the power 4, as R's `promax`.
+  oblimin,    ///< Oblique, with γ = 0, as GPArotation's `oblimin`.
+};
+
+/// Prints the enumerator's name.
+inline std::ostream& operator<<(std::ostream& out, Rotation rotation) {
+  constexpr std::array names{"none", "varimax", "quartimax", "promax", "oblimin"};
+  const auto position = static_cast<std::size_t>(rotation);
+  return out << (position < names.size() ? names[position] : "unknown");
+}
+
+/// The test of the hypothesis that the factors are enough.
+struct FitTest {
+  double chi_square = 0;         ///< The likelihood ratio, with Bartlett's correction.
+  Index degrees_of_freedom = 0;  ///< ((D - L)² - D - L) / 2 for the varying columns, less pairs never seen together.
+  double p_value = 1;            ///< A small one says that more factors are needed.
+  double rmsea = 0;              ///< The root mean square error of approximation.
+  double tli = 1;                ///< The Tucker-Lewis index, against independent columns.
+  double aic = 0;                ///< -2 log L + 2 p, for p free parameters, the means included.
+  double bic = 0;                ///< -2 log L + p log N.
+  double log_likelihood = 0;     ///< log L, summed over the rows, in the data's units.
+};
+
+/// Prints the test on one line and the indices on another.
+inline std::ostream& operator<<(std::ostream& out, const FitTest& test) {
+  using detail::with_decimals;
+  return out << detail::concat("chi-square ", with_decimals(test.chi_square, 2), " on ", test.degrees_of_freedom,
+                               " degrees of freedom, p = ", std::setprecision(3), test.p_value, "\nRMSEA ",
+                               with_decimals(test.rmsea, 3), ", TLI ", with_decimals(test.tli, 3), ", AIC ",
+                               with_decimals(test.aic, 1), ", BIC ", with_decimals(test.bic, 1), '\n');
+}
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct FactorAnalysisOptions {
@@ -33,70 +66,62 @@ struct FactorAnalysisOptions {
 /// Factor analysis: x = Wz + μ + ε with a noise variance for each column, by maximum likelihood. Each column's units
 /// affect only its own row of the model. NaN means missing.
 template <Real Scalar = double>
-class FactorAnalysis : public detail::GaussianEstimator<FactorAnalysis<Scalar>, FactorAnalysisOptions,
-                                                        detail::FactorAnalysisState<Scalar, FactorAnalysisOptions>> {
-  using State = detail::FactorAnalysisState<Scalar, FactorAnalysisOptions>;
+class FactorAnalysis : public detail::GaussianEstimator<Scalar, FactorAnalysisOptions, detail::FactorState> {
+  using Base = typename FactorAnalysis::GaussianEstimator;
 
  public:
   /// An unfitted model, with default options or the given ones.
   FactorAnalysis(detail::Defaults = {}) : FactorAnalysis(FactorAnalysisOptions{}) {}
-  explicit FactorAnalysis(FactorAnalysisOptions options) : FactorAnalysis::GaussianEstimator(std::move(options)) {}
+  explicit FactorAnalysis(FactorAnalysisOptions given) : Base("FactorAnalysis", std::move(given)) {}
 
-  /// The diagonal of Ψ, in the data's units.
-  [[nodiscard]] const Vector<Scalar>& noise_variance() const { return this->state("noise_variance").noise; }
-  /// The share of each column's variance that is noise.
-  [[nodiscard]] const Vector<Scalar>& uniquenesses() const { return this->state("uniquenesses").uniquenesses; }
-  /// The pattern matrix: the loadings of the standardised columns, as R prints them.
-  [[nodiscard]] const Matrix<Scalar>& standardized_loadings() const {
-    return this->state("standardized_loadings").pattern;
+  /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
+  FactorAnalysis& fit(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, false), *this;
   }
-  /// The correlation of each column with each factor.
-  [[nodiscard]] const Matrix<Scalar>& structure() const { return this->state("structure").structure; }
-  /// Φ: the identity, unless the rotation is oblique.
-  [[nodiscard]] const Matrix<Scalar>& factor_correlations() const {
-    return this->state("factor_correlations").correlations;
+
+  /// Fits, and returns `transform(X)`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, true);
   }
+
+  using Base::transform, Base::posterior;  ///< `(X)`: the factors' mean given each row, N x L; their distribution.
+  using Base::inverse_transform;           ///< `(Z)`: Wz + μ for each row z.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
+  using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
+  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
+  using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, Ψ) for each row z.
+  using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WΦWᵀ + Ψ, which nothing else forms.
+  using Base::mean;  ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
+
+  [[nodiscard]] const Vector<Scalar>& noise_variance() const;  ///< The diagonal of Ψ, in the data's units.
+  [[nodiscard]] const Vector<Scalar>& uniquenesses() const;    ///< The share of each column's variance that is noise.
+  [[nodiscard]] const Matrix<Scalar>& standardized_loadings() const;  ///< The pattern matrix, as R prints it.
+  [[nodiscard]] const Matrix<Scalar>& structure() const;  ///< The correlation of each column with each factor.
+  [[nodiscard]] const Matrix<Scalar>& factor_correlations() const;  ///< Φ: I, unless the rotation is oblique.
 
   /// Bartlett's scores, which are unbiased given z. `transform` gives the regression scores, which shrink towards 0.
-  template <DenseInput Data>
-  [[nodiscard]] Matrix<Scalar> bartlett_scores(const Data& X) const {
-    const detail::Call call = this->call("bartlett_scores");
-    const detail::LinearGaussian& model = this->state(call.method).learned;
-    return this->given(call, model, detail::Conditioner(model, false), X, [&](const detail::Inference& rows) {
-      rows.require_enough_observed();
-      return rows.means<Scalar>(model.n_factors());
-    });
-  }
+  [[nodiscard]] Matrix<Scalar> bartlett_scores(const detail::Rows& X) const;
 
   /// Whether the factors are enough, for a fit to complete data.
-  [[nodiscard]] FitTest fit_test() const {
-    const detail::Call call = this->call("fit_test");
-    const State& fitted = this->state(call.method);
-    if (fitted.had_holes) call.fail<InvalidData>("the fit had missing values; pass the same rows to fit_test(X)");
-    return fitted.likelihoods.test(fitted.n_components(), call);
-  }
+  [[nodiscard]] FitTest fit_test() const;
 
   /// The same from the rows that were fitted. If values are missing, this fits the saturated model by EM.
-  template <DenseInput Data>
-  [[nodiscard]] FitTest fit_test(const Data& X) const {
-    const State& fitted = this->state("fit_test");
-    detail::FitContext context(this->call("fit_test"), this->options());
-    const detail::Input<Data> input(X);
-    return detail::test_rows(fitted.learned, fitted.conditioner, input.samples(fitted.n_features(), context), context);
+  [[nodiscard]] FitTest fit_test(const detail::Rows& X) const;
+
+  /// The same model in another scalar.
+  template <Real Other>
+  [[nodiscard]] FactorAnalysis<Other> cast() const {
+    return this->template converted<FactorAnalysis<Other>>();
   }
 
-  /// The table of loadings, the test of fit if there is one, the route taken and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const FactorAnalysis& model) {
-    if (!model.is_fitted()) return out << "FactorAnalysis, not fitted\n";
-    const State& fitted = model.state("operator<<");
-    out << detail::concat("Factor analysis of ", fitted.likelihoods.sample_size, " samples x ", model.n_features(),
-                          " features\nfactors: ", model.n_components(), ", rotation: ", model.options().rotation,
-                          "\n\n");
-    detail::print_factors(out, fitted.standardized(), model.options().feature_names);
-    if (fitted.likelihoods.has_saturated) out << model.fit_test();
-    if (fitted.had_holes) out << "values were missing, so the test of fit needs the rows: call fit_test(X)\n";
-    return out << model.report();
-  }
+  /// As for every estimator. `<<` prints the loadings, any test of fit, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/gaussian/factor_definitions.hpp"
+#endif

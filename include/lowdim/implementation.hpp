@@ -12,6 +12,9 @@
 #include "lowdim/detail/data/moments_definitions.hpp"
 #include "lowdim/detail/data/sparse_input.hpp"
 #include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
+#include "lowdim/detail/gaussian/factor_definitions.hpp"
+#include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
+#include "lowdim/detail/gaussian/spherical_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
 
 namespace lowdim::detail {
@@ -43,3 +46,14 @@ LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PCAOptions, lowdim::detail:
 LOWDIM_MODEL(PCA, PCAState);
 LOWDIM_MODEL(KernelPCA, KernelPCAState);
 LOWDIM_MODEL(Autoencoder, AutoencoderState);
+
+#define LOWDIM_GAUSSIAN(Model, Base, State)                                      \
+  LOWDIM_INSTANCES(detail::Base, lowdim::Model##Options, lowdim::detail::State); \
+  LOWDIM_MODEL(Model, State)
+LOWDIM_GAUSSIAN(PPCA, GaussianEstimator, SphericalState);
+LOWDIM_GAUSSIAN(BayesianPCA, GaussianEstimator, SphericalState);
+LOWDIM_GAUSSIAN(FactorAnalysis, GaussianEstimator, FactorState);
+LOWDIM_GAUSSIAN(SupervisedPCA, PairedGaussianEstimator, PairedGaussianState);
+LOWDIM_GAUSSIAN(ProbabilisticPLS, PairedGaussianEstimator, PairedGaussianState);
+LOWDIM_GAUSSIAN(ProbabilisticCCA, PairedGaussianEstimator, PairedGaussianState);
+#undef LOWDIM_GAUSSIAN

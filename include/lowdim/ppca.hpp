@@ -1,15 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/covariance/sparse_decompose.hpp"
-#include "lowdim/detail/gaussian/estimator.hpp"
-#include "lowdim/detail/gaussian/spherical_fit.hpp"
+#include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
@@ -29,111 +20,57 @@ struct PPCAOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
-namespace detail {
-
-template <Real Scalar>
-struct PPCAState : SingleViewState<Scalar> {
-  static constexpr std::string_view name = "PPCA";
-
-  static PPCAState learn(const PPCAOptions& options, const TrainingInput& input, FitContext& context) {
-    PPCAState state;
-    state.learned = fit_ppca<Scalar>(input, options.n_components.wanted(context), context);
-    return state;
-  }
-
-  /// The posterior means of sparse rows.
-  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, const Call& call) const {
-    return map_sparse<Scalar>(rows, this->learned.mean.data(), nullptr, this->conditioner.complete.means, nullptr,
-                              call);
-  }
-};
-
-}  // namespace detail
-
 /// Probabilistic PCA: x = Wz + μ + ε with z ~ N(0, I) and ε ~ N(0, σ²I), by maximum likelihood. NaN means missing.
 template <Real Scalar = double>
-class PPCA : public detail::GaussianEstimator<PPCA<Scalar>, PPCAOptions, detail::PPCAState<Scalar>> {
-  using State = detail::PPCAState<Scalar>;
+class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::SphericalState> {
+  using Base = typename PPCA::GaussianEstimator;
 
  public:
   /// An unfitted model, with default options or the given ones.
   PPCA(detail::Defaults = {}) : PPCA(PPCAOptions{}) {}
-  explicit PPCA(PPCAOptions options) : PPCA::GaussianEstimator(std::move(options)) {}
+  explicit PPCA(PPCAOptions given) : Base("PPCA", std::move(given)) {}
 
-  using PPCA::GaussianEstimator::fit;
-  using PPCA::GaussianEstimator::fit_transform;
-  using PPCA::GaussianEstimator::transform;
-
-  /// Sparse data is centred without being made dense. What is not stored is zero, not missing.
-  template <SparseInput Data>
-  PPCA& fit(const Data& X, const std::optional<Weights>& weights = {}) {
-    return fit_sparse("fit", detail::SparseMatrixSource<Data>(X, 0, weights ? &*weights : nullptr, this->call("fit")),
-                      nullptr);
+  /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
+  PPCA& fit(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, false), *this;
   }
 
-  // Clang lets a template hide an inherited one that differs only in its constraint, hence SparseMatrixBase.
-
-  /// Fits sparse rows, and returns their `transform`.
-  template <SparseInput Data>
-  Matrix<Scalar> fit_transform(const Eigen::SparseMatrixBase<Data>& X) {
-    Matrix<Scalar> scores;
-    fit_sparse("fit_transform", detail::SparseMatrixSource<Data>(X.derived(), 0, nullptr, this->call("fit_transform")),
-               &scores);
-    return scores;
+  /// Fits, and returns `transform(X)`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, nullptr, weights, true);
   }
 
-  /// The posterior means of the factors for sparse rows: N x L, dense.
-  template <SparseInput Data>
-  [[nodiscard]] Matrix<Scalar> transform(const Eigen::SparseMatrixBase<Data>& X) const {
-    const detail::Call call = this->call("transform");
-    const State& fitted = this->state(call.method);
-    const detail::ThreadScope threads(this->options().n_threads);
-    return fitted.encode(detail::SparseMatrixSource<Data>(X.derived(), fitted.n_features(), nullptr, call), call);
-  }
+  using Base::transform, Base::posterior;  ///< `(X)`: the factors' mean given each row, N x L; their distribution.
+  using Base::inverse_transform;           ///< `(Z)`: Wz + μ for each row z.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
+  using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
+  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
+  using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, σ²I) for each row z.
+  using Base::loadings,
+      Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I, which nothing else forms.
+  using Base::mean;      ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
   /// σ², which all columns share, in the data's squared units.
-  [[nodiscard]] Scalar noise_variance() const { return this->state("noise_variance").noise(0); }
+  [[nodiscard]] Scalar noise_variance() const;
 
   /// The model with only its first `count` components; the variance of the others becomes noise. For complete data
-  /// that is the fit with that count.
-  [[nodiscard]] PPCA truncated(Index count) const {
-    const detail::Call call = this->call("truncated");
-    const detail::LinearGaussian& whole = this->state(call.method).learned;
-    if (count < 1 || count > whole.n_factors()) {
-      call.fail<InvalidOption>("asked for ", count, " components, and the model has ", whole.n_factors(),
-                               "; fit more, or keep fewer");
-    }
-    PPCAOptions options = this->options();
-    options.n_components = count;
-    State state;
-    state.learned = detail::truncate_spherical(whole, count);
-    state.derive(options, call);
-    PPCA model(std::move(options));
-    model.commit(std::move(state), Report(this->report()));
-    return model;
+  /// that is the fit with that count. It takes no rule.
+  [[nodiscard]] PPCA truncated(const ComponentCount& count) const;
+
+  /// The same model in another scalar.
+  template <Real Other>
+  [[nodiscard]] PPCA<Other> cast() const {
+    return this->template converted<PPCA<Other>>();
   }
 
-  /// The components' variances, the route taken and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const PPCA& model) {
-    if (!model.is_fitted()) return out << "PPCA, not fitted\n";
-    detail::print_spherical(out, "Probabilistic PCA", model.state("operator<<").learned);
-    return out << model.report();
-  }
-
- private:
-  PPCA& fit_sparse(std::string_view method, const detail::SparseSource& rows, Matrix<Scalar>* scores) {
-    detail::FitContext context(this->call(method), this->options());
-    const auto decompose = [&](const detail::Wanted& request) {
-      return detail::decompose<Scalar>(rows, {}, request, context);
-    };
-    State state;
-    state.learned =
-        detail::ppca_in_closed_form<Scalar>(decompose, this->options().n_components.wanted(context), context);
-    this->conclude(std::move(state), context, [&](const State& fitted) {
-      if (scores != nullptr) *scores = fitted.encode(rows, context);
-    });
-    return *this;
-  }
+  /// As for every estimator. `<<` prints the components' variances, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/gaussian/spherical_definitions.hpp"
+#endif

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/gaussian/paired_estimator.hpp"
-#include "lowdim/selection/component_count.hpp"
+#include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 
 namespace lowdim {
 
@@ -28,47 +21,64 @@ struct ProbabilisticCCAOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
-namespace detail {
-
-template <Real Scalar>
-struct ProbabilisticCCAState : PairedGaussianState<Scalar> {
-  static constexpr std::string_view name = "ProbabilisticCCA";
-
-  static ProbabilisticCCAState learn(const ProbabilisticCCAOptions& options, const TrainingInput& input,
-                                     FitContext& context) {
-    return {PairedGaussianState<Scalar>::from(fit_probabilistic_cca(
-        input, options.n_components.wanted(context), options.n_private_x, options.n_private_y, context))};
-  }
-
-  Vector<Scalar> correlations = {};
-
-  /// With M the covariance of the shared factors' posterior mean given a view, their squares are the eigenvalues of Mx
-  /// My.
-  void derive(const ProbabilisticCCAOptions& options, const Call& call) {
-    PairedGaussianState<Scalar>::derive(options, call);
-    const Matrix<double> identity = Matrix<double>::Identity(this->n_components(), this->n_components());
-    const Matrix<double> root = cholesky(identity - this->shared_covariance(this->x));
-    const Matrix<double> from_y = identity - this->shared_covariance(this->y);
-    const SymmetricEigensolver<double> solver(inner(root, product<double>(from_y, root)));
-    correlations = solver.values().cwiseMax(0).cwiseMin(1).cwiseSqrt().template cast<Scalar>();
-  }
-};
-
-}  // namespace detail
-
 /// Probabilistic CCA: two views with shared factors, and private ones for each. NaN means missing.
 template <Real Scalar = double>
-class ProbabilisticCCA : public detail::PairedGaussianEstimator<ProbabilisticCCA<Scalar>, ProbabilisticCCAOptions,
-                                                                detail::ProbabilisticCCAState<Scalar>> {
+class ProbabilisticCCA
+    : public detail::PairedGaussianEstimator<Scalar, ProbabilisticCCAOptions, detail::PairedGaussianState> {
+  using Base = typename ProbabilisticCCA::PairedGaussianEstimator;
+
  public:
   /// An unfitted model, with default options or the given ones.
   ProbabilisticCCA(detail::Defaults = {}) : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
-  explicit ProbabilisticCCA(ProbabilisticCCAOptions options)
-      : ProbabilisticCCA::PairedGaussianEstimator(std::move(options)) {}
+  explicit ProbabilisticCCA(ProbabilisticCCAOptions given) : Base("ProbabilisticCCA", std::move(given)) {}
+
+  /// Fits two views of the same samples: dense or sparse matrices, or `Batches`. Y may be a vector, and a row whose Y
+  /// is NaN still teaches the model about X.
+  ProbabilisticCCA& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, false), *this;
+  }
+
+  /// Fits `PairedMoments`.
+  ProbabilisticCCA& fit(const detail::PairedInput& moments) {
+    return this->learn(moments.both, nullptr, {}, false), *this;
+  }
+
+  /// Fits, and returns `transform(X)`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const detail::Input& Y,
+                               const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, true);
+  }
+
+  using Base::transform, Base::transform_y;  ///< `(X)`, `(Y)`: the shared factors' mean given that view alone, N x L.
+  using Base::inverse_transform;             ///< `(Z)`: Wx z + μx for each row z.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  using Base::predict;                                       ///< `(X)`: E[y | x] for each row, N x Dy.
+  using Base::predictive_covariance;  ///< `()`, `(x)`: Cov[y | x] for any complete x, or for one row with holes.
+  using Base::posterior;              ///< `(X, Y)`: the shared factors' distribution given both views of each row.
+  using Base::log_likelihood, Base::score;   ///< `(X, Y)`: of each row's observed entries; its mean over rows with any.
+  using Base::sample, Base::covariance;      ///< `(count, seed = 0)`: rows [x, y] drawn from the model; `()`: of those.
+  using Base::x_loadings, Base::y_loadings;  ///< `()`: Wx, Dx x L, and Wy, Dy x L, in each view's units.
+  using Base::x_private_loadings, Base::y_private_loadings;  ///< `()`: Bx and By, a column for each private factor.
+  using Base::x_noise_variance, Base::y_noise_variance;      ///< `()`: σx² and σy², which a view's columns share.
+  using Base::x_mean, Base::y_mean;  ///< `()`: μx and μy. With holes they are the model's estimates.
+  using Base::n_y_features;          ///< `()`: the columns of Y; `n_features` counts those of X.
 
   /// The canonical correlations of the model's covariance, largest first. With Dx - 1 and Dy - 1 private factors they
   /// are the data's.
-  [[nodiscard]] const Vector<Scalar>& correlations() const { return this->state("correlations").correlations; }
+  [[nodiscard]] const Vector<Scalar>& correlations() const;
+
+  /// The same model in another scalar.
+  template <Real Other>
+  [[nodiscard]] ProbabilisticCCA<Other> cast() const {
+    return this->template converted<ProbabilisticCCA<Other>>();
+  }
+
+  /// As for every estimator. `<<` prints each view's shares of variance, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
+#endif

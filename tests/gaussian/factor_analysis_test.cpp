@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "gaussian/models.hpp"
+#include "lowdim/detail/gaussian/rotation.hpp"
 
 namespace lowdim::test {
 namespace {
@@ -253,7 +254,9 @@ TEST_CASE("Oblimin does as well as the starts from the unrotated and the varimax
   const MatrixXd second{{0, 2, 3, 1, -2, -2}, {3, -2, 6, -1, -4, -3}, {2, -3, 5, -4, -7, -1}};
   for (const MatrixXd& tenths : {first, second}) {
     const MatrixXd loadings = tenths.transpose() / 10;
-    const auto from = [](const MatrixXd& start) { return 4 * detail::descend_quartimin(start, MatrixXd::Identity(3, 3), 1e-12).value; };
+    const auto from = [](const MatrixXd& start) {
+      return 4 * detail::descend_quartimin(start, MatrixXd::Identity(3, 3), 1e-12).value;
+    };
     const double plain = from(loadings);
     const double simple = from(detail::varimax(loadings, 0).pattern);
     CHECK(std::abs(plain / simple - 1) > 0.1);

@@ -1,4 +1,5 @@
 #include "gaussian/models.hpp"
+#include "lowdim/detail/gaussian/algebra.hpp"
 
 namespace lowdim::test {
 namespace {

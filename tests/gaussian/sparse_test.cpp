@@ -18,7 +18,8 @@ TEST_CASE("PPCA of sparse input is that of the dense") {
   CHECK(distance(model.fit_transform(by_column), dense.transform(X)) <= 1e-10);
   CHECK(distance(model.fit(by_row).covariance(), dense.covariance()) <= 1e-12);
   CHECK(distance(model.transform(by_row), dense.transform(X)) <= 1e-10);
-  check_error<InvalidOption>([&] { return PPCA<double>({.solver = Solver::em}).fit(by_row); }, {"em"});
+  CHECK(distance(PPCA<double>({.n_components = 3, .solver = Solver::em}).fit(by_row).covariance(),
+                 dense.covariance()) <= 1e-7);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "gaussian/models.hpp"
+#include "lowdim/detail/gaussian/em.hpp"
 #include "lowdim/pca.hpp"
 
 namespace lowdim::test {
@@ -23,12 +24,12 @@ TEST_CASE("PPCA has its closed form by every route, and EM reaches it") {
 
   // A fit starts EM at the closed form, so give it a random start here.
   detail::FitContext context({"", "test"});
-  const detail::MatrixSource source(X);
-  const detail::TrainingSet data({.x = &source}, {}, context);
+  const detail::TrainingSet data(detail::Data(detail::Batch{X}), {}, context);
   const detail::Constraints constraints{.ties = data.views()};
   const auto start = detail::Parameters::centred(normal(cols, 2, 5), VectorXd::Constant(cols, 1e-6));
-  const auto reached =
-      detail::finish_spherical(detail::Em(data, constraints, context).finish(start).parameters, data, context);
+  auto reached = detail::Em(data, constraints, context).finish(start).parameters.model();
+  reached.align({0, 2}, {0, cols});
+  reached = data.in_data_units(reached);
   CHECK(context.report.iterations > 3);
   CHECK(std::abs(reached.noise(0) / noise - 1) < 1e-8);
   CHECK(relative_distance(reached.loadings, loadings) < 1e-7);

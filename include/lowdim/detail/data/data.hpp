@@ -20,8 +20,7 @@ class Data {
   using Visitor = FunctionRef<void(const Batch&)>;
 
   /// Rows in memory, and whatever had to be made for them to point into.
-  explicit Data(const Batch& rows, std::vector<std::shared_ptr<const void>> owners = {})
-      : rows_(rows), kept_(std::move(owners)) {}
+  explicit Data(const Batch& rows, Owners owners = {}) : rows_(rows), kept_(std::move(owners)) {}
 
   /// What `fit` was given. `y` is null for one view, and for paired moments.
   LOWDIM_LAZY Data(const Input& x, const Input* y, const std::optional<Weights>& weights, const FitContext& context)

@@ -2,22 +2,20 @@
 
 // Small operations on matrices of doubles, each compiled once.
 
-#include <vector>
-
 #include "lowdim/detail/linalg/cholesky.hpp"
 #include "lowdim/detail/linalg/product.hpp"
 
 namespace lowdim::detail {
 
 /// The dot product of each row of `a` with that of `b`.
-inline Vector<double> row_dots(const Matrix<double>& a, const Matrix<double>& b) {
+LOWDIM_LAZY Vector<double> row_dots(const Matrix<double>& a, const Matrix<double>& b) {
   Vector<double> dots = Vector<double>::Zero(a.rows());
   for (Index k = 0; k < a.cols(); ++k) dots += a.col(k).cwiseProduct(b.col(k));
   return dots;
 }
 
 /// diag(factors) * matrix.
-inline Matrix<double> scale_rows(Matrix<double> matrix, const Vector<double>& factors) {
+LOWDIM_LAZY Matrix<double> scale_rows(Matrix<double> matrix, const Vector<double>& factors) {
   matrix.array().colwise() *= factors.array();
   return matrix;
 }
@@ -28,7 +26,7 @@ inline Matrix<double> inner(const MatrixView& a, const MatrixView& b) { return p
 /// ABᵀ.
 inline Matrix<double> outer(const MatrixView& a, const MatrixView& b) { return product<double>(a, b.transposed()); }
 
-inline Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vector<Index>& rows) {
+LOWDIM_LAZY Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vector<Index>& rows) {
   Matrix<double> result(std::ssize(rows), matrix.cols());
   double* to = result.data();
   for (Index j = 0; j < matrix.cols(); ++j) {
@@ -37,15 +35,22 @@ inline Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vecto
   return result;
 }
 
-inline Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows, const std::vector<Index>& columns) {
+/// The reverse of `gather_rows`, into so many rows of zeros.
+LOWDIM_LAZY Matrix<double> spread_rows(const Matrix<double>& values, const std::vector<Index>& rows, Index count) {
+  Matrix<double> result = Matrix<double>::Zero(count, values.cols());
+  for (Index k = 0; const Index i : rows) result.row(i) = values.row(k++);
+  return result;
+}
+
+LOWDIM_LAZY Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows, const std::vector<Index>& columns) {
   Matrix<double> result(rows.size, std::ssize(columns));
   for (Index k = 0; const Index j : columns) result.col(k++) = matrix.col(j).segment(rows.start, rows.size);
   return result;
 }
 
 /// The reverse of `gather_columns`.
-inline void scatter_columns(Matrix<double>& matrix, Range rows, const std::vector<Index>& columns,
-                            const Matrix<double>& values) {
+LOWDIM_LAZY void scatter_columns(Matrix<double>& matrix, Range rows, const std::vector<Index>& columns,
+                                 const Matrix<double>& values) {
   for (Index k = 0; const Index j : columns) matrix.col(j).segment(rows.start, rows.size) = values.col(k++);
 }
 
@@ -57,7 +62,7 @@ inline std::vector<Index> indices_of(Range range) {
 }
 
 /// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.
-inline Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
+LOWDIM_LAZY Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
   const Matrix<double> root = cholesky(a);
   const Vector<double> inverse = inverse_or_zero(root.diagonal());
   for (Index j = 0; j < b.cols(); ++j) {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <optional>
-
-#include "lowdim/detail/gaussian/symmetric_table.hpp"
+#include "lowdim/detail/gaussian/symmetric_stack.hpp"
 
 namespace lowdim::detail {
 
@@ -14,7 +11,7 @@ class Anderson {
   explicit Anderson(Index size) : point_changes_(size, depth), step_changes_(size, depth) {}
 
   /// Takes the current point and its step, and returns what to add to the step, if it has a proposal.
-  std::optional<Vector<double>> propose(const Vector<double>& point, const Vector<double>& step) {
+  LOWDIM_LAZY std::optional<Vector<double>> propose(const Vector<double>& point, const Vector<double>& step) {
     if (last_point_.size() > 0) {
       const double length = (step - last_step_).norm();
       if (length > 0) {

@@ -3,10 +3,6 @@
 // The posterior of z given the observed entries o of a row: its precision is Φ⁻¹ + Σ_o wwᵀ/ψ, where w is a row of W,
 // and its mean is the covariance times Σ_o w (x - μ)/ψ.
 
-#include <mutex>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
 #include "lowdim/detail/gaussian/observations.hpp"
 
@@ -15,14 +11,14 @@ namespace lowdim::detail {
 /// The posteriors of a few rows.
 struct Posteriors {
   Matrix<double> means;
-  Matrix<double> covariances;       ///< A table; it has one row if they all share one.
-  Vector<double> log_determinants;  ///< Of the precisions, one for each row of that table.
+  Matrix<double> covariances;       ///< A stack; it has one row if they all share one.
+  Vector<double> log_determinants;  ///< Of the precisions, one for each row of that stack.
 };
 
-/// For rows with holes. `bordered` is a table of order L + 1 that has each row's Σ_o wwᵀ/ψ in its leading matrix.
-/// The result's table keeps the border, with the mean in it and bᵀ(mean) less the corner at its end.
-inline Posteriors condition_each(Matrix<double> bordered, const Matrix<double>& prior, const Matrix<double>& values,
-                                 const Matrix<double>& weighted) {
+/// For rows with holes. `bordered` is a stack of order L + 1 that has each row's Σ_o wwᵀ/ψ in its leading matrix.
+/// The result's stack keeps the border, with the mean in it and bᵀ(mean) less the corner at its end.
+LOWDIM_LAZY Posteriors condition_each(Matrix<double> bordered, const Matrix<double>& prior,
+                                      const Matrix<double>& values, const Matrix<double>& weighted) {
   const Index order = weighted.cols();
   for (Index t = 0; t < prior.cols(); ++t) {
     if (prior(0, t) != 0) bordered.col(t).array() += prior(0, t);
@@ -35,19 +31,21 @@ inline Posteriors condition_each(Matrix<double> bordered, const Matrix<double>& 
 
 /// For complete rows, whose posterior `precision` is one matrix. The result's `means` are Ψ⁻¹WG, which takes x - μ to
 /// the posterior mean.
-inline Posteriors condition_all(const Matrix<double>& precision, const Matrix<double>& weighted) {
+LOWDIM_LAZY Posteriors condition_all(const Matrix<double>& precision, const Matrix<double>& weighted) {
   const Inverse inverse = invert(precision);
+  // Multiplying by the inverse loses as many digits as these products have; past two, substitution is worth its cost.
   const bool cancels = (precision.diagonal().cwiseProduct(inverse.matrix.diagonal()).array() > 100).any();
-  return {cancels ? divide(weighted, precision) : product<double>(weighted, inverse.matrix), as_table(inverse.matrix),
+  return {cancels ? divide(weighted, precision) : product<double>(weighted, inverse.matrix), as_stack(inverse.matrix),
           Vector<double>::Constant(1, inverse.log_determinant)};
 }
 
-/// What a model needs to condition on a row, computed once.
+/// What a model needs to condition on a row, computed once. It points into the model.
 struct Conditioner {
-  Matrix<double> prior;  ///< Φ⁻¹, as a table.
+  Matrix<double> prior;  ///< Φ⁻¹, as a stack.
   double prior_log_determinant = 0;
   Matrix<double> weighted;  ///< Ψ⁻¹W
   Posteriors complete;
+  AffineMap encoder;                 ///< From a complete row to its posterior mean.
   Vector<double> inverse_deviation;  ///< 1 / √ψ
   Matrix<double> whitened;           ///< W / √ψ
   Vector<double> log_noise;          ///< log 2πψ
@@ -55,8 +53,8 @@ struct Conditioner {
   Conditioner() = default;
 
   /// Without the prior, the posterior mean is the weighted least-squares estimate of z.
-  explicit Conditioner(const LinearGaussian& model, bool with_prior = true)
-      : prior(as_table(model.factor_covariance())),
+  LOWDIM_LAZY explicit Conditioner(const LinearGaussian& model, bool with_prior = true)
+      : prior(as_stack(model.factor_covariance())),
         weighted(scale_rows(model.loadings, model.noise.cwiseInverse())),
         inverse_deviation(model.noise.cwiseSqrt().cwiseInverse()),
         whitened(scale_rows(model.loadings, inverse_deviation)),
@@ -64,6 +62,7 @@ struct Conditioner {
     if (model.correlations.size() > 0) prior_log_determinant = invert_each(prior, model.n_factors())(0);
     if (!with_prior) prior.setZero();
     complete = condition_all(inner(model.loadings, weighted) + matrix_at(prior, 0, model.n_factors()), weighted);
+    encoder = {.shift = model.mean.data(), .matrix = complete.means};
   }
 };
 
@@ -72,33 +71,33 @@ struct RowGroup {
   const std::vector<Index>& rows;
   const RowBlock& block;  ///< Less the mean.
   const Posteriors& posteriors;
-  FunctionRef<const Matrix<double>&()> outer_products;  ///< The table of wwᵀ/ψ, which is made on first use.
+  FunctionRef<const Matrix<double>&()> outer_products;  ///< The stack of wwᵀ/ψ, which is made on first use.
 };
 
-/// Writes each row's Σ_o wwᵀ/ψ to `table`, by a product of its own. For a few rows that costs less than making the
-/// table of every wwᵀ/ψ.
-inline void sum_observed(const Matrix<double>& whitened, const Matrix<double>& mask, Matrix<double>& table) {
+/// Writes each row's Σ_o wwᵀ/ψ to `stack`, by a product of its own. For a few rows that costs less than making the
+/// stack of every wwᵀ/ψ.
+LOWDIM_LAZY void sum_observed(const Matrix<double>& whitened, const Matrix<double>& mask, Matrix<double>& stack) {
   Matrix<double> sum(whitened.cols(), whitened.cols());
   for (Index i = 0; i < mask.rows(); ++i) {
     const Vector<double> observed = mask.row(i);
     cross_product<double>(into(sum), MatrixView(whitened).weighted(observed.data()));
-    table.row(i).head(triangle(sum.rows())) = as_table(sum);
+    stack.row(i).head(triangle(sum.rows())) = as_stack(sum);
   }
 }
 
 /// Visits every row once, from any thread.
-inline void for_each_posterior(const LinearGaussian& model, const Conditioner& conditioner, const Observations& data,
-                               FunctionRef<void(const RowGroup&)> visit) {
-  const Observations centred = data.adjusted(model.mean.data(), nullptr, nullptr);
+LOWDIM_LAZY void for_each_posterior(const LinearGaussian& model, const Conditioner& conditioner,
+                                    const Observations& data, FunctionRef<void(const RowGroup&)> visit) {
+  const Observations centred{data.batch.adjusted(model.mean.data(), nullptr, nullptr), data.call};
   const Index order = model.n_factors();
-  Matrix<double> table;
+  Matrix<double> stack;
   std::mutex building;
   const auto outer_products = [&]() -> const Matrix<double>& {
-    if (const std::lock_guard lock(building); table.rows() == 0) {
-      table.setZero(model.n_features(), triangle(order));
-      add_outer_products(table, conditioner.whitened);
+    if (const std::lock_guard lock(building); stack.rows() == 0) {
+      stack.setZero(model.n_features(), triangle(order));
+      add_outer_products(stack, conditioner.whitened);
     }
-    return table;
+    return stack;
   };
   const auto condition = [&](const std::vector<Index>& rows, const RowBlock& block) {
     if (block.complete) {

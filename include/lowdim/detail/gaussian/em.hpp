@@ -2,15 +2,12 @@
 
 // Expectation maximisation, accelerated. A step is kept only if it does not lower the objective.
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 #include "lowdim/detail/gaussian/anderson.hpp"
 #include "lowdim/detail/gaussian/maximization.hpp"
 
 namespace lowdim::detail {
 
+/// About the square root of the rounding, which is as closely as an objective's values can place its maximum.
 inline constexpr double default_tolerance = 1e-8;
 
 /// Below this noise variance, in standard units, the factors fit the observed values all but exactly.
@@ -36,7 +33,7 @@ struct EmResult {
 
 class Em {
  public:
-  Em(const TrainingSet& data, const Constraints& constraints, FitContext& context)
+  LOWDIM_LAZY Em(const TrainingSet& data, const Constraints& constraints, FitContext& context)
       : data_(data),
         constraints_(constraints),
         context_(context),
@@ -44,9 +41,9 @@ class Em {
 
   /// A run converges when a plain step moves no coefficient by more than the tolerance times its column's standard
   /// deviation, and no noise variance by more than that share; or when, on a ridge, the objective has stopped rising.
-  EmResult run(Parameters start, const EmSettings& settings) const {
-    constexpr Index window = 30;
-    constexpr double patience = 300;
+  LOWDIM_LAZY EmResult run(Parameters start, const EmSettings& settings) const {
+    constexpr Index window = 30;  // Steps over which the gain is measured: three times what the acceleration remembers.
+    constexpr double long_run = 300;  // Ten windows.
     context_.report.solver = Solver::em;
     Point current = evaluate(std::move(start), settings);
     Anderson anderson(coordinates(current.parameters).size());
@@ -60,11 +57,11 @@ class Em {
       // A start has no uncertainty yet, and so no bound.
       const bool settled = current.parameters.is_uncertain() == next.is_uncertain();
       // A ridge that ends at a bound can be followed for ever, so a long run must gain more to go on.
-      const double impatience = std::pow(std::max(1.0, volume(iteration) / patience), 3);
+      const double strictness = std::pow(std::max(1.0, volume(iteration) / long_run), 3);
       const bool flat = iteration % window == 0 && current.objective - std::exchange(window_start, current.objective) <
-                                                       impatience * least_gain + current.sums.rounding;
+                                                       strictness * least_gain + current.sums.rounding;
       // Where the factors can fit all of a view's values there may be no maximum, and the objective creeps up for ever.
-      const bool creeps = volume(iteration) > 10 * patience && next.noise.minCoeff() < negligible_noise;
+      const bool creeps = volume(iteration) > 10 * long_run && next.noise.minCoeff() < negligible_noise;
       const bool spent = creeps || (settings.budget > 0 && iteration > settings.budget);
       if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
         return {std::move(next), current.objective};
@@ -99,7 +96,7 @@ class Em {
     double objective;
   };
 
-  [[nodiscard]] Point evaluate(Parameters parameters, const EmSettings& settings) const {
+  LOWDIM_LAZY [[nodiscard]] Point evaluate(Parameters parameters, const EmSettings& settings) const {
     Expectations sums = data_.incomplete_rows() != nullptr && !settings.from_covariance
                             ? expect_from_rows(data_, parameters)
                             : expect_from_covariance(data_, parameters);
@@ -108,7 +105,7 @@ class Em {
   }
 
   /// The coefficients in each column's own standard deviation, then the logarithm of each free noise variance.
-  [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
     Index size = parameters.coefficients.size();
     Vector<double> point(size + std::ssize(constraints_.ties));
     point.head(size) = scale_rows(parameters.coefficients, deviation_.cwiseInverse()).reshaped();
@@ -116,7 +113,7 @@ class Em {
     return point;
   }
 
-  [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
+  LOWDIM_LAZY [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
     Matrix<double>& coefficients = parameters.coefficients;
     coefficients +=
         scale_rows(Matrix<double>::Map(change.data(), coefficients.rows(), coefficients.cols()), deviation_);

@@ -2,10 +2,6 @@
 
 // The E step. The mean is the loading of one more factor that is always 1, so u = [z; 1] and x = Cu + ε.
 
-#include <limits>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/conditioning.hpp"
 #include "lowdim/detail/gaussian/training_set.hpp"
 
@@ -15,10 +11,10 @@ namespace lowdim::detail {
 struct Parameters {
   Matrix<double> coefficients;  ///< C = [W μ].
   Vector<double> noise;
-  /// Under a prior, the table of the posterior covariances of the rows of C. Otherwise it is empty.
+  /// Under a prior, the stack of the posterior covariances of the rows of C. Otherwise it is empty.
   Matrix<double> uncertainty = {};
 
-  static Parameters centred(const Matrix<double>& loadings, Vector<double> noise) {
+  LOWDIM_LAZY static Parameters centred(const Matrix<double>& loadings, Vector<double> noise) {
     Matrix<double> coefficients = Matrix<double>::Zero(loadings.rows(), loadings.cols() + 1);
     coefficients.leftCols(loadings.cols()) = loadings;
     return {std::move(coefficients), std::move(noise)};
@@ -27,30 +23,30 @@ struct Parameters {
   [[nodiscard]] Index n_factors() const { return coefficients.cols() - 1; }
   [[nodiscard]] bool is_uncertain() const { return uncertainty.size() > 0; }
 
-  [[nodiscard]] LinearGaussian model() const {
+  LOWDIM_LAZY [[nodiscard]] LinearGaussian model() const {
     return {coefficients.col(n_factors()), coefficients.leftCols(n_factors()), noise};
   }
 };
 
 /// Sums over the rows in which each column is observed.
 struct Expectations {
-  Matrix<double> moments;     ///< The table of Σ E[uuᵀ] for each column; one row serves complete data.
+  Matrix<double> moments;     ///< The stack of Σ E[uuᵀ] for each column; one row serves complete data.
   Matrix<double> cross;       ///< Σ x E[u], a row for each column.
-  Matrix<double> overall;     ///< The table of Σ E[uuᵀ] over all rows.
+  Matrix<double> overall;     ///< The stack of Σ E[uuᵀ] over all rows.
   Vector<double> counts;      ///< Σ 1
   double log_likelihood = 0;  ///< Under a prior, the data's part of the variational bound.
   double rounding = 0;        ///< How far rounding may have moved it.
 };
 
 /// Adds the terms of the log-likelihood that need no posterior.
-inline void add_noise_terms(Expectations& sums, const Vector<double>& variances, const Vector<double>& noise) {
+LOWDIM_LAZY void add_noise_terms(Expectations& sums, const Vector<double>& variances, const Vector<double>& noise) {
   const double squares = sums.counts.dot(variances.cwiseQuotient(noise));
   sums.log_likelihood -= (squares + sums.counts.dot((noise.array().log() + log_two_pi).matrix())) / 2;
   sums.rounding = 32 * std::numeric_limits<double>::epsilon() * (squares + std::abs(sums.log_likelihood));
 }
 
 /// For complete data, which enters only through S times a D x L matrix. The mean stays at zero.
-inline Expectations expect_from_covariance(const TrainingSet& data, const Parameters& parameters) {
+LOWDIM_LAZY Expectations expect_from_covariance(const TrainingSet& data, const Parameters& parameters) {
   const Index order = parameters.n_factors();
   const double n = data.sample_size();
   const Vector<double> precision = parameters.noise.cwiseInverse();
@@ -66,9 +62,9 @@ inline Expectations expect_from_covariance(const TrainingSet& data, const Parame
   const Posteriors map = condition_all(posterior_precision, weighted);
   Expectations sums;
   sums.cross.setZero(data.width(), order + 1);
-  sums.cross.leftCols(order) = n * data.covariance().times(map.means);
+  sums.cross.leftCols(order) = n * data.times(map.means);
   sums.overall.setZero(1, triangle(order + 1));
-  sums.overall.leftCols(triangle(order)) = n * map.covariances + as_table(inner(map.means, sums.cross.leftCols(order)));
+  sums.overall.leftCols(triangle(order)) = n * map.covariances + as_stack(inner(map.means, sums.cross.leftCols(order)));
   sums.overall(entry(order, order)) = n;
   sums.moments = sums.overall;
   sums.counts.setConstant(data.width(), n);
@@ -78,19 +74,33 @@ inline Expectations expect_from_covariance(const TrainingSet& data, const Parame
   return sums;
 }
 
-/// For rows with holes. Each row's precision, and each column's moments, are products of the mask with a table.
-inline Expectations expect_from_rows(const TrainingSet& data, const Parameters& parameters) {
+/// Conditions blocks of rows with holes on the current parameters.
+struct BlockConditioner {
+  Matrix<double> weighted;  ///< Ψ⁻¹W
+  Matrix<double> prior;     ///< The identity, as a stack.
+  Matrix<double> products;  ///< The stack of E[ccᵀ]/ψ for each row c of C.
+
+  LOWDIM_LAZY explicit BlockConditioner(const Parameters& parameters) : products(parameters.uncertainty) {
+    const Index order = parameters.n_factors();
+    const Vector<double> precision = parameters.noise.cwiseInverse();
+    weighted = scale_rows(parameters.coefficients.leftCols(order), precision);
+    prior = as_stack(Matrix<double>::Identity(order, order));
+    if (!parameters.is_uncertain()) products.setZero(precision.size(), triangle(order + 1));
+    add_outer_products(products, parameters.coefficients);
+    products = scale_rows(std::move(products), precision);
+  }
+
+  LOWDIM_LAZY Posteriors operator()(const RowBlock& block) const {
+    return condition_each(product<double>(block.mask, products), prior, block.values, weighted);
+  }
+};
+
+/// For rows with holes. Each row's precision, and each column's moments, are products of the mask with a stack.
+LOWDIM_LAZY Expectations expect_from_rows(const TrainingSet& data, const Parameters& parameters) {
   const Observations& rows = *data.incomplete_rows();
   const Index order = parameters.n_factors();
   const Index entries = triangle(order + 1);
-  const Vector<double> precision = parameters.noise.cwiseInverse();
-  const Matrix<double> weighted = scale_rows(parameters.coefficients.leftCols(order), precision);
-  const Matrix<double> prior = as_table(Matrix<double>::Identity(order, order));
-  Matrix<double> outer_products =
-      parameters.is_uncertain() ? parameters.uncertainty : Matrix<double>::Zero(data.width(), entries);
-  add_outer_products(outer_products, parameters.coefficients);
-  outer_products = scale_rows(std::move(outer_products), precision);
-
+  const BlockConditioner condition(parameters);
   const Index height = rows.block_height(entries);
   const Index blocks = ceil_div(rows.rows(), height);
   const Index threads = std::min(blocks, threads_for(volume(rows.rows(), rows.cols() + order, 2 * entries + 40)));
@@ -104,8 +114,7 @@ inline Expectations expect_from_rows(const TrainingSet& data, const Parameters& 
     for (Index number = part; number < blocks; number += threads) {
       const Range range = nth_range(number, height, rows.rows());
       rows.read(range, block);
-      Posteriors posteriors =
-          condition_each(product<double>(block.mask, outer_products), prior, block.values, weighted);
+      Posteriors posteriors = condition(block);
       Matrix<double>& moments = posteriors.covariances;
       const auto weights = data.weights().segment(range.start, range.size);
       sums.log_likelihood += weights.dot(moments.col(entries - 1) - posteriors.log_determinants) / 2;

@@ -2,10 +2,6 @@
 
 // Maximum likelihood for a free W, however the noise is tied: factor analysis and supervised PCA.
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 #include "lowdim/detail/gaussian/noise_profile.hpp"
 
 namespace lowdim::detail {
@@ -13,12 +9,12 @@ namespace lowdim::detail {
 /// Starting points for a likelihood with several maxima, which differ mostly in which variances are small.
 class NoiseStarts {
  public:
-  NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
+  LOWDIM_LAZY NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
       : random_(seed), total_(std::ssize(constraints.ties)) {
     for (Index t = 0; const Range tie : constraints.ties)
       total_(t++) = std::max(data.variances().segment(tie.start, tie.size).mean(), constraints.least_noise);
     unexplained_ = total_ / 2;
-    const bool invertible = data.covariance().is_matrix() && data.width() <= 1000;
+    const bool invertible = data.covariance().kept() != nullptr && data.width() <= 1000;  // A fraction of a second.
     if (total_.size() == data.width() && invertible) {
       // Jöreskog's start: a little under what the other columns cannot explain.
       Matrix<double> ridged = data.covariance().matrix();
@@ -31,7 +27,7 @@ class NoiseStarts {
   }
 
   /// The logarithms of start `number`. After two fixed ones, each makes a few variances small and shakes the rest.
-  Vector<double> operator()(Index number, Index n_factors) {
+  LOWDIM_LAZY Vector<double> operator()(Index number, Index n_factors) {
     if (number < 2) return (number == 0 ? unexplained_ : total_).array().log();
     Vector<double> noise = unexplained_;
     for (Index t = 0; t < noise.size(); ++t) noise(t) += (random_.uniform() - 0.2) * (total_(t) - noise(t)) * 0.8;
@@ -52,7 +48,7 @@ class NoiseStarts {
 };
 
 /// Whether the factors stand so far clear of what is left that no other maximum can compete.
-inline bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data, double bound) {
+LOWDIM_LAZY bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data, double bound) {
   // A variance at its bound makes a factor look strong.
   if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return false;
   const Index count = point.pairs.values.size();
@@ -61,16 +57,17 @@ inline bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& da
 }
 
 /// As many starts as take about a second, within limits.
-inline Index affordable_starts(const TrainingSet& data, const Constraints& constraints) {
-  const SampleCovariance& covariance = data.covariance();
-  const double step = dense_eigensolver_cost(covariance.order()) +
-                      (covariance.is_matrix() ? 0 : covariance.size() * volume(covariance.order() + 100) / 4);
+LOWDIM_LAZY Index affordable_starts(const TrainingSet& data, const Constraints& constraints) {
+  const Covariance<>& covariance = data.covariance();
+  const double step =
+      dense_eigensolver_cost(covariance.order()) +
+      (covariance.kept() != nullptr ? 0 : covariance.values_read() * volume(covariance.order() + 100) / 4);
   return static_cast<Index>(std::clamp(1e9 / step, 2.0, std::min(42.0, 2 + 3 * volume(std::ssize(constraints.ties)))));
 }
 
 /// The best maximum of the likelihood of the set's covariance, from `n_starts` starts; zero chooses how many.
-inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
-                                        Index n_starts, bool is_final, FitContext& context) {
+LOWDIM_LAZY NoiseProfile::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
+                                             Index n_starts, bool is_final, FitContext& context) {
   constexpr double rough = 1e-4;
   constexpr Index enough_agreeing = 14;
   const double tolerance = context.tolerance.value_or(default_tolerance);
@@ -103,8 +100,8 @@ inline NoiseProfile::Point search_noise(const TrainingSet& data, const Constrain
 }
 
 /// By the noise profile; by EM, from there, if the data has holes; and by EM alone on request.
-inline EmResult fit_free_loadings(const TrainingSet& data, const Constraints& constraints, Index n_factors,
-                                  Index n_starts, FitContext& context) {
+LOWDIM_LAZY EmResult fit_free_loadings(const TrainingSet& data, const Constraints& constraints, Index n_factors,
+                                       Index n_starts, FitContext& context) {
   constexpr double weakest_start = 1e-2;
   const Em em(data, constraints, context);
   if (data.incomplete_rows() != nullptr)
@@ -118,7 +115,7 @@ inline EmResult fit_free_loadings(const TrainingSet& data, const Constraints& co
 }
 
 /// Notes the first factor that has no loadings. They must be in order of strength.
-inline void note_empty_factors(const LinearGaussian& model, Index count, FitContext& context) {
+LOWDIM_LAZY void note_empty_factors(const LinearGaussian& model, Index count, FitContext& context) {
   for (Index k = 0; k < count; ++k) {
     if (model.loadings.col(k).cwiseAbs2().cwiseQuotient(model.noise).sum() > 1e-12) continue;
     return context.note(Note::Kind::lost_rank, k, concat("the data supports ", k, " factors, so later ones are zero"));

@@ -2,49 +2,32 @@
 
 // What a fitted model says about rows, which may have holes.
 
-#include <algorithm>
-#include <atomic>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/conditioning.hpp"
+#include "lowdim/detail/linalg/residuals.hpp"
+#include "lowdim/posterior.hpp"
 
-namespace lowdim {
-
-/// The normal distribution of the factors given each row.
-template <Real Scalar>
-struct Posterior {
-  Matrix<Scalar> mean = {};                      ///< N x L.
-  std::vector<Matrix<Scalar>> covariances = {};  ///< The distinct ones: complete rows all have the first.
-  Vector<Index> covariance_index = {};           ///< Which of them each row has.
-
-  /// L x L.
-  [[nodiscard]] const Matrix<Scalar>& covariance(Index row = 0) const {
-    if (row < 0 || row >= mean.rows())
-      detail::Call{"Posterior", "covariance"}.fail<InvalidData>("there is no row ", row, " among ", mean.rows());
-    return covariances[static_cast<std::size_t>(covariance_index(row))];
-  }
-};
-
-namespace detail {
+namespace lowdim::detail {
 
 /// One call on one set of rows. Of the factors it returns the first `count`.
 class Inference {
  public:
-  Inference(const LinearGaussian& model, const Conditioner& conditioner, Observations data)
-      : model_(model), conditioner_(conditioner), data_(std::move(data)) {}
+  Inference(const LinearGaussian& model, const Conditioner& conditioner, const Batch& rows, const Call& call)
+      : model_(model), conditioner_(conditioner), data_{rows, call} {}
+
+  /// The posterior means of as many factors as `out` has columns, for one view.
+  template <Real Scalar>
+  void means_into(const Target<Scalar>& out) const {
+    // One product serves complete rows, and a hole shows in its result.
+    if (out.cols > 0 && conditioner_.encoder.try_apply(out, data_.batch.x)) return;
+    visit([&](const RowGroup& group) { store(out, group, group.posteriors.means); });
+    if (!adjust_columns(out, nullptr, nullptr)) data_.reject();
+  }
 
   template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> means(Index count) const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), count);
-    if (data_.parts().size() == 1 && count > 0) {
-      // One product serves complete rows, and a hole shows in its result.
-      multiply<Scalar>(into(result), data_.parts().front().shifted(model_.mean.data()),
-                       conditioner_.complete.means.leftCols(count));
-      if (adjust_columns(into(result), nullptr, nullptr)) return result;
-    }
-    visit([&](const RowGroup& group) { store(result, group, group.posteriors.means); });
-    return checked(std::move(result));
+    means_into(into(result));
+    return result;
   }
 
   template <Real Scalar>
@@ -52,7 +35,7 @@ class Inference {
     Posterior<Scalar> result{Matrix<Scalar>(data_.rows(), count), {}, Vector<Index>::Zero(data_.rows())};
     std::vector<Matrix<Scalar>> own(static_cast<std::size_t>(data_.rows()));
     visit([&](const RowGroup& group) {
-      store(result.mean, group, group.posteriors.means);
+      store(into(result.mean), group, group.posteriors.means);
       if (group.block.complete) return;
       for (Index i = 0; const Index row : group.rows)
         own[static_cast<std::size_t>(row)] = matrix_at(group.posteriors.covariances, i++, count).cast<Scalar>();
@@ -68,7 +51,7 @@ class Inference {
   }
 
   /// With m the posterior mean, the quadratic form is ‖x - μ - Wm‖²/Ψ + mᵀΦ⁻¹m, in which nothing cancels.
-  [[nodiscard]] Vector<double> log_likelihoods() const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> log_densities() const {
     const Vector<double>& log_noise = conditioner_.log_noise;
     const Vector<double>& inverse_deviation = conditioner_.inverse_deviation;
     const double all_log_noise = log_noise.sum();
@@ -96,27 +79,28 @@ class Inference {
       } else {
         sum += posteriors.log_determinants;
       }
-      store(result, group, -0.5 * (sum.array() + conditioner_.prior_log_determinant));
+      store(into(result), group, -0.5 * (sum.array() + conditioner_.prior_log_determinant));
     });
     return checked(std::move(result));
   }
 
   template <Real Scalar>
   [[nodiscard]] Vector<Scalar> log_likelihoods() const {
-    return checked<Scalar>(log_likelihoods().cast<Scalar>());
+    return checked<Scalar>(log_densities().cast<Scalar>());
   }
 
-  [[nodiscard]] double mean_log_likelihood() const {
-    const Index count = std::ssize(rows_with_values(data_.parts()));
-    if (count == 0) data_.call().fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
-    return log_likelihoods().sum() / volume(count);
+  template <Real Scalar>
+  [[nodiscard]] Scalar mean_log_likelihood() const {
+    const Index count = std::ssize(rows_with_values(data_.batch));
+    if (count == 0) data_.call.fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
+    return static_cast<Scalar>(log_densities().sum() / volume(count));
   }
 
   /// The rows with E[x | observed] in each hole.
   template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> imputed() const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
-    copy_to(data_.parts().front(), result.data(), result.rows());
+    copy_to(data_.batch.x, result.data(), result.rows());
     visit([&](const RowGroup& group) {
       if (group.block.complete) return;
       Matrix<double> expected = outer(group.posteriors.means, model_.loadings);
@@ -131,7 +115,7 @@ class Inference {
   [[nodiscard]] Matrix<Scalar> imputation_variances() const {
     Matrix<Scalar> result = Matrix<Scalar>::Zero(data_.rows(), data_.cols());
     const Index order = model_.n_factors();
-    const Matrix<double> times_counted = as_table(2 - Matrix<double>::Identity(order, order).array());
+    const Matrix<double> times_counted = as_stack(2 - Matrix<double>::Identity(order, order).array());
     visit([&](const RowGroup& group) {
       if (group.block.complete) return;
       Matrix<double> variances =
@@ -144,52 +128,48 @@ class Inference {
   }
 
   /// Throws if a row has fewer observed entries than the model has factors.
-  void require_enough_observed() const {
+  LOWDIM_LAZY void require_enough_observed() const {
     if (data_.all_observed()) return;
-    Matrix<double> counts(data_.rows(), 1);
-    visit([&](const RowGroup& group) { store(counts, group, group.block.mask.rowwise().sum()); });
-    for (Index i = 0; i < counts.size(); ++i) {
-      if (counts(i) >= volume(model_.n_factors())) continue;
-      data_.call().fail<InvalidData>("row ", i, " has ", counts(i), " observed values, too few for ",
+    data_.for_each_block([&](Range rows, const RowBlock& block) {
+      const Vector<double> counts = block.mask.rowwise().sum();
+      for (Index i = 0; i < rows.size; ++i) {
+        if (counts(i) >= volume(model_.n_factors())) continue;
+        data_.call.fail<InvalidData>("row ", rows.start + i, " has ", counts(i), " observed values, too few for ",
                                      model_.n_factors(), " factors; use transform, which needs none");
-    }
+      }
+    });
   }
 
  private:
-  void visit(FunctionRef<void(const RowGroup&)> visitor) const {
+  LOWDIM_LAZY void visit(FunctionRef<void(const RowGroup&)> visitor) const {
     for_each_posterior(model_, conditioner_, data_, visitor);
   }
 
   /// mᵀΦ⁻¹m for each row m.
-  [[nodiscard]] Vector<double> prior_forms(const Matrix<double>& means) const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> prior_forms(const Matrix<double>& means) const {
     if (model_.correlations.size() == 0) return row_dots(means, means);
     return row_dots(means, times_each(conditioner_.prior, means));
   }
 
   /// Each row's quadratic form, from the data in place. Returns false as soon as a hole or an overflow shows.
-  [[nodiscard]] bool complete_forms(Matrix<double>& forms) const {
+  LOWDIM_LAZY [[nodiscard]] bool complete_forms(Matrix<double>& forms) const {
     if (model_.n_factors() == 0) return false;
-    const Observations centred = data_.adjusted(model_.mean.data(), nullptr, nullptr);
+    const Batch centred = data_.batch.adjusted(model_.mean.data(), nullptr, nullptr);
     const MatrixView map = conditioner_.complete.means;
     const MatrixView loadings = conditioner_.whitened.transpose();
-    constexpr Index height = 192;
+    constexpr Index height = 192;  // A band of `squared_residuals`.
     std::atomic<bool> complete = true;
     const auto visit_band = [&](Range band) {
       if (!complete) return;
       Matrix<double> means(band.size, map.cols());
-      for (Index start = 0; const MatrixView& part : centred.parts()) {
-        multiply<double>(into(means), part.row_range(band), map.row_range({start, part.cols()}),
-                         {.accumulate = start > 0});
-        start += part.cols();
-      }
+      centred.for_each_view([&](const MatrixView& view, Range place) {
+        multiply<double>(into(means), view.row_range(band), map.row_range(place), {.accumulate = place.start > 0});
+      });
       Vector<double> sum = prior_forms(means);
-      for (Index start = 0; const MatrixView& part : centred.parts()) {
-        if (!all_finite(sum)) break;
-        const double* factor = &conditioner_.inverse_deviation(start);
-        sum += squared_residuals<double>(part.row_range(band).scaled(factor), means,
-                                         loadings.col_range({start, part.cols()}));
-        start += part.cols();
-      }
+      centred.for_each_view([&](const MatrixView& view, Range place) {
+        const MatrixView whitened = view.row_range(band).scaled(&conditioner_.inverse_deviation(place.start));
+        if (all_finite(sum)) sum += squared_residuals<double>(whitened, means, loadings.col_range(place));
+      });
       if (!all_finite(sum)) complete = false;
       forms.middleRows(band.start, band.size) = sum;
     };
@@ -199,8 +179,8 @@ class Inference {
   }
 
   template <Real Scalar>
-  static void store(Matrix<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
-    for (Index j = 0; j < result.cols(); ++j) {
+  static void store(const Target<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
+    for (Index j = 0; j < result.cols; ++j) {
       for (Index i = 0; const Index row : group.rows) result(row, j) = static_cast<Scalar>(values(i++, j));
     }
   }
@@ -226,5 +206,4 @@ class Inference {
   Observations data_;
 };
 
-}  // namespace detail
-}  // namespace lowdim
+}  // namespace lowdim::detail

@@ -2,11 +2,6 @@
 
 // The M step, under each estimator's constraints.
 
-#include <algorithm>
-#include <limits>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/expectation.hpp"
 
 namespace lowdim::detail {
@@ -20,7 +15,7 @@ struct Constraints {
   };
 
   std::vector<Range> ties = {};    ///< Runs of columns with one noise variance. Without any, the noise is fixed.
-  double least_noise = 1e-12;      ///< In standard units.
+  double least_noise = 1e-12;      ///< In standard units: a hundred times the rounding in the eigenvalues of S.
   std::vector<Block> blocks = {};  ///< Without any, W is free.
   /// Column k of a free W is N(0, I / α_k) with α learned, μ is flat, and each noise precision is Gamma.
   bool prior = false;
@@ -30,7 +25,7 @@ struct Constraints {
 inline constexpr double vague_gamma = 1e-9;
 
 /// 1 / α: each factor's mean square loading, the prior variance that fits best.
-inline Vector<double> prior_variances(const Parameters& parameters) {
+LOWDIM_LAZY Vector<double> prior_variances(const Parameters& parameters) {
   Vector<double> variances(parameters.n_factors());
   for (Index k = 0; k < variances.size(); ++k) {
     variances(k) = parameters.coefficients.col(k).squaredNorm();
@@ -40,32 +35,32 @@ inline Vector<double> prior_variances(const Parameters& parameters) {
 }
 
 /// The parameters' part of the variational bound, less a constant that does not depend on the count of factors.
-inline double prior_terms(const Parameters& parameters, const Constraints& constraints) {
+LOWDIM_LAZY double prior_terms(const Parameters& parameters, const Constraints& constraints) {
   if (!constraints.prior) return 0;
   if (!parameters.is_uncertain()) return std::numeric_limits<double>::lowest() / 2;
-  Matrix<double> table = parameters.uncertainty;
-  double sum = invert_each(table, parameters.n_factors() + 1).sum() / 2 -
-               volume(table.rows()) * prior_variances(parameters).array().log().sum() / 2;
+  Matrix<double> stack = parameters.uncertainty;
+  double sum = invert_each(stack, parameters.n_factors() + 1).sum() / 2 -
+               volume(stack.rows()) * prior_variances(parameters).array().log().sum() / 2;
   for (const Range tie : constraints.ties)
     sum -= vague_gamma * (std::log(parameters.noise(tie.start)) + 1 / parameters.noise(tie.start));
   return sum;
 }
 
 /// Regresses a block's columns on its factors, and returns their expected residual sums of squares less Σ x².
-inline Vector<double> regress(Parameters& next, const Parameters& last, const Expectations& sums, Range columns,
-                              const std::vector<Index>& terms, bool prior) {
+LOWDIM_LAZY Vector<double> regress(Parameters& next, const Parameters& last, const Expectations& sums, Range columns,
+                                   const std::vector<Index>& terms, bool prior) {
   const Index order = std::ssize(terms);
-  Matrix<double> table = submatrices(sums.moments, columns, terms);
+  Matrix<double> stack = submatrices(sums.moments, columns, terms);
   const Vector<double> alpha = prior ? Vector<double>(prior_variances(last).cwiseInverse()) : Vector<double>();
-  if (prior && table.rows() == 1) table = Matrix<double>(table.replicate(columns.size, 1));
-  for (Index k = 0; k < alpha.size(); ++k) table.col(entry(k, k)) += alpha(k) * last.noise;
-  invert_each(table, order);
+  if (prior && stack.rows() == 1) stack = Matrix<double>(stack.replicate(columns.size, 1));
+  for (Index k = 0; k < alpha.size(); ++k) stack.col(entry(k, k)) += alpha(k) * last.noise;
+  invert_each(stack, order);
   const Matrix<double> cross = gather_columns(sums.cross, columns, terms);
-  const Matrix<double> coefficients = times_each(table, cross);
+  const Matrix<double> coefficients = times_each(stack, cross);
   scatter_columns(next.coefficients, columns, terms, coefficients);
   Vector<double> residuals = -row_dots(coefficients, cross);
   if (!prior) return residuals;
-  next.uncertainty = scale_rows(std::move(table), last.noise);
+  next.uncertainty = scale_rows(std::move(stack), last.noise);
   Vector<double> determined = Vector<double>::Constant(columns.size, volume(order));
   for (Index k = 0; k < alpha.size(); ++k)
     determined -= alpha(k) * (coefficients.col(k).cwiseAbs2() + next.uncertainty.col(entry(k, k)));
@@ -73,7 +68,7 @@ inline Vector<double> regress(Parameters& next, const Parameters& last, const Ex
 }
 
 /// The rotation that makes E[WᵀW] diagonal, which suits the prior best (Luttinen and Ilin), kept near the identity.
-inline Matrix<double> rotation_for_prior(const Parameters& parameters, const Matrix<double>& basis) {
+LOWDIM_LAZY Matrix<double> rotation_for_prior(const Parameters& parameters, const Matrix<double>& basis) {
   const Index order = parameters.n_factors();
   const Matrix<double> squares = inner(parameters.coefficients, parameters.coefficients) +
                                  matrix_at(parameters.uncertainty.colwise().sum(), 0, order + 1);
@@ -86,7 +81,7 @@ inline Matrix<double> rotation_for_prior(const Parameters& parameters, const Mat
 /// Parameter expansion (Liu, Rubin and Wu): fits the factors' own mean and covariance too, and folds them into μ and
 /// W. That removes the slow modes of plain EM, whose rate nears 1 as the noise falls. A triangular root keeps W's
 /// zeros.
-inline void expand(Parameters& next, const Expectations& sums, Range columns, const std::vector<Index>& terms) {
+LOWDIM_LAZY void expand(Parameters& next, const Expectations& sums, Range columns, const std::vector<Index>& terms) {
   const Index order = std::ssize(terms) - 1;
   if (order == 0) return;
   Matrix<double> moments = matrix_at(submatrices(sums.overall, {0, 1}, terms), 0, order + 1);
@@ -103,8 +98,8 @@ inline void expand(Parameters& next, const Expectations& sums, Range columns, co
                   product<double>(gather_columns(next.coefficients, columns, terms), basis));
 }
 
-inline Parameters maximize(const Parameters& last, const Expectations& sums, const Vector<double>& variances,
-                           const Constraints& constraints) {
+LOWDIM_LAZY Parameters maximize(const Parameters& last, const Expectations& sums, const Vector<double>& variances,
+                                const Constraints& constraints) {
   const Index order = last.n_factors();
   Parameters next{Matrix<double>::Zero(variances.size(), order + 1), last.noise};
   Vector<double> residuals = sums.counts.cwiseProduct(variances);
@@ -118,8 +113,11 @@ inline Parameters maximize(const Parameters& last, const Expectations& sums, con
   }
   const double from_prior = constraints.prior ? 2 * vague_gamma : 0;
   for (const Range tie : constraints.ties) {
-    const double variance = (residuals.segment(tie.start, tie.size).sum() + from_prior) /
-                            (sums.counts.segment(tie.start, tie.size).sum() + from_prior);
+    double variance = (residuals.segment(tie.start, tie.size).sum() + from_prior) /
+                      (sums.counts.segment(tie.start, tie.size).sum() + from_prior);
+    // Under the prior each mean uses up one sample. If light rows and holes leave a column no more than that, the
+    // variance would grow for ever. Ten times the data's is reached only with under 10/9 samples a column.
+    if (constraints.prior) variance = std::min(variance, 10 * variances.segment(tie.start, tie.size).maxCoeff());
     next.noise.segment(tie.start, tie.size).setConstant(std::max(variance, constraints.least_noise));
   }
   return next;

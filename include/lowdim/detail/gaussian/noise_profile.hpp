@@ -3,12 +3,7 @@
 // The likelihood as a function of the noise alone. For a free W and complete data the best W is known given Ψ: with
 // (λ, V) the leading eigenpairs of Ψ^(-1/2) S Ψ^(-1/2), it is Ψ^(1/2) V (λ - 1)^(1/2).
 
-#include <algorithm>
-#include <cmath>
 #include <deque>
-#include <limits>
-#include <utility>
-#include <vector>
 
 #include "lowdim/detail/gaussian/em.hpp"
 #include "lowdim/detail/linalg/eigensolver/orthonormalize.hpp"
@@ -28,7 +23,7 @@ class NoiseProfile {
     bool converged = false;
 
     /// No factor is left weaker than `least`, in units of the noise; EM cannot revive one that is zero.
-    [[nodiscard]] Parameters parameters(double least = 0) const {
+    LOWDIM_LAZY [[nodiscard]] Parameters parameters(double least = 0) const {
       Matrix<double> loadings = scale_rows(pairs.vectors, noise.cwiseSqrt());
       loadings.array().rowwise() *= (pairs.values.array() - 1).max(least).sqrt().transpose();
       return Parameters::centred(loadings, noise);
@@ -39,7 +34,7 @@ class NoiseProfile {
       : data_(data), constraints_(constraints), n_factors_(n_factors), context_(context) {}
 
   /// `near` is a point whose eigenvectors are a good guess, or null.
-  [[nodiscard]] Point at(const Vector<double>& log_noise, const Point* near = nullptr) const {
+  LOWDIM_LAZY [[nodiscard]] Point at(const Vector<double>& log_noise, const Point* near = nullptr) const {
     Point point{log_noise.cwiseMax(bound()), Vector<double>(data_.width()), {}};
     for (Index t = 0; const Range tie : constraints_.ties) {
       const double value = point.log_noise(t++);
@@ -73,7 +68,7 @@ class NoiseProfile {
   }
 
   /// Limited-memory BFGS on the variances that are not held at the bound, scaled by `curvature`.
-  [[nodiscard]] Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
+  LOWDIM_LAZY [[nodiscard]] Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
     constexpr std::size_t memory = 12;
     History history;
     for (Index idle = 0;; ++iterations) {
@@ -104,8 +99,8 @@ class NoiseProfile {
   using History =
       std::deque<std::pair<Vector<double>, Vector<double>>>;  // Steps and changes of gradient, newest first.
 
-  static Vector<double> quasi_newton(Vector<double> vector, const Vector<double>& curvature, const Vector<double>& free,
-                                     const History& history) {
+  LOWDIM_LAZY static Vector<double> quasi_newton(Vector<double> vector, const Vector<double>& curvature,
+                                                 const Vector<double>& free, const History& history) {
     struct Term {
       Vector<double> step;
       Vector<double> change;
@@ -127,7 +122,7 @@ class NoiseProfile {
     return vector;
   }
 
-  [[nodiscard]] Point search_line(const Point& from, Vector<double> direction) const {
+  LOWDIM_LAZY [[nodiscard]] Point search_line(const Point& from, Vector<double> direction) const {
     for (int attempt = 0;; ++attempt) {
       Point to = at(from.log_noise + direction, &from);
       const double slope = std::min(0.0, from.gradient.dot(to.log_noise - from.log_noise));
@@ -138,7 +133,7 @@ class NoiseProfile {
 
   /// Subspace iteration from a nearby point's vectors, which takes a few products if the factors stand clear of the
   /// rest. It returns nothing as soon as it looks slower than a fresh solve.
-  [[nodiscard]] Eigenpairs follow(const Point& near, const Vector<double>& scale) const {
+  LOWDIM_LAZY [[nodiscard]] Eigenpairs follow(const Point& near, const Vector<double>& scale) const {
     constexpr int most_steps = 14;
     const Index width = data_.width();
     if (n_factors_ == 0 || width < 6 * n_factors_ || width < 30 || near.pairs.values(n_factors_ - 1) < 4) return {};

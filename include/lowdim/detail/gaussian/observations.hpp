@@ -2,12 +2,8 @@
 
 // Rows in which NaN means missing.
 
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <vector>
-
-#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/data/data.hpp"
+#include "lowdim/detail/gaussian/algebra.hpp"
 
 namespace lowdim::detail {
 
@@ -18,6 +14,7 @@ struct RowBlock {
   bool complete = true;
 };
 
+/// Zeroes each NaN, and writes the mask.
 struct SplitKernel {
   struct Found {
     bool missing;
@@ -64,80 +61,58 @@ struct SplitKernel {
 };
 
 /// The rows in which some cell is not NaN. The others are no samples.
-inline std::vector<Index> rows_with_values(const std::vector<MatrixView>& parts) {
-  const MatrixView& x = parts.front();
-  const Matrix<double> first =
-      x.cols() > 0 ? to_matrix<double>(x.col_range({0, 1})) : Matrix<double>::Zero(x.rows(), 1);
+LOWDIM_LAZY std::vector<Index> rows_with_values(const Batch& batch) {
+  const Matrix<double> first = to_matrix<double>(batch.x.col_range({0, std::min<Index>(1, batch.x.cols())}));
   std::vector<Index> rows;
-  for (Index i = 0; i < x.rows(); ++i) {
-    const auto has_value = [&](const MatrixView& part) {
-      const Matrix<double> row = to_matrix<double>(part.row_range({i, 1}).transposed());
+  for (Index i = 0; i < batch.rows(); ++i) {
+    const auto has_value = [&](const MatrixView& view) {
+      const Matrix<double> row = to_matrix<double>(view.row_range({i, 1}).transposed());
       return std::any_of(row.data(), row.data() + row.size(), [](double cell) { return !is_nan(cell); });
     };
-    if (!is_nan(first(i)) || std::any_of(parts.begin(), parts.end(), has_value)) rows.push_back(i);
+    if (first.size() == 0 || !is_nan(first(i)) || has_value(batch.x) || has_value(batch.y)) rows.push_back(i);
   }
   return rows;
 }
 
-/// X alone, or X and Y side by side, with holes.
-class Observations {
- public:
-  Observations(SideBySide<MatrixView> parts, const Call& call) : parts_(parts), call_(call) {
-    check_same_rows(parts_.front().rows(), parts_.back().rows(), call);
-    for (MatrixView& part : parts_) {
-      part = part.weighted(nullptr);
-      cols_ += part.cols();
-    }
-  }
+/// Rows in memory that may have holes, to be read a block at a time.
+struct Observations {
+  Batch batch;  ///< Without weights.
+  Call call;
+  std::vector<Index> columns = {};  ///< Those that blocks have. Empty stands for all.
 
-  [[nodiscard]] Index rows() const { return parts_.front().rows(); }
-  [[nodiscard]] Index cols() const { return cols_; }
-  [[nodiscard]] const std::vector<MatrixView>& parts() const { return parts_; }
-  [[nodiscard]] const Call& call() const { return call_; }
-
-  /// The same rows read as (x - shift - shift_low) * factor. It keeps the pointers; null does nothing.
-  [[nodiscard]] Observations adjusted(const double* shift, const double* shift_low, const double* factor) const {
-    Observations result = *this;
-    Index start = 0;
-    const auto from_start = [&](const double* values) { return values != nullptr ? values + start : nullptr; };
-    for (MatrixView& part : result.parts_) {
-      part = part.shifted(from_start(shift), from_start(shift_low)).scaled(from_start(factor));
-      start += part.cols();
-    }
-    return result;
-  }
+  [[nodiscard]] Index rows() const { return batch.rows(); }
+  [[nodiscard]] Index cols() const { return columns.empty() ? batch.cols() : std::ssize(columns); }
 
   /// Whether every cell is finite, and small enough to square.
-  [[nodiscard]] bool all_observed() const {
-    return std::all_of(parts_.begin(), parts_.end(), [](const MatrixView& part) {
-      Vector<double> sums = Vector<double>::Zero(part.cols());
-      Vector<double> squares = sums;
-      if (part.rows() > 0 && part.cols() > 0) add_column_sums(part, sums, squares);
-      return all_finite(squares);
+  LOWDIM_LAZY [[nodiscard]] bool all_observed() const {
+    Matrix<double> sums = Matrix<double>::Zero(batch.cols(), 2);
+    batch.for_each_view([&](const MatrixView& view, Range place) {
+      if (rows() > 0 && place.size > 0) add_column_sums(view, &sums(place.start, 0), &sums(place.start, 1));
     });
+    return all_finite(sums);
   }
 
-  /// How many rows to read at once, if each also has `extra` values of working space.
+  /// How many rows to read at once, if each also has `extra` values of working space: 256 kB, which stays in the
+  /// cache, in whole tiles of the product kernel.
   [[nodiscard]] Index block_height(Index extra) const {
-    return std::clamp<Index>(Index{32768} / (cols_ + extra) / 24 * 24, cols_ + extra > 20'000 ? 8 : 96, 480);
+    return std::clamp<Index>(Index{32768} / (cols() + extra) / 24 * 24, cols() + extra > 20'000 ? 8 : 96, 480);
   }
 
   /// Throws if a cell is infinite.
-  void read(Range rows, RowBlock& block) const {
-    resize_safely(block.values, rows.size, cols_);
-    resize_safely(block.mask, rows.size, cols_);
-    double* to = block.values.data();
-    for (const MatrixView& part : parts_) {
-      copy_to(part.row_range(rows), to, rows.size);
-      to += rows.size * part.cols();
-    }
+  LOWDIM_LAZY void read(Range range, RowBlock& block) const {
+    resize_safely(block.values, range.size, batch.cols());
+    resize_safely(block.mask, range.size, cols());
+    batch.for_each_view([&](const MatrixView& view, Range place) {
+      copy_to(view.row_range(range), block.values.data() + place.start * range.size, range.size);
+    });
+    if (!columns.empty()) block.values = gather_columns(block.values, {0, range.size}, columns);
     const auto found = dispatch<SplitKernel>(block.values.data(), block.mask.data(), block.values.size());
     if (found.infinite) reject();
     block.complete = !found.missing;
   }
 
-  void for_each_block(FunctionRef<void(Range, RowBlock&)> visit) const {
-    const Index height = block_height(0);
+  LOWDIM_LAZY void for_each_block(FunctionRef<void(Range, RowBlock&)> visit, Index height = 0) const {
+    if (height == 0) height = block_height(0);
     RowBlock block;
     for (Index number = 0; number < ceil_div(rows(), height); ++number) {
       read(nth_range(number, height, rows()), block);
@@ -146,39 +121,53 @@ class Observations {
   }
 
   /// Explains a result that is not finite: an infinite cell, or else overflow.
-  [[noreturn]] void reject() const {
+  LOWDIM_LAZY [[noreturn]] void reject() const {
     for (Index i = 0; i < rows(); ++i) {
-      for (std::size_t number = 0; number < parts_.size(); ++number) {
-        const MatrixView row = parts_[number].shifted(nullptr).scaled(nullptr).row_range({i, 1});
-        Matrix<double> cells = to_matrix<double>(row);
-        if (all_finite(cells)) continue;
-        cells = cells.unaryExpr([](double cell) { return is_nan(cell) ? 0 : cell; });
-        reject_bad_cells(cells, call_for_part(call_, number, parts_.size()), i);
-      }
+      batch.for_each_view([&](const MatrixView& view, Range place) {
+        Matrix<double> cells = to_matrix<double>(view.shifted(nullptr).scaled(nullptr).row_range({i, 1}));
+        std::replace_if(
+            cells.data(), cells.data() + cells.size(), [](double cell) { return is_nan(cell); }, 0.0);
+        reject_bad_cells(cells, batch.call_for(place, call), i);
+      });
     }
-    call_.fail<InvalidData>("the result overflows; the input is too large, so rescale it");
+    call.fail<InvalidData>("the result overflows; the input is too large, so rescale it");
   }
-
-  /// "column 3", or "column 0 of Y".
-  [[nodiscard]] std::string column(Index j) const {
-    const Index first = parts_.front().cols();
-    return call_for_part(call_, j < first ? 0 : 1, parts_.size()).column(j < first ? j : j - first);
-  }
-
- private:
-  std::vector<MatrixView> parts_;
-  Call call_;
-  Index cols_ = 0;
 };
+
+/// Whether the data has holes, which only rows in memory can. A row with nothing observed gets the weight zero. If no
+/// other row has a hole, `data` becomes a copy with those rows filled, and counts as complete.
+LOWDIM_LAZY bool find_holes(Data& data, const Call& call) {
+  if (data.whole() == nullptr) return false;
+  const Observations given{data.whole()->weighted(nullptr), call};
+  if (given.all_observed()) return false;
+  Vector<double> roots = Vector<double>::Zero(given.rows());
+  for (const Index i : rows_with_values(given.batch)) roots(i) = value_or(data.whole()->roots(), i, 1);
+  if (roots.minCoeff() > 0 || roots.maxCoeff() == 0) return true;
+  bool holes = false;
+  given.for_each_block([&](Range rows, const RowBlock& block) {
+    for (Index i = 0; i < rows.size && !holes; ++i)
+      holes = roots(rows.start + i) > 0 && block.mask.row(i).minCoeff() == 0;
+  });
+  Owners made;
+  Batch rows = given.batch;
+  if (!holes) {
+    Matrix<double> filled = allocate<double>(given.rows(), given.cols());
+    given.for_each_block(
+        [&](Range range, RowBlock& block) { filled.middleRows(range.start, range.size) = block.values; });
+    const MatrixView copy = made.add(std::move(filled));
+    rows = rows.with_each([&](const MatrixView& /*view*/, Range place) { return copy.col_range(place); });
+  }
+  rows = rows.weighted(made.add(std::move(roots)).data());
+  data = Data(rows, made);
+  return holes;
+}
 
 /// The summary of each column's observed cells. Its `squares` are scaled up as if every row had been observed, and
 /// `observed` gets each column's total weight. `roots` are those of the rows' weights, or null.
-inline ColumnSummary summarize_observed(const Observations& data, const double* roots, Vector<double>& observed) {
-  const Vector<double> zeros = Vector<double>::Zero(data.cols());
-  ColumnSummary summary{0, zeros, zeros, zeros};
-  Vector<double> sums = zeros;
-  observed = zeros;
-  Vector<double> origin_weight = zeros;
+LOWDIM_LAZY ColumnSummary summarize_observed(const Observations& data, const double* roots, Vector<double>& observed) {
+  ColumnSummary summary = ColumnSummary::empty(data.cols());
+  Vector<double> sums = observed = summary.mean;
+  Vector<double> origin_weight = sums;
   data.for_each_block([&](Range rows, RowBlock& block) {
     Vector<double> weights = Vector<double>::Ones(rows.size);
     if (roots != nullptr) weights = Vector<double>::Map(roots + rows.start, rows.size);
@@ -204,11 +193,14 @@ inline ColumnSummary summarize_observed(const Observations& data, const double* 
   });
   if (!all_finite(summary.squares)) data.reject();
   for (Index j = 0; j < data.cols(); ++j) {
-    if (observed(j) == 0) data.call().fail<InvalidData>(data.column(j), " has no observed value; remove it");
+    if (const Index first = j < data.batch.x.cols() ? 0 : data.batch.x.cols(); observed(j) == 0)
+      data.call.fail<InvalidData>(data.batch.call_for({first, 1}, data.call).column(j - first),
+                                  " has no observed value; remove it");
     sums(j) *= summary.weight / observed(j);
     summary.squares(j) *= summary.weight / observed(j);
   }
   summary.centre_sums(sums);
+  summary.check_enough_rows(data.call);
   return summary;
 }
 

@@ -3,11 +3,6 @@
 // Holes that follow a design, such as a questionnaire in booklets. Filling holes with the mean shrinks each covariance
 // by how rarely its two columns meet. If that differs between pairs, the design itself looks like factors.
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/em.hpp"
 #include "lowdim/detail/gaussian/spherical.hpp"
 
@@ -21,7 +16,7 @@ struct Overlaps {
   Index unseen = 0;     ///< Pairs that never are.
   bool uneven = false;  ///< Whether pairs differ more than random holes would make them.
 
-  explicit Overlaps(const TrainingSet& data) {
+  LOWDIM_LAZY explicit Overlaps(const TrainingSet& data) {
     if (data.incomplete_rows() == nullptr || data.width() > widest) return;
     const Vector<double> roots = data.weights().cwiseSqrt();
     Matrix<double> counts = Matrix<double>::Zero(data.width(), data.width());
@@ -48,17 +43,13 @@ struct Overlaps {
 
 /// WWᵀ plus the expected covariance of the noise in the observed cells, in which alone the holes count as zero. At the
 /// maximum for complete data, that is S.
-inline Matrix<double> completed_covariance(const TrainingSet& data, const Parameters& parameters) {
+LOWDIM_LAZY Matrix<double> completed_covariance(const TrainingSet& data, const Parameters& parameters) {
   const LinearGaussian model = parameters.model();
   const Index order = model.n_factors();
-  const Matrix<double> weighted = scale_rows(model.loadings, model.noise.cwiseInverse());
-  const Matrix<double> prior = as_table(Matrix<double>::Identity(order, order));
-  Matrix<double> products = Matrix<double>::Zero(data.width(), triangle(order + 1));
-  add_outer_products(products, parameters.coefficients);
-  products = scale_rows(std::move(products), model.noise.cwiseInverse());
+  const BlockConditioner condition(parameters);
   Matrix<double> sums = Matrix<double>::Zero(data.width(), data.width());
   data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
-    const Posteriors given = condition_each(product<double>(block.mask, products), prior, block.values, weighted);
+    const Posteriors given = condition(block);
     const Matrix<double> weights = scale_rows(block.mask, data.weights().segment(rows.start, rows.size));
     const auto add = [&](const Matrix<double>& a, const Matrix<double>& b) {
       multiply<double>(into(sums), Matrix<double>(a.cwiseProduct(weights)).transpose(),
@@ -84,7 +75,7 @@ inline constexpr Index usual_most_factors = 24;
 
 /// Gives a set with uneven overlaps the covariance that a factor model completes. The model gains one factor at a time,
 /// until no other stands out from the noise or it has `wanted`, if that is not zero. Returns how many stand out.
-inline Index complete_covariance(TrainingSet& data, std::vector<Range> ties, Index wanted, FitContext& context) {
+LOWDIM_LAZY Index complete_covariance(TrainingSet& data, std::vector<Range> ties, Index wanted, FitContext& context) {
   const EmSettings rough{.tolerance = 1e-4, .budget = 100};
   // Data with holes has no known rank, so each variance gets a negligible part, beside which the model's bound is
   // small.
@@ -92,7 +83,7 @@ inline Index complete_covariance(TrainingSet& data, std::vector<Range> ties, Ind
   const Constraints constraints{std::move(ties), negligible_noise / 100};
   const Index size = std::min(data.count() - 1, data.width());
   Vector<double> deviation = Vector<double>::Ones(data.width());
-  Eigenpairs pairs = data.covariance().leading(deviation, size);
+  Eigenpairs pairs = data.leading(size);
   Random random(context.seed);
   const auto shown_by = [&](Index count, bool at_random = false) {
     // EM cannot move loadings that are zero, as they are in columns that never meet those of the leading factor.

@@ -2,11 +2,6 @@
 
 // Maximum likelihood for W = [Wx Bx 0; Wy 0 By]: probabilistic PLS and CCA.
 
-#include <algorithm>
-#include <array>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/em.hpp"
 
 namespace lowdim::detail {
@@ -45,7 +40,7 @@ struct ViewSubspace {
   bool is_singular = false;
 
   /// If the subspace is the whole view, it is found from the correlations, so that units cost no digits.
-  ViewSubspace(const SampleCovariance& covariance, const Vector<double>& variances, Range view, Index count) {
+  LOWDIM_LAZY ViewSubspace(const Covariance<>& covariance, const Vector<double>& variances, Range view, Index count) {
     const auto own = variances.segment(view.start, view.size).array();
     Vector<double> deviation = Vector<double>::Ones(view.size);
     if (count == view.size) deviation = (own > 0).select(own.sqrt(), 1);
@@ -65,8 +60,8 @@ struct ViewSubspace {
 /// Bach and Jordan's solution within each view's leading subspace: the shared loadings are Σ U P^(1/2) for the
 /// canonical directions U and correlations P, and what they leave of a view is fitted as by probabilistic PCA.
 /// If the counts saturate the views, this is the maximum. Otherwise it is a start.
-inline Parameters canonical_solution(const SampleCovariance& covariance, const Vector<double>& variances,
-                                     const std::vector<Range>& views, const FactorCounts& counts) {
+LOWDIM_LAZY Parameters canonical_solution(const Covariance<>& covariance, const Vector<double>& variances,
+                                          const std::vector<Range>& views, const FactorCounts& counts) {
   const auto subspace = [&](std::size_t view) {
     return ViewSubspace(covariance, variances, views[view],
                         std::min(views[view].size, counts.shared + counts.private_to(view).size));
@@ -106,20 +101,20 @@ inline Parameters canonical_solution(const SampleCovariance& covariance, const V
 }
 
 /// Makes each run of factors orthogonal in the noise's metric. X decides the signs of the shared ones.
-inline void align_runs(LinearGaussian& model, const std::vector<Range>& views, const FactorCounts& counts,
-                       bool rotate_shared) {
+LOWDIM_LAZY void align_runs(LinearGaussian& model, const std::vector<Range>& views, const FactorCounts& counts,
+                            bool rotate_shared) {
   if (rotate_shared) model.align({0, counts.shared}, views[0]);
   for (Index k = 0; k < counts.shared; ++k) model.align({k, 1}, views[0]);
   for (std::size_t view = 0; view < 2; ++view) model.align(counts.private_to(view), views[view]);
 }
 
 /// The best of the canonical start and a few random ones, each run roughly on the set's covariance.
-inline Parameters search_private(const TrainingSet& data, const Constraints& constraints, const FactorCounts& counts,
-                                 FitContext& context) {
+LOWDIM_LAZY Parameters search_private(const TrainingSet& data, const Constraints& constraints,
+                                      const FactorCounts& counts, FitContext& context) {
   constexpr int most_starts = 6;
   const Em em(data, constraints, context);
   const Parameters canonical = canonical_solution(data.covariance(), data.variances(), data.views(), counts);
-  const double step_cost = product_cost(data.covariance().size(), counts.total()) +
+  const double step_cost = product_cost(data.covariance().values_read(), counts.total()) +
                            30 * volume(data.width(), counts.total(), counts.total());
   const int starts =
       counts.saturates(data.views()) ? 1 : static_cast<int>(std::clamp<double>(3e8 / step_cost, 1, most_starts));
@@ -145,7 +140,8 @@ inline Parameters search_private(const TrainingSet& data, const Constraints& con
 }
 
 /// The maximum, in standard units.
-inline LinearGaussian fit_private_factors(const TrainingSet& data, const FactorCounts& counts, FitContext& context) {
+LOWDIM_LAZY LinearGaussian fit_private_factors(const TrainingSet& data, const FactorCounts& counts,
+                                               FitContext& context) {
   const std::vector<Range>& views = data.views();
   const bool saturated = counts.saturates(views) && counts.shared <= std::min(views[0].size, views[1].size);
   LinearGaussian model;
@@ -160,9 +156,9 @@ inline LinearGaussian fit_private_factors(const TrainingSet& data, const FactorC
         Em(data, constraints, context).finish(search_private(data, constraints, counts, context)).parameters.model();
     if (saturated) {
       // Many W give this covariance, and the canonical one is returned.
-      const Matrix<double> covariance = model.covariance(model.factor_covariance(), context);
+      const Matrix<double> covariance = model.covariance({}, context);
       const Parameters canonical =
-          canonical_solution(SampleCovariance::from_lower(covariance), covariance.diagonal(), views, counts);
+          canonical_solution(Covariance<>::of_matrix(covariance, context), covariance.diagonal(), views, counts);
       model = {std::move(model.mean), canonical.model().loadings, canonical.noise};
     }
   }

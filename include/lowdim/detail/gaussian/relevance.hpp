@@ -2,11 +2,6 @@
 
 // Variational EM under the prior that switches factors off.
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/gaussian/em.hpp"
 
 namespace lowdim::detail {
@@ -23,7 +18,7 @@ class Relevance {
 
   /// Roughly the best model that has some of the start's factors. Those that die are dropped; then the weakest, for
   /// as long as the bound is higher without it.
-  [[nodiscard]] Parameters select(Parameters start) const {
+  LOWDIM_LAZY [[nodiscard]] Parameters select(Parameters start) const {
     constexpr Index trial_budget = 12;
     const EmSettings rough{.tolerance = std::max(1e-4, tolerance_), .budget = 200};
     EmResult best = run_and_prune(std::move(start), rough);
@@ -36,30 +31,30 @@ class Relevance {
     return std::move(best.parameters);
   }
 
-  [[nodiscard]] Parameters finish(Parameters start) const {
+  LOWDIM_LAZY [[nodiscard]] Parameters finish(Parameters start) const {
     return run_and_prune(std::move(start), {.tolerance = tolerance_}).parameters;
   }
 
  private:
   /// A factor's squared loadings over their posterior variance.
-  static double strength(const Parameters& parameters, Index k) {
+  LOWDIM_LAZY static double strength(const Parameters& parameters, Index k) {
     return parameters.coefficients.col(k).squaredNorm() / parameters.uncertainty.col(entry(k, k)).sum();
   }
 
-  [[nodiscard]] std::vector<Index> alive(const Parameters& parameters) const {
+  LOWDIM_LAZY [[nodiscard]] std::vector<Index> alive(const Parameters& parameters) const {
     std::vector<Index> factors = indices_of({0, parameters.n_factors()});
     std::erase_if(factors, [&](Index k) { return strength(parameters, k) < dead_; });
     return factors;
   }
 
-  static Parameters keep(const Parameters& parameters, std::vector<Index> factors) {
+  LOWDIM_LAZY static Parameters keep(const Parameters& parameters, std::vector<Index> factors) {
     const Range all{0, parameters.noise.size()};
     factors.push_back(parameters.n_factors());
     return {gather_columns(parameters.coefficients, all, factors), parameters.noise,
             submatrices(parameters.uncertainty, all, factors)};
   }
 
-  [[nodiscard]] EmResult run_and_prune(Parameters start, EmSettings settings) const {
+  LOWDIM_LAZY [[nodiscard]] EmResult run_and_prune(Parameters start, EmSettings settings) const {
     const auto has_dead = [&](const Parameters& now) { return std::ssize(alive(now)) < now.n_factors(); };
     settings.stop = has_dead;
     while (true) {

@@ -2,37 +2,12 @@
 
 // Rotations of a matrix of loadings towards simple structure.
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdint>
 #include <numbers>
-#include <ostream>
-#include <utility>
-#include <vector>
 
 #include "lowdim/detail/base/random.hpp"
-#include "lowdim/detail/gaussian/symmetric_table.hpp"
+#include "lowdim/detail/gaussian/symmetric_stack.hpp"
 
-namespace lowdim {
-
-/// How factor analysis turns its factors. An oblique rotation makes them correlated.
-enum class Rotation {
-  none,       ///< WᵀΨ⁻¹W is diagonal.
-  varimax,    ///< Orthogonal, with Kaiser's normalisation, as R's `varimax`.
-  quartimax,  ///< Orthogonal, as GPArotation's `quartimax`.
-  promax,     ///< Oblique, with the power 4, as R's `promax`.
-  oblimin,    ///< Oblique, with γ = 0, as GPArotation's `oblimin`.
-};
-
-/// Prints the enumerator's name.
-inline std::ostream& operator<<(std::ostream& out, Rotation rotation) {
-  constexpr std::array names{"none", "varimax", "quartimax", "promax", "oblimin"};
-  const auto position = static_cast<std::size_t>(rotation);
-  return out << (position < names.size() ? names[position] : "unknown");
-}
-
-namespace detail {
+namespace lowdim::detail {
 
 struct Rotated {
   Matrix<double> pattern;
@@ -47,7 +22,7 @@ struct Descent {
   bool converged = false;
 };
 
-inline void turn_columns(Matrix<double>& matrix, Index a, Index b, double angle) {
+LOWDIM_LAZY void turn_columns(Matrix<double>& matrix, Index a, Index b, double angle) {
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
   for (Index j = 0; j < matrix.rows(); ++j) {
@@ -59,9 +34,9 @@ inline void turn_columns(Matrix<double>& matrix, Index a, Index b, double angle)
 
 /// The lowest minimum that `descend(start, slack)` reaches from the given starts, and from random turns of the first.
 /// Starts are compared after a rough descent, whose tolerance is `slack` times the final one.
-inline Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<Matrix<double>>& starts,
-                              Index enough_agreeing, std::uint64_t seed,
-                              FunctionRef<Descent(Matrix<double>, double)> descend) {
+LOWDIM_LAZY Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<Matrix<double>>& starts,
+                                   Index enough_agreeing, std::uint64_t seed,
+                                   FunctionRef<Descent(Matrix<double>, double)> descend) {
   // A descent stopped at 1e-4 has its value to about the square of that, well within the margin.
   constexpr double slack = 1e8;
   const double margin = 1e-6 * loadings.rowwise().squaredNorm().squaredNorm();
@@ -84,10 +59,11 @@ inline Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<
 }
 
 /// Lowers γ/D Σ_k (Σ_j l²)² - Σ l⁴, turning each pair of columns in turn by its best angle.
-inline Descent descend_orthomax(Matrix<double> loadings, double gamma, double tolerance) {
+LOWDIM_LAZY Descent descend_orthomax(Matrix<double> loadings, double gamma, double tolerance) {
   const double share = gamma / volume(loadings.rows());
   bool converged = false;
   for (int sweep = 0; sweep < 5000 && !converged; ++sweep) {
+    Heartbeat::check();
     converged = true;
     for (Index a = 0; a < loadings.cols(); ++a) {
       for (Index b = a + 1; b < loadings.cols(); ++b) {
@@ -110,7 +86,7 @@ inline Descent descend_orthomax(Matrix<double> loadings, double gamma, double to
   return {std::move(loadings), value, converged};
 }
 
-inline Rotated orthomax(const Matrix<double>& loadings, double gamma, std::uint64_t seed) {
+LOWDIM_LAZY Rotated orthomax(const Matrix<double>& loadings, double gamma, std::uint64_t seed) {
   // One pair's best angle is the global optimum.
   Descent best = lowest_minimum(
       loadings, {loadings}, loadings.cols() == 2 ? 1 : 8, seed,
@@ -118,7 +94,7 @@ inline Rotated orthomax(const Matrix<double>& loadings, double gamma, std::uint6
   return {std::move(best.point), {}, best.converged};
 }
 
-inline Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
+LOWDIM_LAZY Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
   const Vector<double> lengths = loadings.rowwise().norm();
   Rotated result = orthomax(scale_rows(loadings, (lengths.array() > 1e-9).select(lengths.cwiseInverse(), 0)), 1, seed);
   result.pattern = scale_rows(std::move(result.pattern), lengths);
@@ -126,7 +102,7 @@ inline Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
 }
 
 /// Regresses the varimax loadings' signed fourth powers on those loadings.
-inline Rotated promax(const Matrix<double>& loadings, std::uint64_t seed) {
+LOWDIM_LAZY Rotated promax(const Matrix<double>& loadings, std::uint64_t seed) {
   Rotated result = varimax(loadings, seed);
   const Matrix<double>& simple = result.pattern;
   const Matrix<double> target = simple.array() * simple.array().abs().cube();
@@ -144,7 +120,7 @@ struct Quartimin {
   double value;
   Matrix<double> gradient;  ///< In T, along the constraint.
 
-  Quartimin(const Matrix<double>& loadings, const Matrix<double>& t) : axes(t.colwise().normalized()) {
+  LOWDIM_LAZY Quartimin(const Matrix<double>& loadings, const Matrix<double>& t) : axes(t.colwise().normalized()) {
     // These products are too small to repay the setting up of `product`.
     rotated.correlations = axes.transpose().lazyProduct(axes);
     const Matrix<double> dual = axes.lazyProduct(invert(rotated.correlations).matrix);  // T⁻ᵀ
@@ -158,11 +134,12 @@ struct Quartimin {
 };
 
 /// Jennrich's gradient projection, with Barzilai and Borwein's step lengths.
-inline Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<double>& axes, double tolerance) {
+LOWDIM_LAZY Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<double>& axes, double tolerance) {
   const double size = loadings.rowwise().squaredNorm().squaredNorm();
   Quartimin point(loadings, axes);
   double length = 1 / size;
   for (int step = 0; step < 50'000; ++step) {
+    Heartbeat::check();
     const double slope = point.gradient.squaredNorm();
     if (std::sqrt(slope) <= tolerance * size) return {point.axes, point.value, true};
     length = std::min(length, 0.2 / std::sqrt(slope));
@@ -180,7 +157,7 @@ inline Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<do
 }
 
 /// The first starts are the unrotated loadings, as in R, and roughly the varimax ones.
-inline Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
+LOWDIM_LAZY Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
   const std::vector<Matrix<double>> starts{
       Matrix<double>::Identity(loadings.cols(), loadings.cols()),
       divide(inner(descend_orthomax(loadings, 1, 1e-2).point, loadings), inner(loadings, loadings)).transpose()};
@@ -192,13 +169,4 @@ inline Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
   return result;
 }
 
-/// The loadings must have independent columns.
-inline Rotated rotate(const Matrix<double>& loadings, Rotation rotation, std::uint64_t seed) {
-  if (loadings.cols() < 2 || rotation == Rotation::none) return {loadings};
-  if (rotation == Rotation::varimax) return varimax(loadings, seed);
-  if (rotation == Rotation::quartimax) return orthomax(loadings, 0, seed);
-  return rotation == Rotation::promax ? promax(loadings, seed) : oblimin(loadings, seed);
-}
-
-}  // namespace detail
-}  // namespace lowdim
+}  // namespace lowdim::detail

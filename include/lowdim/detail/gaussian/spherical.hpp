@@ -3,11 +3,6 @@
 // Closed forms for a free W, one noise variance and complete data. The loadings lie along the principal directions,
 // and only their lengths differ between maximum likelihood and the Bayesian fit.
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <utility>
-
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
 #include "lowdim/spectrum.hpp"
 
@@ -19,7 +14,7 @@ struct SphericalFit {
 
   [[nodiscard]] Index n_factors() const { return squared_lengths.size(); }
 
-  [[nodiscard]] LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
+  LOWDIM_LAZY [[nodiscard]] LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
     const Vector<double> lengths = squared_lengths.cwiseSqrt();
     return {std::move(mean), to_matrix<double>(directions.col_range({0, n_factors()}).scaled(lengths.data())),
             Vector<double>::Constant(directions.rows(), noise)};
@@ -27,29 +22,17 @@ struct SphericalFit {
 };
 
 /// The variance beyond the first `count` components.
-inline double discarded_variance(const Spectrum& spectrum, Index count) {
+LOWDIM_LAZY double discarded_variance(const Spectrum& spectrum, Index count) {
   const Vector<double>& values = spectrum.values;
   return values.tail(values.size() - count).sum() +
          (spectrum.complete ? 0 : std::max(0.0, spectrum.total_variance - values.sum()));
 }
 
 /// Tipping and Bishop's solution: σ² is the mean of all D - L discarded eigenvalues, and ‖w‖² = λ - σ².
-inline SphericalFit most_likely_spherical(const Spectrum& spectrum, Index count) {
+LOWDIM_LAZY SphericalFit most_likely_spherical(const Spectrum& spectrum, Index count) {
   const double bias = 1 - 1 / spectrum.sample_size();
   const double noise = bias * discarded_variance(spectrum, count) / volume(spectrum.n_features - count);
   return {(bias * spectrum.values.head(count).array() - noise).max(0), noise};
-}
-
-/// The closest model with only the first `count` of a model's orthogonal loadings.
-inline LinearGaussian truncate_spherical(const LinearGaussian& whole, Index count) {
-  const double dropped =
-      whole.loadings.rightCols(whole.n_factors() - count).squaredNorm() / volume(whole.n_features() - count);
-  LinearGaussian model{whole.mean, whole.loadings.leftCols(count), whole.noise.array() + dropped};
-  for (auto column : model.loadings.colwise()) {
-    const double square = column.squaredNorm();
-    column *= square > dropped ? std::sqrt(1 - dropped / square) : 0;
-  }
-  return model;
 }
 
 /// The global optimum of the variational bound over the posterior, the α, σ² and the count of factors, up to `most`
@@ -57,7 +40,7 @@ inline LinearGaussian truncate_spherical(const LinearGaussian& whole, Index coun
 ///
 /// With the centred data an A x B matrix, A <= B, a = A / B and γ its singular values, a kept factor has the signal to
 /// noise ratio τ that solves γ² / (Bσ²) = (1 + τ)(1 + a / τ).
-inline SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
+LOWDIM_LAZY SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
   const double rows = spectrum.sample_size() - 1;
   const double longer = std::max(rows, volume(spectrum.n_features));
   double shorter = std::min(rows, volume(spectrum.n_features));
@@ -76,18 +59,18 @@ inline SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
   SphericalFit best;
   double least_energy = std::numeric_limits<double>::max();
   for (Index count = 0; count <= std::min({most, rank, spectrum.n_features - 1}); ++count) {
-    // σ² rises to its fixed point, unless the last factor drowns first.
+    // σ² rises to its fixed point, unless it first grows so large that the last factor is lost in it.
     const double rest = squares.tail(squares.size() - count).sum();
     double room = shorter - volume(count) * (1 + aspect);
     double noise = 0;
-    bool drowned = false;
+    bool lost_in_noise = false;
     for (int step = 0; step < 500; ++step) {
       const double last = std::exchange(noise, room > 0 ? std::max(rest / room, 1e-12) : 0);
-      drowned = room <= 0 || (count > 0 && squares(count - 1) <= edge * noise);
-      if (drowned || noise - last <= 1e-14 * noise) break;
+      lost_in_noise = room <= 0 || (count > 0 && squares(count - 1) <= edge * noise);
+      if (lost_in_noise || noise - last <= 1e-14 * noise) break;
       room = shorter - (1 + aspect + aspect / ratios(count, noise)).sum();
     }
-    if (drowned) continue;
+    if (lost_in_noise) continue;
     const Eigen::ArrayXd tau = ratios(count, noise);
     const double energy = shorter * std::log(noise) + rest / noise +
                           (1 + aspect + aspect / tau + tau.log1p() + aspect * (tau / aspect).log1p()).sum();

@@ -1,15 +1,8 @@
 #pragma once
 
-// The data of a fit, in the standard units that the solvers work in.
-
-#include <algorithm>
-#include <optional>
-#include <utility>
-#include <vector>
-
+#include "lowdim/detail/covariance/decompose.hpp"
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
-#include "lowdim/detail/gaussian/sample_covariance.hpp"
-#include "lowdim/detail/gaussian/training_input.hpp"
+#include "lowdim/detail/gaussian/observations.hpp"
 
 namespace lowdim::detail {
 
@@ -17,191 +10,190 @@ namespace lowdim::detail {
 struct Units {
   bool per_column = false;
   std::optional<double> y_to_x = {};  ///< The ratio of the squared units.
+  bool only_varying = false;          ///< For one view with one noise variance: constant columns are left out.
 };
 
+/// The data of a fit, in the standard units that the solvers work in.
 class TrainingSet {
  public:
-  TrainingSet(const TrainingInput& input, const Units& units, FitContext& context) {
-    std::optional<Scatter> computed;
-    ColumnSummary summary;
-    const bool holes = input.has_holes(context);
-    const bool as_rows = keeps_rows(input, context);
-    const double* roots = input.roots();
-    if (holes) {
+  /// `holes` is what `find_holes` said of the data, if it has been asked.
+  LOWDIM_LAZY TrainingSet(Data data, const Units& units, FitContext& context, std::optional<bool> holes = {})
+      : context_(context) {
+    if (holes ? *holes : find_holes(data, context)) {
       context.tick("means", 0);
-      summary = summarize_observed(input.observations(context), roots, observed_);
-    } else if (as_rows) {
-      context.tick("means", 0);
-      summary =
-          input.y != nullptr ? summarize_together({input.x, input.y}, context) : summarize_columns(*input.x, context);
-    } else if (input.scatter == nullptr) {
-      computed = input.y != nullptr ? scatter_of({input.x, input.y}, context) : scatter_of({input.x}, context);
-    }
-    const Scatter* scatter = computed ? &*computed : input.scatter;
-    if (scatter != nullptr) summary = scatter->columns();
-    summary.check_enough_rows(context);
-    set_units(summary, input.y_cols, units, context);
-    const double worth = sample_size_ / summary.weight;
-    observed_ = holes ? Vector<double>(observed_ * worth) : Vector<double>::Constant(width(), sample_size_);
-
-    const Vector<double> factor = factor_ / std::sqrt(summary.weight);
-    if (scatter != nullptr) {
-      Matrix<double> lower = scale_rows(scatter->lower(), factor);
-      lower.array().rowwise() *= factor.transpose().array();
-      covariance_ = SampleCovariance::from_lower(std::move(lower));
-    } else if (!holes && input.y == nullptr) {
-      covariance_ = SampleCovariance::from_rows(input.x->whole()->shifted(origin_.data(), origin_low_.data()), factor);
+      const Batch rows = data.whole()->weighted(nullptr);
+      const double* roots = data.whole()->roots();
+      const ColumnSummary summary = summarize_observed({rows, context}, roots, observed_);
+      const double worth = summary.sample_size() / summary.weight;
+      observed_ *= worth;
+      set_units(summary, data.y_cols(), units);
+      rows_ = {rows.adjusted(standard_.mean.data(), standard_.mean_low.data(), standard_.factor.data()), context,
+               varying_};
+      weights_.setConstant(rows.rows(), worth);
+      for (Index i = 0; roots != nullptr && i < rows.rows(); ++i) weights_(i) *= roots[i] * roots[i];
+      fill_holes();
     } else {
-      rows_ = input.observations(context).adjusted(origin_.data(), origin_low_.data(), factor_.data());
-      weights_.setConstant(rows_->rows(), worth);
-      if (roots != nullptr) weights_.array() *= Vector<double>::Map(roots, rows_->rows()).array().square();
-      covariance_ = filled_covariance(as_rows, context);
-      if (!holes) rows_.reset();
+      data = data.read_once(context);
+      const ColumnSummary summary = data.summary(context);
+      observed_.setConstant(data.cols(), summary.sample_size());
+      set_units(summary, data.y_cols(), units);
+      standard_.factor /= std::sqrt(summary.weight);
+      covariance_.emplace(standard_.apply(data), count(), context).keep();
     }
   }
 
-  TrainingSet(const TrainingSet&) = delete;
-  TrainingSet& operator=(const TrainingSet&) = delete;
+  TrainingSet(const TrainingSet&) = delete;  // It points into itself.
 
-  [[nodiscard]] Index width() const { return origin_.size(); }
-  [[nodiscard]] Index count() const { return count_; }
-  [[nodiscard]] double sample_size() const { return sample_size_; }
+  [[nodiscard]] Index width() const { return variances_.size(); }
+  [[nodiscard]] Index count() const { return standard_.count; }
+  [[nodiscard]] double sample_size() const { return standard_.sample_size; }
 
   /// The columns of X, then those of Y if there is one.
   [[nodiscard]] const std::vector<Range>& views() const { return views_; }
 
   /// Each column's variance over its observed cells; exactly zero if it is constant.
   [[nodiscard]] const Vector<double>& variances() const { return variances_; }
-  [[nodiscard]] Index n_varying() const { return count_above(variances_, 0); }
+  LOWDIM_LAZY [[nodiscard]] Index n_varying() const { return count_above(variances_, 0); }
 
   /// How many samples each column has.
   [[nodiscard]] const Vector<double>& observed() const { return observed_; }
 
   /// The most factors that a row has the values to settle: half as many as it has on average.
-  [[nodiscard]] Index settled_factors() const { return static_cast<Index>(observed_.sum() / sample_size_ / 2); }
-
-  /// Each column's mean over its observed cells.
-  [[nodiscard]] const Vector<double>& origin() const { return origin_; }
+  LOWDIM_LAZY [[nodiscard]] Index settled_factors() const {
+    return static_cast<Index>(observed_.sum() / sample_size() / 2);
+  }
 
   /// What one standard unit is worth in each column.
   [[nodiscard]] const Vector<double>& unit() const { return unit_; }
 
-  /// If there are holes, this is only a guide: they are filled with the mean, and the variances restored.
-  [[nodiscard]] const SampleCovariance& covariance() const { return covariance_; }
-  [[nodiscard]] double total_variance() const { return total_variance_; }
-
-  /// Takes a better guide, whose variances are known to the share `rounding`.
-  void replace_covariance(Matrix<double> covariance, double rounding) {
-    rounding_ = rounding;
-    total_variance_ = covariance.trace();
-    covariance_ = SampleCovariance::from_lower(std::move(covariance));
-  }
-
-  /// The rows, if they have holes; else null.
+  /// The rows, if they have holes; else null. Their weights add up to the sample size.
   [[nodiscard]] const Observations* incomplete_rows() const { return rows_ ? &*rows_ : nullptr; }
   [[nodiscard]] const Vector<double>& weights() const { return weights_; }
 
-  /// Of `covariance`, with at least `count` values if it has so many, and the divisor N - 1.
-  [[nodiscard]] Spectrum spectrum(Index count) const {
-    const Vector<double> values = covariance_.values(count);
-    const Index most = std::min(count_ - 1, width());
-    const double unbias = sample_size_ / (sample_size_ - 1);
-    return {.values = unbias * values.head(std::min(most, values.size())),
-            .n_samples = count_,
-            .n_features = width(),
-            .total_variance = unbias * total_variance_,
-            .complete = values.size() >= most,
-            .rounding = rounding_,
-            .weighted_size = sample_size_};
+  /// S, with the divisor N. If there are holes it is only a guide: they are filled with the mean, and the variances
+  /// restored.
+  [[nodiscard]] const Covariance<>& covariance() const { return *covariance_; }
+  [[nodiscard]] double total_variance() const { return standard_.total_variance / standard_.unit; }
+
+  /// S V, and the leading eigenpairs of S, without the columns that were left out. Complete data is not copied to
+  /// drop them, so its `covariance` still has them, as zeros.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> times(const Matrix<double>& v) const {
+    if (covariance_->width() == width()) return covariance_->times(v);
+    return gather_rows(covariance_->times(spread_rows(v, varying_, unit_.size())), varying_);
+  }
+  LOWDIM_LAZY [[nodiscard]] Eigenpairs leading(Index n_pairs, bool values_only = false) const {
+    Eigenpairs pairs = covariance_->leading(Vector<double>::Ones(covariance_->width()), n_pairs, values_only);
+    if (covariance_->width() != width()) pairs.vectors = gather_rows(pairs.vectors, varying_);
+    return pairs;
   }
 
-  /// A model of the standardised data as one of the data.
-  [[nodiscard]] LinearGaussian in_data_units(const LinearGaussian& model) const {
-    return {origin_ + model.mean.cwiseProduct(unit_), scale_rows(model.loadings, unit_),
-            model.noise.cwiseProduct(unit_).cwiseProduct(unit_), model.correlations};
+  /// Of S, with at least `n_values` if it has so many, and the divisor N - 1.
+  LOWDIM_LAZY [[nodiscard]] Spectrum spectrum(Index n_values) const {
+    Spectrum result =
+        ComponentRequest({}, standard_, precision_of<double>, context_).spectrum(leading(n_values, true).values);
+    result.n_features = width();
+    result.rounding = rounding_;
+    return result;
+  }
+
+  /// Takes a better guide, whose variances are known to the share `rounding`.
+  void replace_covariance(Matrix<double> matrix, double rounding) {
+    rounding_ = rounding;
+    standard_.total_variance = standard_.unit * matrix.trace();
+    covariance_.emplace(Covariance<>::of_matrix(std::move(matrix), context_));
+  }
+
+  /// A model of the standardised data as one of the data. A column that was left out gets its mean, and no loadings.
+  LOWDIM_LAZY [[nodiscard]] LinearGaussian in_data_units(LinearGaussian model) const {
+    if (const Index all = unit_.size(); all != width())
+      model = {spread_rows(model.mean, varying_, all), spread_rows(model.loadings, varying_, all),
+               Vector<double>::Constant(all, model.noise(0))};
+    for (Index j = 0; j < unit_.size(); ++j) {
+      model.mean(j) = standard_.mean(j) + model.mean(j) * unit_(j);
+      model.noise(j) = model.noise(j) * unit_(j) * unit_(j);
+    }
+    model.loadings = scale_rows(std::move(model.loadings), unit_);
+    return model;
   }
 
  private:
-  static bool keeps_rows(const TrainingInput& input, const FitContext& context) {
-    constexpr Index widest_matrix = 8192;
-    if (!input.in_memory()) {
-      if (context.solver == Solver::gram)
-        context.fail<InvalidOption>("solver gram needs the data as one matrix; use automatic or covariance");
-      return false;
-    }
-    const Index cols = input.x->cols() + input.y_cols;
-    if (context.solver == Solver::covariance) return false;
-    return context.solver == Solver::gram || input.x->whole()->rows() < cols || cols > widest_matrix;
-  }
-
-  void set_units(const ColumnSummary& summary, Index y_cols, const Units& units, FitContext& context) {
+  LOWDIM_LAZY void set_units(const ColumnSummary& summary, Index y_cols, const Units& units) {
     const Index cols = summary.mean.size();
-    count_ = summary.count;
-    sample_size_ = summary.sample_size();
-    origin_ = summary.mean;
-    origin_low_ = summary.mean_low;
-    variances_ = summary.squares / summary.weight;
-    unit_.resize(cols);
+    context_.check_shape(summary.count, cols - y_cols);
+    standard_ = {summary.count, summary.mean, summary.mean_low, {}, Vector<double>(cols)};
+    variances_ = unit_ = standard_.mean;
     views_ = {{0, cols - y_cols}};
     if (y_cols > 0) views_.push_back({cols - y_cols, y_cols});
-    for (std::size_t number = 0; number < views_.size(); ++number) {
-      const Range view = views_[number];
-      FitContext part(call_for_part(context, number, views_.size()));
-      const Standardization standard =
-          standardization_for<double>(columns_of(summary, view), {.standardize = units.per_column}, part);
+    for (const Range view : views_) {
+      const bool is_y = view.start > 0;
+      FitContext part(y_cols > 0 ? call_for_view(context_, is_y) : Call(context_));
+      const Vector<double> varies =
+          standardization_for<double>(summary.columns(view), {.standardize = units.per_column}, part).factor;
       for (Note& note : part.report.notes)
-        context.note(number == 0 ? note.kind : Note::Kind::constant_y_column, note.index, std::move(note.text));
-      auto variances = variances_.segment(view.start, view.size);
-      variances = (standard.factor.array() == 0).select(0, variances);
-      if (standard.most_rank == 0) {
-        context.fail<InvalidData>("every column", y_cols == 0 ? "" : " of ", part.input,
-                                  " is constant; a density needs data that varies");
+        context_.note(is_y ? Note::Kind::constant_y_column : note.kind, note.index, std::move(note.text));
+      const Index varying = count_above(varies, 0);
+      if (varying == 0)
+        context_.fail<InvalidData>("every column", y_cols == 0 ? "" : " of ", part.input,
+                                   " is constant; a density needs data that varies");
+      double sum = 0;
+      for (Index j = view.start; j < view.end(); ++j)
+        sum += variances_(j) = varies(j - view.start) > 0 ? summary.squares(j) / summary.weight : 0;
+      const double common = is_y && units.y_to_x ? unit_(0) * std::sqrt(*units.y_to_x)
+                                                 : std::sqrt(sum / volume(units.only_varying ? varying : view.size));
+      for (Index j = view.start; j < view.end(); ++j) {
+        unit_(j) = !units.per_column ? common : variances_(j) > 0 ? std::sqrt(variances_(j)) : 1;
+        standard_.factor(j) = variances_(j) > 0 ? 1 / unit_(j) : 0;
+        variances_(j) = variances_(j) * standard_.factor(j) * standard_.factor(j);
+        if (units.only_varying && varying < cols && variances_(j) > 0) varying_.push_back(j);
       }
-      auto unit = unit_.segment(view.start, view.size);
-      unit.setConstant(number > 0 && units.y_to_x ? unit_(0) * std::sqrt(*units.y_to_x) : std::sqrt(variances.mean()));
-      if (units.per_column) unit = (variances.array() > 0).select(variances.cwiseSqrt(), 1);
     }
-    factor_ = (variances_.array() > 0).select(unit_.cwiseInverse(), 0);
-    variances_ = variances_.cwiseProduct(factor_).cwiseProduct(factor_);
-    total_variance_ = variances_.sum();
+    if (!varying_.empty()) {
+      variances_ = gather_rows(variances_, varying_);
+      observed_ = gather_rows(observed_, varying_);
+      views_ = {{0, width()}};
+    }
+    standard_.sample_size = summary.sample_size();
+    standard_.unit = sample_size() / (sample_size() - 1);
+    standard_.total_variance = standard_.unit * variances_.sum();
+    standard_.most_variances = standard_.most_rank = std::min(count() - 1, width());
   }
 
-  [[nodiscard]] SampleCovariance filled_covariance(bool as_rows, const FitContext& context) const {
+  /// Makes the guide, as the filled rows or as their products, whichever is smaller.
+  LOWDIM_LAZY void fill_holes() {
     const Vector<double> roots = weights_.cwiseSqrt();
     const Vector<double> restore = observed_.cwiseSqrt().cwiseInverse();
-    Matrix<double> result = Matrix<double>::Zero(as_rows ? rows_->rows() : width(), width());
-    const Index height = as_rows ? rows_->block_height(0) : 512;
-    RowBlock block;
-    for (Index number = 0; number < ceil_div(rows_->rows(), height); ++number) {
-      const Range rows = nth_range(number, height, rows_->rows());
-      context.tick("covariance", volume(rows.start) / volume(rows_->rows()));
-      rows_->read(rows, block);
-      const MatrixView filled = MatrixView(block.values).weighted(roots.data() + rows.start).scaled(restore.data());
-      if (as_rows) {
-        copy_to(filled, &result(rows.start, 0), result.rows());
-      } else {
-        cross_product<double>(into(result), filled, {.accumulate = true});
-      }
+    const bool as_rows = rows_->rows() < width();
+    Matrix<double> result = Matrix<double>::Zero(std::min(rows_->rows(), width()), width());
+    bool complete = true;
+    const auto add = [&](Range rows, const RowBlock& block) {
+      context_.tick("covariance", volume(rows.start) / volume(rows_->rows()));
+      complete &= block.complete;
+      const MatrixView filled = MatrixView(block.values).weighted(&roots(rows.start)).scaled(restore.data());
+      as_rows ? copy_to(filled, &result(rows.start, 0), result.rows())
+              : cross_product<double>(into(result), filled, {.accumulate = true});
+    };
+    rows_->for_each_block(add, as_rows ? 0 : 512);  // Enough rows to repay a sweep over the D x D sum.
+    if (complete) rows_.reset();                    // Only columns that were left out had holes.
+    if (as_rows) {
+      covariance_.emplace(Data(Batch{filled_ = std::move(result)}), count(), context_);
+    } else {
+      mirror_lower(result);
+      replace_covariance(std::move(result), rounding_);
     }
-    if (!as_rows) return SampleCovariance::from_lower(std::move(result));
-    const MatrixView view = result;
-    return SampleCovariance::from_rows(view, Vector<double>::Ones(width()), std::move(result));
   }
 
-  Index count_ = 0;
-  double sample_size_ = 0;
+  FitContext& context_;
+  Standardization standard_;
   double rounding_ = Spectrum{}.rounding;
-  double total_variance_ = 0;  ///< The trace of `covariance_`.
   std::vector<Range> views_;
-  Vector<double> origin_;
-  Vector<double> origin_low_;
+  std::vector<Index> varying_;  ///< The columns that are kept, if any are left out.
   Vector<double> unit_;
-  Vector<double> factor_;  ///< 1 / unit, or zero for a constant column.
   Vector<double> variances_;
   Vector<double> observed_;
-  Vector<double> weights_;  ///< They add up to the sample size.
+  Vector<double> weights_;
+  Matrix<double> filled_;
   std::optional<Observations> rows_;
-  SampleCovariance covariance_;
+  std::optional<Covariance<>> covariance_;
 };
 
 }  // namespace lowdim::detail

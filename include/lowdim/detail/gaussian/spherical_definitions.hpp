@@ -1,35 +1,24 @@
 #pragma once
 
-// Fitting probabilistic and Bayesian PCA: by the closed form where there is one, else by EM.
+// Probabilistic and Bayesian PCA: by the closed form where there is one, else by EM on a `TrainingSet`.
 
-#include <algorithm>
-#include <limits>
-#include <utility>
-#include <vector>
-
+#include "lowdim/bayesian_pca.hpp"
+#include "lowdim/detail/gaussian/gaussian_definitions.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
 #include "lowdim/detail/gaussian/relevance.hpp"
+#include "lowdim/ppca.hpp"
 
-namespace lowdim::detail {
-
-inline constexpr Index no_bound = std::numeric_limits<Index>::max();
-
-template <Real Scalar>
-Decomposition<Scalar> decompose(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
-  if (input.scatter != nullptr) return decompose<Scalar>(*input.scatter, {}, wanted, context);
-  return decompose<Scalar>(*input.x, {}, wanted, context);
-}
+namespace lowdim {
+namespace detail {
 
 /// Whether EM is asked for or needed. Holes refuse every other solver.
-inline bool takes_em(const TrainingInput& input, const FitContext& context) {
-  if (context.solver == Solver::em) return true;
-  if (!input.has_holes(context)) return false;
-  context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
-  return true;
+LOWDIM_LAZY bool takes_em(bool holes, const FitContext& context) {
+  if (holes) context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
+  return holes || context.solver == Solver::em;
 }
 
 /// The count of factors that was asked for, which must leave some variance to the noise.
-inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
+LOWDIM_LAZY Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
   const Index rank = spectrum.rank();
   if (rank == 0) call.fail<InvalidData>("every column is constant; a density needs data that varies");
   if (rank == 1) {
@@ -47,8 +36,8 @@ inline Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, co
 }
 
 /// The closed form for the set's covariance.
-inline Parameters spherical_start(const TrainingSet& data, Index count) {
-  const Eigenpairs pairs = data.covariance().leading(Vector<double>::Ones(data.width()), count);
+LOWDIM_LAZY Parameters spherical_start(const TrainingSet& data, Index count) {
+  const Eigenpairs pairs = data.leading(count);
   // For complete data this is the maximum. A higher floor would shrink the last factors, which EM may not regrow.
   const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
   const double noise = std::max((data.total_variance() - pairs.values.sum()) / volume(data.width() - count), least);
@@ -58,14 +47,15 @@ inline Parameters spherical_start(const TrainingSet& data, Index count) {
 }
 
 /// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
-inline bool could_fit_any_values(const TrainingSet& data, Index count) {
+LOWDIM_LAZY bool could_fit_any_values(const TrainingSet& data, Index count) {
   // Heavy rows are still one row each, and nearly weightless ones are none.
   const double rows = std::min(volume(data.count()), data.sample_size());
   const double values = (data.variances().array() > 0).select(data.observed(), 0).sum() * (rows / data.sample_size());
   return rows * volume(count) + volume(data.n_varying() - count, count + 1) >= values;
 }
 
-inline LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data, FitContext& context) {
+LOWDIM_LAZY LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data,
+                                            FitContext& context) {
   LinearGaussian model = parameters.model();
   model.align({0, model.n_factors()}, {0, data.width()});
   // With holes σ² falls slowly, and rounding in the likelihood can end EM on the way to the bound.
@@ -84,7 +74,7 @@ inline LinearGaussian finish_spherical(const Parameters& parameters, const Train
 
 /// The bound for data with holes when none is given. A spectrum that falls smoothly supports ever more factors, and EM
 /// slows with their cube, so going past a few dozen takes a clear gap, at a count that rows have the values to settle.
-inline Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
+LOWDIM_LAZY Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
   Index bound = usual_most_factors;
   for (Index count = 1; count < std::min(data.settled_factors(), spectrum.rank()); ++count) {
     if (spectrum.values(count - 1) > 1.5 * spectrum.values(count)) bound = std::max(bound, count + 3);
@@ -92,8 +82,7 @@ inline Index default_bound(const Spectrum& spectrum, const TrainingSet& data) {
   return bound;
 }
 
-inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
-  TrainingSet data(input, {}, context);
+LOWDIM_LAZY LinearGaussian ppca_by_em(TrainingSet&& data, const Wanted& wanted, FitContext& context) {
   if (Overlaps(data).uneven) complete_covariance(data, data.views(), wanted.count, context);
   const bool holes = data.incomplete_rows() != nullptr;
   const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
@@ -109,11 +98,14 @@ inline LinearGaussian ppca_by_em(const TrainingInput& input, const Wanted& wante
                           context);
 }
 
-/// The closed form, for any complete data that `decompose` takes.
+/// Probabilistic PCA.
 template <Real Scalar>
-LinearGaussian ppca_in_closed_form(FunctionRef<Decomposition<Scalar>(const Wanted&)> decompose_data,
-                                   const Wanted& wanted, const Call& call) {
-  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, call); }};
+LinearGaussian fit_spherical(const PPCAOptions& options, Data data, FitContext& context) {
+  const Wanted wanted = options.n_components.wanted(context);
+  if (const bool holes = find_holes(data, context); takes_em(holes, context))
+    return ppca_by_em({data, {}, context, holes}, wanted, context);
+  Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, context); },
+                 .share = wanted.share};
   if (wanted.count > 0 || wanted.values_needed) {
     // One more value shows the rank. All are needed if the total less the known ones would be lost in rounding.
     request.values_needed = [&](const Spectrum& known) {
@@ -126,20 +118,15 @@ LinearGaussian ppca_in_closed_form(FunctionRef<Decomposition<Scalar>(const Wante
   } else if (!wanted.choose) {
     request.values_needed = [](const Spectrum& known) { return known.n_features; };
   }
-  Decomposition<Scalar> found = decompose_data(request);
+  Decomposition<Scalar> found = decompose<Scalar>(data, {}, request, context);
   return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));
 }
 
-template <Real Scalar>
-LinearGaussian fit_ppca(const TrainingInput& input, const Wanted& wanted, FitContext& context) {
-  if (takes_em(input, context)) return ppca_by_em(input, wanted, context);
-  return ppca_in_closed_form<Scalar>([&](const Wanted& request) { return decompose<Scalar>(input, request, context); },
-                                     wanted, context);
-}
+inline constexpr Index no_bound = std::numeric_limits<Index>::max();
 
 /// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
 /// again for as long as none dies.
-inline LinearGaussian bayesian_pca_by_em(TrainingSet& data, Index most, FitContext& context) {
+LOWDIM_LAZY LinearGaussian bayesian_pca_by_em(TrainingSet&& data, Index most, FitContext& context) {
   if (Overlaps(data).uneven) complete_covariance(data, data.views(), most == no_bound ? 0 : most, context);
   const Spectrum spectrum = data.spectrum(data.width());
   const Index possible = std::min(spectrum.rank(), data.width() - 1);
@@ -163,37 +150,27 @@ inline LinearGaussian bayesian_pca_by_em(TrainingSet& data, Index most, FitConte
   }
 }
 
-/// Constant columns would pass for evidence that there is no noise, so they are fitted apart, by their mean alone.
-inline LinearGaussian bayesian_pca_by_em(const TrainingInput& input, Index most, FitContext& context) {
-  TrainingSet data(input, {}, context);
-  if (data.n_varying() == data.width() || !input.in_memory()) return bayesian_pca_by_em(data, most, context);
-  std::vector<Index> varying = indices_of({0, data.width()});
-  std::erase_if(varying, [&](Index j) { return data.variances()(j) == 0; });
-  const MatrixView& rows = *input.x->whole();
-  const Matrix<double> kept = gather_columns(to_matrix<double>(rows.weighted(nullptr)), {0, rows.rows()}, varying);
-  const MatrixSource source(MatrixView(kept).weighted(rows.row_axis().factor));
-  FitContext unnamed({context.owner, context.method});
-  TrainingSet rest({.x = &source}, {}, unnamed);
-  const LinearGaussian part = bayesian_pca_by_em(rest, most, context);
-  LinearGaussian model{data.origin(), Matrix<double>::Zero(data.width(), part.n_factors()),
-                       Vector<double>::Constant(data.width(), part.noise(0))};
-  for (Index row = 0; const Index j : varying) {
-    model.mean(j) = part.mean(row);
-    model.loadings.row(j) = part.loadings.row(row++);
-  }
-  return model;
-}
-
+/// Bayesian PCA.
 template <Real Scalar>
-LinearGaussian fit_bayesian_pca(const TrainingInput& input, Index most, FitContext& context) {
-  if (takes_em(input, context)) return bayesian_pca_by_em(input, most, context);
+LinearGaussian fit_spherical(const BayesianPCAOptions& options, Data data, FitContext& context) {
+  context.check_solver({Solver::covariance, Solver::gram, Solver::svd, Solver::em});
+  const Wanted wanted = options.n_components.wanted(context);
+  if (wanted.choose)
+    context.fail<InvalidOption>("n_components is a rule, but this model finds its own; give a bound, or none");
+  if (wanted.count > data.cols() && data.cols() > 0)
+    context.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has ", data.cols(),
+                                " columns; give at most that, or leave it unset");
+  const Index most = wanted.count > 0 ? wanted.count : no_bound;
+  // To EM, constant columns would pass for evidence that there is no noise.
+  if (const bool holes = find_holes(data, context); takes_em(holes, context))
+    return bayesian_pca_by_em({data, {.only_varying = true}, context, holes}, most, context);
   SphericalFit fit;
   const auto choose = [&](const Spectrum& spectrum) {
     if (spectrum.rank() == 0) context.fail<InvalidData>("every column is constant; a density needs data that varies");
     fit = bayesian_spherical(spectrum, most);
     return std::max<Index>(1, fit.n_factors());
   };
-  Decomposition<Scalar> found = decompose<Scalar>(input, {.choose = choose}, context);
+  Decomposition<Scalar> found = decompose<Scalar>(data.read_once(context), {}, {.choose = choose}, context);
   if (fit.n_factors() == found.spectrum.rank()) {
     context.note(
         Note::Kind::heywood_case, 0,
@@ -202,4 +179,48 @@ LinearGaussian fit_bayesian_pca(const TrainingInput& input, Index most, FitConte
   return fit.along(found.directions, std::move(found.mean));
 }
 
-}  // namespace lowdim::detail
+/// A model with orthogonal loadings and one noise variance.
+template <Real Scalar>
+struct SphericalState : GaussianState<Scalar> {
+  static SphericalState learn(const auto& options, const Data& data, FitContext& context) {
+    return {{fit_spherical<Scalar>(options, data, context)}};
+  }
+
+  /// The closest model with only the first `count` loadings.
+  [[nodiscard]] SphericalState truncated(Index count, const auto& /*options*/) const {
+    const auto& whole = this->learned;
+    const double dropped =
+        whole.loadings.rightCols(whole.n_factors() - count).squaredNorm() / volume(whole.n_features() - count);
+    LinearGaussian model{whole.mean, whole.loadings.leftCols(count), whole.noise.array() + dropped};
+    for (auto column : model.loadings.colwise()) {
+      const double square = column.squaredNorm();
+      column *= square > dropped ? std::sqrt(1 - dropped / square) : 0;
+    }
+    return {{std::move(model)}};
+  }
+
+  void print(std::ostream& out, std::string_view name, const auto& /*options*/) const {
+    const auto& model = this->learned;
+    const double noise = model.noise(0);
+    const double total = model.loadings.squaredNorm() + model.noise.sum();
+    out << concat(name == "PPCA" ? "Probabilistic PCA" : "Bayesian PCA", " of ", model.n_features(),
+                  " features\ncomponents: ", model.n_factors(), ", noise variance: ", noise, '\n');
+    Table table({"component", "variance", "share", "cumulative"});
+    double sum = 0;
+    for (Index k = 0; k < std::min(model.n_factors(), summary_rows); ++k) {
+      const double variance = model.loadings.col(k).squaredNorm() + noise;
+      sum += variance;
+      table.add({concat(k + 1), concat(variance), with_decimals(variance / total, 4), with_decimals(sum / total, 4)});
+    }
+    if (model.n_factors() > 0) out << table;
+    out << unlisted_rows(model.n_factors());
+  }
+};
+
+}  // namespace detail
+
+LOWDIM_ACCESSOR(PPCA, Scalar, noise_variance, noise(0))
+LOWDIM_ACCESSOR(BayesianPCA, Scalar, noise_variance, noise(0))
+LOWDIM_TRUNCATED(PPCA)
+
+}  // namespace lowdim

@@ -1,35 +1,31 @@
 #pragma once
 
-// Many small symmetric matrices at once. A table has one matrix in each row, as its lower triangle, so that sums of
-// them are products of tables and a register holds the same entry of several. A table of one row stands for any number.
-
-#include <algorithm>
-#include <cmath>
-#include <vector>
+// Many small symmetric matrices at once. A stack has one matrix in each row, as its lower triangle, so that sums of
+// them are products of stacks and a register holds the same entry of several. A stack of one row stands for any number.
 
 #include "lowdim/detail/gaussian/algebra.hpp"
 
 namespace lowdim::detail {
 
-/// The columns of a table of matrices of this order. A leading submatrix is a table's first columns.
+/// The columns of a stack of matrices of this order. A leading submatrix is a stack's first columns.
 constexpr Index triangle(Index order) { return order * (order + 1) / 2; }
 
 /// The column that holds entry (a, b).
 constexpr Index entry(Index a, Index b) { return a >= b ? triangle(a) + b : triangle(b) + a; }
 
-/// A symmetric matrix as a table of one row.
-inline Matrix<double> as_table(const Matrix<double>& symmetric) {
-  Matrix<double> table(1, triangle(symmetric.rows()));
+/// A symmetric matrix as a stack of one row.
+inline Matrix<double> as_stack(const Matrix<double>& symmetric) {
+  Matrix<double> stack(1, triangle(symmetric.rows()));
   for (Index a = 0; a < symmetric.rows(); ++a) {
-    for (Index b = 0; b <= a; ++b) table(0, entry(a, b)) = symmetric(a, b);
+    for (Index b = 0; b <= a; ++b) stack(0, entry(a, b)) = symmetric(a, b);
   }
-  return table;
+  return stack;
 }
 
-inline Matrix<double> matrix_at(const Matrix<double>& table, Index row, Index order) {
+inline Matrix<double> matrix_at(const Matrix<double>& stack, Index row, Index order) {
   Matrix<double> symmetric(order, order);
   for (Index a = 0; a < order; ++a) {
-    for (Index b = 0; b < order; ++b) symmetric(a, b) = table(row, entry(a, b));
+    for (Index b = 0; b < order; ++b) symmetric(a, b) = stack(row, entry(a, b));
   }
   return symmetric;
 }
@@ -37,21 +33,21 @@ inline Matrix<double> matrix_at(const Matrix<double>& table, Index row, Index or
 /// The symmetric sweep operator on the first `swept` pivots, negated. Each lane has a matrix.
 struct InvertKernel {
   template <class Cpu>
-  LOWDIM_INLINE static void run(double* table, Index rows, Index order, Index swept, double* pivots, double* scratch) {
+  LOWDIM_INLINE static void run(double* stack, Index rows, Index order, Index swept, double* pivots, double* scratch) {
     constexpr Index lanes = Cpu::template lanes<double>;
     Index i = 0;
-    for (; i + lanes <= rows; i += lanes) invert<lanes>(table + i, rows, order, swept, pivots + i, scratch);
-    for (; i < rows; ++i) invert<1>(table + i, rows, order, swept, pivots + i, scratch);
+    for (; i + lanes <= rows; i += lanes) invert<lanes>(stack + i, rows, order, swept, pivots + i, scratch);
+    for (; i < rows; ++i) invert<1>(stack + i, rows, order, swept, pivots + i, scratch);
   }
 
   template <Index Count>
-  LOWDIM_INLINE static void invert(double* table, Index stride, Index order, Index swept, double* pivots,
+  LOWDIM_INLINE static void invert(double* stack, Index stride, Index order, Index swept, double* pivots,
                                    double* scratch) {
     using Register = Lanes<double, Count>;
     double* line = scratch + triangle(order) * Count;
     Register value;
     for (Index t = 0; t < triangle(order); ++t) {
-      load_lanes(value, table + t * stride);
+      load_lanes(value, stack + t * stride);
       store_lanes(scratch + t * Count, value);
     }
     for (Index k = 0; k < swept; ++k) {
@@ -61,7 +57,7 @@ struct InvertKernel {
       }
       // Rounding must not make a pivot negative.
       for (Index lane = 0; lane < Count; ++lane) {
-        const double least = 1e-15 * std::abs(table[entry(k, k) * stride + lane]) + 1e-60;
+        const double least = 1e-15 * std::abs(stack[entry(k, k) * stride + lane]) + 1e-60;
         pivots[k * stride + lane] = line[k * Count + lane] > least ? line[k * Count + lane] : least;
       }
       load_lanes(value, pivots + k * stride);
@@ -85,25 +81,25 @@ struct InvertKernel {
     for (Index t = 0; t < triangle(order); ++t) {
       load_lanes(value, scratch + t * Count);
       value = -value;
-      store_lanes(table + t * stride, value);
+      store_lanes(stack + t * stride, value);
     }
   }
 };
 
-/// Inverts the positive definite matrices in a table's first columns, and returns their log determinants.
+/// Inverts the positive definite matrices in a stack's first columns, and returns their log determinants.
 ///
 /// If they are `bordered`, [A -b; -bᵀ c] becomes [A⁻¹ A⁻¹b; bᵀA⁻¹ bᵀA⁻¹b - c]. That keeps the digits that multiplying b
 /// by the inverse would lose.
-inline Vector<double> invert_each(Matrix<double>& table, Index order, bool bordered = false) {
+LOWDIM_LAZY Vector<double> invert_each(Matrix<double>& stack, Index order, bool bordered = false) {
   const Index size = order + (bordered ? 1 : 0);
-  if (size == 0) return Vector<double>::Zero(table.rows());
-  Matrix<double> pivots(table.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
+  if (size == 0) return Vector<double>::Zero(stack.rows());
+  Matrix<double> pivots(stack.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
   Vector<double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
-  dispatch<InvertKernel>(table.data(), table.rows(), size, order, pivots.data(), scratch.data());
-  Vector<double> logs = Vector<double>::Zero(table.rows());
+  dispatch<InvertKernel>(stack.data(), stack.rows(), size, order, pivots.data(), scratch.data());
+  Vector<double> logs = Vector<double>::Zero(stack.rows());
   for (Index k = 0; k < order; k += 4) {
     for (Index next = k + 1; next < std::min(order, k + 4); ++next) pivots.col(k).array() *= pivots.col(next).array();
-    for (Index i = 0; i < table.rows(); ++i) logs(i) += std::log(pivots(i, k));
+    for (Index i = 0; i < stack.rows(); ++i) logs(i) += std::log(pivots(i, k));
   }
   return logs;
 }
@@ -114,48 +110,48 @@ struct Inverse {
 };
 
 /// Of one positive definite matrix, given by its lower triangle.
-inline Inverse invert(const Matrix<double>& symmetric) {
-  Matrix<double> table = as_table(symmetric);
-  const double log_determinant = invert_each(table, symmetric.rows())(0);
-  return {matrix_at(table, 0, symmetric.rows()), log_determinant};
+LOWDIM_LAZY Inverse invert(const Matrix<double>& symmetric) {
+  Matrix<double> stack = as_stack(symmetric);
+  const double log_determinant = invert_each(stack, symmetric.rows())(0);
+  return {matrix_at(stack, 0, symmetric.rows()), log_determinant};
 }
 
 /// Each row of `vectors` times its own matrix.
-inline Matrix<double> times_each(const Matrix<double>& table, const Matrix<double>& vectors) {
+LOWDIM_LAZY Matrix<double> times_each(const Matrix<double>& stack, const Matrix<double>& vectors) {
   const Index order = vectors.cols();
-  if (table.rows() == 1) return product<double>(vectors, matrix_at(table, 0, order));
+  if (stack.rows() == 1) return product<double>(vectors, matrix_at(stack, 0, order));
   Matrix<double> result = Matrix<double>::Zero(vectors.rows(), order);
   for (Index a = 0; a < order; ++a) {
-    for (Index b = 0; b < order; ++b) result.col(a) += table.col(entry(a, b)).cwiseProduct(vectors.col(b));
+    for (Index b = 0; b < order; ++b) result.col(a) += stack.col(entry(a, b)).cwiseProduct(vectors.col(b));
   }
   return result;
 }
 
 /// Adds vvᵀ to the matrix of each row v of `vectors`.
-inline void add_outer_products(Matrix<double>& table, const Matrix<double>& vectors) {
+LOWDIM_LAZY void add_outer_products(Matrix<double>& stack, const Matrix<double>& vectors) {
   for (Index a = 0; a < vectors.cols(); ++a) {
-    for (Index b = 0; b <= a; ++b) table.col(entry(a, b)) += vectors.col(a).cwiseProduct(vectors.col(b));
+    for (Index b = 0; b <= a; ++b) stack.col(entry(a, b)) += vectors.col(a).cwiseProduct(vectors.col(b));
   }
 }
 
-/// Some rows of a table, with only the rows and columns `kept` of each matrix.
-inline Matrix<double> submatrices(const Matrix<double>& table, Range rows, const std::vector<Index>& kept) {
-  if (table.rows() == 1) rows = {0, 1};
+/// Some rows of a stack, with only the rows and columns `kept` of each matrix.
+LOWDIM_LAZY Matrix<double> submatrices(const Matrix<double>& stack, Range rows, const std::vector<Index>& kept) {
+  if (stack.rows() == 1) rows = {0, 1};
   const Index* index = kept.data();
   Matrix<double> result(rows.size, triangle(std::ssize(kept)));
   for (Index a = 0; a < std::ssize(kept); ++a) {
     for (Index b = 0; b <= a; ++b)
-      result.col(entry(a, b)) = table.col(entry(index[a], index[b])).segment(rows.start, rows.size);
+      result.col(entry(a, b)) = stack.col(entry(index[a], index[b])).segment(rows.start, rows.size);
   }
   return result;
 }
 
 /// Replaces each matrix A by RᵀAR.
-inline void change_basis_of_each(Matrix<double>& table, const Matrix<double>& r) {
+LOWDIM_LAZY void change_basis_of_each(Matrix<double>& stack, const Matrix<double>& r) {
   constexpr Index height = 256;
   const Index order = r.rows();
-  parallel_ranges(table.rows(), height, 2 * volume(table.rows(), order, order, order), [&](Range rows) {
-    auto band = table.middleRows(rows.start, rows.size);
+  parallel_ranges(stack.rows(), height, 2 * volume(stack.rows(), order, order, order), [&](Range rows) {
+    auto band = stack.middleRows(rows.start, rows.size);
     Matrix<double> stacked(rows.size * order, order);
     for (Index a = 0; a < order; ++a) {
       for (Index b = 0; b < order; ++b) stacked.col(b).segment(a * rows.size, rows.size) = band.col(entry(a, b));
