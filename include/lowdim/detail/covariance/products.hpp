@@ -30,7 +30,7 @@ Matrix<double> cross_products(const Data& t, Tick tick) {
 
 /// XᵀY, for T = [X Y].
 LOWDIM_LAZY Matrix<double> between_views(const Data& t, Tick tick) {
-  if (!t.has_rows()) return t.cross_products_of_moments().bottomLeftCorner(t.y_cols(), t.x_cols()).transpose();
+  if (!t.has_rows()) return t.cross_products_of_moments(true).transpose();
   Matrix<double> sum = Matrix<double>::Zero(t.x_cols(), t.y_cols());
   t.for_each_slab(volume(sum.size()), any_height, tick, [&](const Batch& slab) { slab.add_between_views(into(sum)); });
   t.combine(sum);

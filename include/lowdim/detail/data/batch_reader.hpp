@@ -78,7 +78,7 @@ class BatchReader final : public RowStream {
       add_column_sums(batch.shifted(origin_.data()), sums.data(), squares.data());
       if (rows < 0) {
         costs += ProductCosts::of(batch);
-        has_floats |= batch.stored_data<float>() != nullptr;
+        has_floats |= batch.has_floats();
       }
       visit(batch, std::exchange(seen, seen + batch.rows()));
     };

@@ -69,8 +69,7 @@ class Data {
   /// Whether X, or Y, was rounded to float before it was given.
   [[nodiscard]] bool has_floats(bool of_y) const {
     const RowStream* stream = streams_[of_y ? 1 : 0];
-    double found =
-        (stream != nullptr ? stream->has_floats : (of_y ? rows_.y : rows_.x).stored_data<float>() != nullptr) ? 1 : 0;
+    double found = (stream != nullptr ? stream->has_floats : (of_y ? rows_.y : rows_.x).has_floats()) ? 1 : 0;
     combine(&found, 1);
     return found > 0;
   }
@@ -195,14 +194,20 @@ class Data {
     });
     Data result = *this;
     result.streams_ = {};
+    result.rows_ = {MatrixView::empty(x_cols()), MatrixView::empty(y_cols())};
     result.moments_ = &result.kept_.add(std::move(scatter));
     return result;
   }
 
-  /// The lower triangle of TᵀT, from moments. About a shift s, the scatter grows by W (mean - s)(mean - s)ᵀ.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> cross_products_of_moments() const {
+  /// The lower triangle of TᵀT from moments, or with `between` only its block YᵀX. About a shift s, the scatter grows
+  /// by W (mean - s)(mean - s)ᵀ.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> cross_products_of_moments(bool between = false) const {
     const ColumnSummary& own = moments_->columns();
-    Matrix<double> lower = own.count > 0 ? moments_->lower({first_col_, cols()}) : Matrix<double>::Zero(cols(), cols());
+    const Index first = between ? x_cols() : 0;
+    const Index width = between ? x_cols() : cols();
+    Matrix<double> sum = own.count == 0 ? Matrix<double>::Zero(cols() - first, width)
+                         : between      ? moments_->between(first)
+                                        : moments_->lower({first_col_, width});
     Vector<double> gaps = Vector<double>::Zero(cols());
     Vector<double> factors(cols());
     for (Index j = cols() - 1; j >= 0; --j) {
@@ -210,11 +215,11 @@ class Data {
       factors(j) = value_or(axis.factor, 0, 1);
       if (own.count > 0)
         gaps(j) = own.mean_above(first_col_ + j, value_or(axis.shift, 0, 0), value_or(axis.shift_low, 0, 0));
-      for (Index i = j; i < cols(); ++i)
-        lower(i, j) = (lower(i, j) + own.weight * gaps(j) * gaps(i)) * factors(i) * factors(j);
+      for (Index i = std::max(j, first); j < width && i < cols(); ++i)
+        sum(i - first, j) = (sum(i - first, j) + own.weight * gaps(j) * gaps(i)) * factors(i) * factors(j);
     }
-    combine(lower);
-    return lower;
+    combine(sum);
+    return sum;
   }
 
  private:

@@ -28,6 +28,16 @@ class Scatter {
   }
   LOWDIM_LAZY [[nodiscard]] Matrix<double> lower() const { return lower({0, width()}); }
 
+  /// The block between the columns from `split` on and those before.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> between(Index split) const {
+    const Range later{split, width() - split};
+    const MatrixView waiting = MatrixView(waiting_).col_range({0, n_waiting_});
+    Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(later, {0, split}));
+    multiply<double>(into(sum), waiting.row_range(later), waiting.row_range({0, split}).transposed(),
+                     {.accumulate = true});
+    return sum;
+  }
+
   LOWDIM_LAZY void add(const Batch& batch, const Call& call) {
     if (batch.rows() == 0) return;
     check_width(batch.cols(), call);

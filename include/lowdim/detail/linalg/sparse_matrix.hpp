@@ -27,6 +27,8 @@ class SparseMatrix final : public SparseStorage {
   void read_columns(const MatrixView& view, const LineLayout<float>& to) const override { read(view, to); }
   void read_columns(const MatrixView& view, const LineLayout<double>& to) const override { read(view, to); }
 
+  [[nodiscard]] bool has_floats() const override { return lines_.float_values; }
+
   void add_sums(const MatrixView& view, double* sums, double* squares) const override {
     const Axis& rows = view.row_axis();
     const Axis& cols = view.col_axis();

@@ -28,6 +28,7 @@ class SparseStorage {
   virtual void read_columns(const MatrixView& view, const LineLayout<float>& to) const = 0;
   virtual void read_columns(const MatrixView& view, const LineLayout<double>& to) const = 0;
   virtual void add_sums(const MatrixView& view, double* sums, double* squares) const = 0;
+  [[nodiscard]] virtual bool has_floats() const = 0;
 
   /// The same values in a form whose products lose no digits to the view's shifts. It is a copy only if it must be.
   [[nodiscard]] virtual MatrixView centred(const MatrixView& view, Owners& owners) const = 0;

@@ -117,6 +117,11 @@ class MatrixView {
     return type_->bytes == 0 ? static_cast<const SparseStorage*>(data_) : nullptr;
   }
 
+  /// Whether the elements, dense or sparse, are stored as floats.
+  [[nodiscard]] bool has_floats() const {
+    return sparse() != nullptr ? sparse()->has_floats() : stored_data<float>() != nullptr;
+  }
+
   /// The elements, if they are `Scalar`s; else null.
   template <Real Scalar>
   [[nodiscard]] const Scalar* stored_data() const {
