@@ -1,13 +1,7 @@
 #pragma once
 
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/paired/cca_state.hpp"
-#include "lowdim/detail/paired/paired_estimator.hpp"
-#include "lowdim/detail/paired/significance.hpp"
+#include "lowdim/detail/base/table.hpp"
+#include "lowdim/detail/model/estimator.hpp"
 
 namespace lowdim {
 
@@ -21,64 +15,97 @@ struct CCAOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
+/// Entry i tests that canonical correlation i and all later ones are zero, for independent normal rows.
+struct Significance {
+  Vector<double> wilks_lambda;         ///< Π (1 - ρ²) over those correlations.
+  Vector<double> f_statistic;          ///< Rao's approximation, which is exact for one or two columns in a view.
+  Vector<double> numerator_degrees;    ///< Of F: the product of the views' ranks, each less i.
+  Vector<double> denominator_degrees;  ///< Of F; they need not be whole.
+  Vector<double> p_value;              ///< A small one says that pair i is real.
+};
+
+/// Prints a table with a row for each pair, counted from 1.
+LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Significance& tests) {
+  detail::Table table({"from pair", "Wilks' lambda", "F", "df1", "df2", "p"});
+  for (Index i = 0; i < tests.p_value.size(); ++i) {
+    table.add({std::to_string(i + 1), detail::concat(tests.wilks_lambda(i)), detail::concat(tests.f_statistic(i)),
+               detail::concat(tests.numerator_degrees(i)), detail::concat(tests.denominator_degrees(i)),
+               detail::concat(tests.p_value(i))});
+  }
+  return out << table;
+}
+
+namespace detail {
+template <Real Scalar>
+struct CCAState;
+}
+
 /// Canonical correlation analysis: pairs of variates, one from each view's columns, with the highest correlation.
 template <Real Scalar = double>
-class CCA : public detail::PairedEstimator<CCA<Scalar>, Scalar, CCAOptions, detail::CCAState<Scalar, CCAOptions>> {
+class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
+  using Base = typename CCA::Estimator;
+
  public:
   /// An unfitted model, with default options or the given ones.
   CCA(detail::Defaults = {}) : CCA(CCAOptions{}) {}
-  explicit CCA(CCAOptions options) : CCA::PairedEstimator(std::move(options)) {}
+  explicit CCA(CCAOptions given) : Base("CCA", std::move(given)) {}
+
+  /// Fits two views of the same samples, which are rows. Each is dense, sparse or `Batches`, and Y may be a vector.
+  CCA& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, false), *this;
+  }
+
+  /// Fits the rows that `PairedMoments` have seen.
+  CCA& fit(const detail::PairedInput& moments) { return this->learn(moments.both, nullptr, {}, false), *this; }
+
+  /// Fits, and returns `transform(X)`. Moments keep no rows to transform, so they throw `InvalidData`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const detail::Input& Y,
+                               const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, true);
+  }
+  Matrix<Scalar> fit_transform(const detail::PairedInput& moments) {
+    return this->learn(moments.both, nullptr, {}, true);
+  }
+
+  using Base::transform;          ///< `(X)`: the scores of dense or sparse rows, N x L.
+  using Base::inverse_transform;  ///< `(Z)`: the least-squares estimate of X's rows, in the data's units.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  [[nodiscard]] Matrix<Scalar> transform_y(const detail::Rows& Y) const;  ///< Y's own scores, N x L.
+  [[nodiscard]] Matrix<Scalar> predict(const detail::Rows& X) const;  ///< Y, by least squares on X's scores: N x Dy.
 
   /// Of each pair, largest first. With a ridge they are the regularised values, which lie below the variates' own.
-  [[nodiscard]] const Vector<Scalar>& correlations() const { return this->state("correlations").correlations; }
-
-  /// Dx x L, in the data's units: the centred X times these gives variates of unit variance.
-  [[nodiscard]] const Matrix<Scalar>& x_weights() const { return this->state("x_weights").x_rotations; }
-  /// Dy x L, likewise.
-  [[nodiscard]] const Matrix<Scalar>& y_weights() const { return this->state("y_weights").y_rotations; }
-
-  /// Dx x L: the correlation of each column of X with each of X's variates; zero for a constant column.
-  [[nodiscard]] const Matrix<Scalar>& x_structure() const { return this->state("x_structure").x_structure; }
-  /// Dy x L, likewise.
-  [[nodiscard]] const Matrix<Scalar>& y_structure() const { return this->state("y_structure").y_structure; }
+  [[nodiscard]] const Vector<Scalar>& correlations() const;
 
   /// Wilks' lambda and its test, for each pair. There is none with a ridge, or with too few rows.
-  [[nodiscard]] Significance significance() const {
-    const detail::Call call = this->call("significance");
-    const auto& fitted = this->state(call.method);
-    if (this->options().ridge > 0) {
-      call.fail<InvalidOption>("ridge is ", this->options().ridge,
-                               ", and Wilks' test holds only without one; judge the pairs with cross_validate");
-    }
-    if (!has_enough_samples()) {
-      call.fail<InvalidData>("the views have ranks ", fitted.x_rank, " and ", fitted.y_rank, " on ", fitted.sample_size,
-                             " samples; the test needs more samples than the ranks add up to");
-    }
-    return detail::wilks_tests(fitted.all_correlations, fitted.n_components(), fitted.x_rank, fitted.y_rank,
-                               fitted.sample_size);
+  [[nodiscard]] Significance significance() const;
+
+  /// Dx x L and Dy x L, in the data's units: a centred view times these gives its variates, of unit variance.
+  [[nodiscard]] const Matrix<Scalar>& x_weights() const;
+  [[nodiscard]] const Matrix<Scalar>& y_weights() const;
+
+  /// Dx x L and Dy x L: the correlation of each column with its own view's variates; zero for a constant column.
+  [[nodiscard]] const Matrix<Scalar>& x_structure() const;
+  [[nodiscard]] const Matrix<Scalar>& y_structure() const;
+
+  [[nodiscard]] const Vector<Scalar>& x_mean() const;  ///< What is subtracted from each column of X.
+  [[nodiscard]] const Vector<Scalar>& y_mean() const;  ///< Likewise of Y.
+  [[nodiscard]] Index n_y_features() const;            ///< The columns of Y; `n_features` counts those of X.
+
+  /// The same model with only so many leading components.
+  [[nodiscard]] CCA truncated(const ComponentCount& count) const;
+
+  /// The same model in another scalar, such as one fitted in double to be served in float.
+  template <Real Other>
+  [[nodiscard]] CCA<Other> cast() const {
+    return this->template converted<CCA<Other>>();
   }
 
-  /// The correlations, their tests if there are any, the route taken and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const CCA& model) {
-    if (!model.is_fitted()) return out << "CCA, not fitted\n";
-    const double ridge = model.options().ridge;
-    const bool tested = ridge == 0 && model.has_enough_samples();
-    const Significance tests = tested ? model.significance() : Significance{};
-    std::vector<std::string> header{"pair", "correlation"};
-    if (tested) header.insert(header.end(), {"Wilks' lambda", "p"});
-    model.print_summary(out, ridge > 0 ? detail::concat(", ridge ", ridge) : "", std::move(header), [&](Index i) {
-      std::vector<std::string> cells{detail::with_decimals(model.correlations()(i), 4)};
-      if (tested) cells.insert(cells.end(), {detail::concat(tests.wilks_lambda(i)), detail::concat(tests.p_value(i))});
-      return cells;
-    });
-    return out;
-  }
-
- private:
-  [[nodiscard]] bool has_enough_samples() const {
-    const auto& fitted = this->state("significance");
-    return fitted.sample_size >= detail::volume(fitted.x_rank + fitted.y_rank + 1);
-  }
+  /// As for every estimator. `<<` prints the correlations with any tests, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/paired/cca_definitions.hpp"
+#endif

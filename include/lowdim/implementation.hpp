@@ -11,10 +11,12 @@
 #include "lowdim/detail/data/batch_reader.hpp"
 #include "lowdim/detail/data/moments_definitions.hpp"
 #include "lowdim/detail/data/sparse_input.hpp"
-#include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
 #include "lowdim/detail/gaussian/factor_definitions.hpp"
 #include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
 #include "lowdim/detail/gaussian/spherical_definitions.hpp"
+#include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
+#include "lowdim/detail/paired/cca_definitions.hpp"
+#include "lowdim/detail/paired/pls_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
 
 namespace lowdim::detail {
@@ -57,3 +59,7 @@ LOWDIM_GAUSSIAN(SupervisedPCA, PairedGaussianEstimator, PairedGaussianState);
 LOWDIM_GAUSSIAN(ProbabilisticPLS, PairedGaussianEstimator, PairedGaussianState);
 LOWDIM_GAUSSIAN(ProbabilisticCCA, PairedGaussianEstimator, PairedGaussianState);
 #undef LOWDIM_GAUSSIAN
+
+LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PLSOptions, lowdim::detail::PLSState);
+LOWDIM_MODEL(PLS, PLSState);
+LOWDIM_MODEL(CCA, CCAState);

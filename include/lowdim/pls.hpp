@@ -1,14 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "lowdim/detail/monitoring/monitored_estimator.hpp"
-#include "lowdim/detail/paired/paired_estimator.hpp"
-#include "lowdim/detail/paired/pls_state.hpp"
 
 namespace lowdim {
 
@@ -23,74 +15,86 @@ struct PLSOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
+namespace detail {
+template <Real Scalar>
+struct PLSState;
+}
+
 /// Partial least squares regression, for one response or many: Y is regressed on the few uncorrelated combinations of
 /// X's columns that have the most covariance with it.
 template <Real Scalar = double>
-class PLS : public detail::PairedEstimator<
-                PLS<Scalar>, Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>,
-                detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSState<Scalar, PLSOptions>>> {
+class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSState> {
+  using Base = typename PLS::MonitoredEstimator;
+
  public:
   /// An unfitted model, with default options or the given ones.
   PLS(detail::Defaults = {}) : PLS(PLSOptions{}) {}
-  explicit PLS(PLSOptions options) : PLS::PairedEstimator(std::move(options)) {}
+  explicit PLS(PLSOptions given) : Base("PLS", std::move(given)) {}
 
-  using PLS::PairedEstimator::predict;
-
-  /// What a fit with only the first `n_components` would predict.
-  template <detail::DenseOrSparse Data>
-  [[nodiscard]] Matrix<Scalar> predict(const Data& X, Index n_components) const {
-    const Index found = this->state("predict").n_components();
-    // A fit that stopped early is also the fit for the counts that it was asked for and did not need.
-    const Index most = std::max(found, this->options().n_components.count().value_or(1));
-    if (n_components < 1 || n_components > most) {
-      this->call("predict").template fail<InvalidOption>("asked for ", n_components,
-                                                         " components but the model allows 1 to ", most);
-    }
-    return this->predict_from(this->scores_of("predict", X, std::min(n_components, found)));
+  /// Fits two views of the same samples, which are rows. Each is dense, sparse or `Batches`, and Y may be a vector.
+  PLS& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, false), *this;
   }
 
-  /// Dx x Dy, in the data's units: `predict(X)` is X * coefficients + intercept.
-  [[nodiscard]] const Matrix<Scalar>& coefficients() const { return this->state("coefficients").coefficients; }
-  /// One for each column of Y, in its units.
-  [[nodiscard]] const Vector<Scalar>& intercept() const { return this->state("intercept").intercept; }
-  /// Each feature's importance in the projection. The squares average 1.
-  [[nodiscard]] const Vector<Scalar>& vip() const { return this->state("vip").vip; }
+  /// Fits the rows that `PairedMoments` have seen.
+  PLS& fit(const detail::PairedInput& moments) { return this->learn(moments.both, nullptr, {}, false), *this; }
+
+  /// Fits, and returns `transform(X)`. Moments keep no rows to transform, so they throw `InvalidData`.
+  Matrix<Scalar> fit_transform(const detail::Input& X, const detail::Input& Y,
+                               const std::optional<Weights>& weights = {}) {
+    return this->learn(X, &Y, weights, true);
+  }
+  Matrix<Scalar> fit_transform(const detail::PairedInput& moments) {
+    return this->learn(moments.both, nullptr, {}, true);
+  }
+
+  using Base::transform;          ///< `(X)`: the scores of dense or sparse rows, N x L.
+  using Base::inverse_transform;  ///< `(Z)`: the least-squares estimate of X's rows, in the data's units.
+  using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+  [[nodiscard]] Matrix<Scalar> transform_y(const detail::Rows& Y) const;  ///< Y's own scores, N x L.
+  [[nodiscard]] Matrix<Scalar> predict(const detail::Rows& X) const;  ///< Y, by least squares on X's scores: N x Dy.
+
+  /// What a fit with only the first `count` components would predict.
+  [[nodiscard]] Matrix<Scalar> predict(const detail::Rows& X, Index count) const;
+
+  /// Monitoring of new rows of X, as in `PCA`.
+  using Base::hotelling_t2, Base::q_residual, Base::t2_contributions, Base::q_contributions, Base::t2_limit,
+      Base::q_limit;
+
+  [[nodiscard]] const Matrix<Scalar>& coefficients() const;  ///< Dx x Dy: `predict(X)` is X times these + intercept.
+  [[nodiscard]] const Vector<Scalar>& intercept() const;     ///< One for each column of Y, in its units.
+  [[nodiscard]] const Vector<Scalar>& vip() const;           ///< Each feature's importance. The squares average 1.
 
   /// W, Dx x L and orthonormal: each is the direction of most covariance once the earlier scores are removed from X.
-  [[nodiscard]] const Matrix<Scalar>& x_weights() const { return this->state("x_weights").weights; }
-  /// R, Dx x L: the scores are the centred and scaled X times R.
-  [[nodiscard]] const Matrix<Scalar>& x_rotations() const { return this->state("x_rotations").x_rotations; }
-  /// P, Dx x L: the regression of the centred and scaled X on the scores.
-  [[nodiscard]] const Matrix<Scalar>& x_loadings() const { return this->state("x_loadings").x_loadings; }
-  /// Q, Dy x L: the regression of Y on the scores.
-  [[nodiscard]] const Matrix<Scalar>& y_loadings() const { return this->state("y_loadings").y_loadings; }
-  /// What each column of X is divided by.
-  [[nodiscard]] const Vector<Scalar>& x_scale() const { return this->state("x_scale").x_scale; }
+  [[nodiscard]] const Matrix<Scalar>& x_weights() const;
+  [[nodiscard]] const Matrix<Scalar>& x_rotations() const;  ///< R, Dx x L: the scores are the scaled X times R.
+  [[nodiscard]] const Matrix<Scalar>& x_loadings() const;   ///< P, Dx x L: the scaled X regressed on the scores.
+  [[nodiscard]] const Matrix<Scalar>& y_loadings() const;   ///< Q, Dy x L: Y regressed on the scores.
 
-  /// Each component's share of the total variance of X, after any scaling.
-  [[nodiscard]] const Vector<Scalar>& x_explained_variance_ratio() const {
-    return this->state("x_explained_variance_ratio").x_ratio;
-  }
-  /// Each component's share of the total variance of Y.
-  [[nodiscard]] const Vector<Scalar>& y_explained_variance_ratio() const {
-    return this->state("y_explained_variance_ratio").y_ratio;
+  /// Each component's share of the total variance of X, after any scaling, and of Y.
+  [[nodiscard]] const Vector<Scalar>& x_explained_variance_ratio() const;
+  [[nodiscard]] const Vector<Scalar>& y_explained_variance_ratio() const;
+
+  [[nodiscard]] const Vector<Scalar>& x_scale() const;  ///< What each column of X is divided by, after centring.
+  [[nodiscard]] const Vector<Scalar>& x_mean() const;   ///< What is subtracted from each column of X.
+  [[nodiscard]] const Vector<Scalar>& y_mean() const;   ///< Likewise of Y.
+  [[nodiscard]] Index n_y_features() const;             ///< The columns of Y; `n_features` counts those of X.
+
+  /// The same model with only so many leading components.
+  [[nodiscard]] PLS truncated(const ComponentCount& count) const;
+
+  /// The same model in another scalar, such as one fitted in double to be served in float.
+  template <Real Other>
+  [[nodiscard]] PLS<Other> cast() const {
+    return this->template converted<PLS<Other>>();
   }
 
-  /// The variance explained in each view, the route taken and any notes.
-  friend std::ostream& operator<<(std::ostream& out, const PLS& model) {
-    if (!model.is_fitted()) return out << "PLS, not fitted\n";
-    model.print_summary(
-        out, model.options().standardize ? ", standardised" : "",
-        {"component", "% of X", "cumulative", "% of Y", "cumulative"}, [&](Index i) {
-          std::vector<std::string> cells;
-          for (const auto* shares : {&model.x_explained_variance_ratio(), &model.y_explained_variance_ratio()}) {
-            cells.push_back(detail::with_decimals(100 * (*shares)(i), 2));
-            cells.push_back(detail::with_decimals(100 * shares->head(i + 1).sum(), 2));
-          }
-          return cells;
-        });
-    return out;
-  }
+  /// As for every estimator. `<<` prints the variance explained in each view, the route taken and any notes.
+  using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 };
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/paired/pls_definitions.hpp"
+#endif

@@ -27,6 +27,14 @@ struct ResidualSpread {
     return {mean, shrink * (second - 1 / n), shrink * n / (n - 2) * n / (n + 4) * (third - (3 * second - 2 / n) / n)};
   }
 
+  /// The inverse of `from_sample`.
+  [[nodiscard]] ResidualSpread to_sample(double n) const {
+    if (n <= 3) return *this;
+    const double shrink = n / (n - 1) * n / (n + 2);
+    const double own = second / shrink + 1 / n;
+    return {mean, own, third / (shrink * n / (n - 2) * n / (n + 4)) + (3 * own - 2 / n) / n};
+  }
+
   /// From the residuals' whole covariance matrix, or their Gram matrix over N - 1; `n` is as above.
   LOWDIM_LAZY static ResidualSpread from_covariance(Matrix<double> covariance, double n) {
     const double trace = covariance.trace();

@@ -1,11 +1,23 @@
 #pragma once
 
-#include <utility>
-
-#include "lowdim/detail/covariance/sparse_decompose.hpp"
+#include "lowdim/detail/base/table.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
-#include "lowdim/detail/paired/views.hpp"
-#include "lowdim/selection/component_count.hpp"
+#include "lowdim/detail/model/estimator_definitions.hpp"
+
+// Defines the methods that PLS and CCA have in common.
+#define LOWDIM_PAIRED_METHODS(Model)                                                                      \
+  LOWDIM_ACCESSOR(Model, const Vector<Scalar>&, x_mean, x_mean)                                           \
+  LOWDIM_ACCESSOR(Model, const Vector<Scalar>&, y_mean, y_mean)                                           \
+  LOWDIM_ACCESSOR(Model, Index, n_y_features, y_center.size())                                            \
+  LOWDIM_TRUNCATED(Model)                                                                                 \
+  template <Real Scalar>                                                                                  \
+  Matrix<Scalar> Model<Scalar>::predict(const detail::Rows& X) const {                                    \
+    return this->state("predict").predict(X, n_components(), options().n_threads, this->call("predict")); \
+  }                                                                                                       \
+  template <Real Scalar>                                                                                  \
+  Matrix<Scalar> Model<Scalar>::transform_y(const detail::Rows& Y) const {                                \
+    return this->state("transform_y").encode_y(Y, options().n_threads, this->call("transform_y"));        \
+  }
 
 namespace lowdim::detail {
 
@@ -19,20 +31,16 @@ Matrix<Scalar> narrowed(Matrix<double>&& values) {
   }
 }
 
-/// The count that `n_components` asks for, which the views' shape bounds by `most`; `most` if it is unset.
-inline Index paired_count(const ComponentCount& n_components, Index most, const PairedScaling& scaling,
-                          const Call& call) {
-  if (n_components.is_rule()) {
-    call.fail<InvalidOption>(
-        "n_components is a rule, and a paired model has no spectrum to apply one to; give a "
-        "number, which cross_validate can choose");
-  }
-  const Index count = n_components.count().value_or(most);
-  if (count < 1 || count > most) {
-    call.fail<InvalidOption>("n_components is ", count, ", but ", scaling.x.count, " rows with ", scaling.x.mean.size(),
-                             " columns in X and ", scaling.y.mean.size(), " in Y allow 1 to ", most);
-  }
-  return count;
+/// The learned fields of `whole`, with `count` columns of each matrix: a paired model's have one for each component.
+template <class State>
+State with_leading_columns(const State& whole, Index count) {
+  const auto cut = [&]<class Value>(const char* /*name*/, Value& value) {
+    if constexpr (requires { requires Value::ColsAtCompileTime != 1; })
+      value.conservativeResize(Eigen::NoChange, count);
+  };
+  State part = state_from<State>(whole);
+  State::fields(cut, part);
+  return part;
 }
 
 /// What PLS and CCA both learn. With x centred and scaled, the scores are t = Rᵀx, and x ≈ Pt and y - ȳ ≈ Qt.
@@ -45,10 +53,12 @@ struct PairedMaps {
   Matrix<Scalar> x_loadings;   ///< P.
   Matrix<Scalar> y_loadings;   ///< Q.
   Matrix<Scalar> y_rotations;  ///< Turns y - ȳ into Y's own scores.
+  double sample_size = 0;
 
   Vector<Scalar> x_mean;
   Vector<Scalar> y_mean;
   Vector<double> inverse_deviation;
+  AffineMap x_encoder, x_decoder, y_encoder, y_decoder;
 
   template <class Visitor, class... States>
   static void map_fields(const Visitor& visit, States&... states) {
@@ -71,58 +81,56 @@ struct PairedMaps {
     return width >= 1 && count <= width && y_center.size() >= 1 && has_shape(x_center, width) &&
            has_shape(x_deviation, is_scaled ? width : 0) && (x_deviation.array() > 0).all() &&
            has_shape(x_loadings, width, count) && has_shape(y_loadings, y_center.size(), count) &&
-           has_shape(y_rotations, y_center.size(), count);
+           has_shape(y_rotations, y_center.size(), count) && sample_size >= 1;
   }
 
-  void derive_maps(const Call& call) {
+  /// `spread` is the largest standard deviation of X's scores, which that of Y's is never below.
+  void derive_maps(double spread, const Call& call) {
     x_mean = x_center.cast<Scalar>();
     y_mean = y_center.cast<Scalar>();
     inverse_deviation = x_deviation.cwiseInverse();
     check_in_range(all_finite(x_mean) && all_finite(y_mean) && all_finite(x_rotations) && all_finite(x_loadings) &&
                        all_finite(y_loadings) && all_finite(y_rotations),
                    call);
+    x_encoder = {x_center.data(), data_or_null(inverse_deviation), x_rotations, nullptr, nullptr, spread};
+    y_encoder = {y_center.data(), nullptr, y_rotations, nullptr, nullptr, spread};
+    x_decoder = {nullptr, nullptr, x_loadings.transpose(), data_or_null(x_deviation), x_center.data()};
+    y_decoder = {nullptr, nullptr, y_loadings.transpose(), nullptr, y_center.data()};
   }
 
   static void check_in_range(bool finite, const Call& call) {
     if (finite) return;
-    call.fail<InvalidData>(
-        "a mean, a weight or a coefficient is outside the range of the model's scalar; rescale X "
-        "and Y",
-        sizeof(Scalar) == 4 ? " or use a double model" : "");
+    call.fail<InvalidData>("a mean, a weight or a coefficient is outside the range of the model's scalar",
+                           "; rescale X and Y", sizeof(Scalar) == 4 ? " or use a double model" : "");
   }
 
-  /// The first `count` scores of each row.
-  [[nodiscard]] Matrix<Scalar> encode(const MatrixView& rows, Index count, const Call& call) const {
-    return mapped(rows.shifted(x_center.data()).scaled(data_or_null(inverse_deviation)),
-                  MatrixView(x_rotations).col_range({0, count}), nullptr, nullptr, call);
+  void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
+    x_encoder.apply(scores, rows, call);
+  }
+  void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
+    x_decoder.apply(rows, scores, call);
   }
 
-  [[nodiscard]] Matrix<Scalar> encode(const SparseSource& rows, Index count, const Call& call) const {
-    return map_sparse<Scalar>(rows, x_center.data(), data_or_null(inverse_deviation),
-                              MatrixView(x_rotations).col_range({0, count}), nullptr, call);
+  [[nodiscard]] Matrix<Scalar> encode_y(const Rows& rows, int n_threads, const Call& call) const {
+    const ThreadScope threads(n_threads);
+    const Call of_y = call_for_view(call, true);
+    return y_encoder.of<Scalar>(rows.samples(y_center.size(), of_y), n_components(), of_y);
   }
 
-  [[nodiscard]] Matrix<Scalar> encode_y(const MatrixView& rows, const Call& call) const {
-    return mapped(rows.shifted(y_center.data()), y_rotations, nullptr, nullptr, call);
+  /// Y from X's first `count` scores.
+  [[nodiscard]] Matrix<Scalar> predict(const Rows& rows, Index count, int n_threads, const Call& call) const {
+    const ThreadScope threads(n_threads);
+    const Matrix<Scalar> scores = x_encoder.of<Scalar>(rows.samples(n_features(), call), count, call);
+    return y_decoder.of<Scalar>(scores, y_center.size(), call);
   }
 
-  [[nodiscard]] Matrix<Scalar> decode(const MatrixView& scores, const Call& call) const {
-    return mapped(scores, x_loadings.transpose(), data_or_null(x_deviation), x_center.data(), call);
-  }
-
-  /// Y from X's leading scores, as many as there are.
-  [[nodiscard]] Matrix<Scalar> decode_y(const MatrixView& scores, const Call& call) const {
-    return mapped(scores, MatrixView(y_loadings).col_range({0, scores.cols()}).transposed(), nullptr, y_center.data(),
-                  call);
-  }
-
- private:
-  static Matrix<Scalar> mapped(const MatrixView& rows, const MatrixView& map, const double* factor,
-                               const double* offset, const Call& call) {
-    if (map.cols() == 0) reject_bad_cells(rows.shifted(nullptr).scaled(nullptr), call);
-    Matrix<Scalar> result = allocate<Scalar>(rows.rows(), map.cols());
-    apply_map(into(result), rows, map, factor, offset, call);
-    return result;
+  /// A heading, and `table` with the `cells` of each component.
+  void print_summary(std::ostream& out, std::string_view name, std::string_view remark, Table table,
+                     FunctionRef<std::vector<std::string>(Index)> cells) const {
+    out << concat(name, " of ", std::llround(sample_size), " samples, with ", n_features(), " features in X and ",
+                  y_center.size(), " in Y", remark, "\ncomponents: ", n_components(), '\n');
+    for (Index i = 0; i < std::min(n_components(), summary_rows); ++i) table.add(cells(i));
+    out << table << unlisted_rows(n_components());
   }
 };
 

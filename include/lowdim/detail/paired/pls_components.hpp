@@ -3,21 +3,20 @@
 // The PLS algorithm: Dayal and MacGregor's kernel form, which gives NIPALS's numbers. X is known only by its
 // products, and only S = XᵀY is deflated.
 
-#include <cmath>
-#include <utility>
-
+#include "lowdim/detail/monitoring/limits.hpp"
 #include "lowdim/detail/paired/singular_pairs.hpp"
+#include "lowdim/detail/paired/views.hpp"
 
 namespace lowdim::detail {
 
-/// image = XᵀX V.
-using ScatterProduct = FunctionRef<void(const MatrixView& v, Matrix<double>& image)>;
+/// Returns XᵀX V.
+using ScatterProduct = FunctionRef<Matrix<double>(const MatrixView& v)>;
 
 struct PLSProblem {
-  Matrix<double> cross;      ///< XᵀY.
-  Vector<double> yardstick;  ///< The rounding in ‖Xr‖² is in proportion to Σ yardstick(j) r(j)².
+  Matrix<double> cross;  ///< XᵀY.
+  Vector<double> x_squares;  ///< ‖x‖² of each column. The rounding in ‖Xr‖² is in proportion to Σ ‖xⱼ‖² rⱼ².
   Vector<double> y_squares;  ///< ‖y‖² of each response.
-  double floor = 0;          ///< The least share of that sum that a component must keep.
+  double floor = 0;          ///< The least share of Σ ‖xⱼ‖² rⱼ² that a component must keep.
   ScatterProduct apply;
   /// If the rows are at hand: sets `cross` to Xᵀ(Y - XB) and returns ‖y - Xb‖² of each response.
   FunctionRef<Vector<double>(const Matrix<double>& coefficients, Matrix<double>& cross)> measure_residual = {};
@@ -30,8 +29,9 @@ struct PLSComponents {
   Matrix<double> x_loadings;  ///< P.
   Matrix<double> y_loadings;  ///< Q.
   Vector<double> squares;     ///< ‖t‖² of each component.
-  Vector<double> shares;      ///< ‖t‖² as a share of its yardstick.
+  Index resolved = 0;         ///< How many leading ones keep `least_resolved_share` of Σ ‖xⱼ‖² rⱼ².
   bool reached_floor = false;
+  ResidualSpread spread = {};  ///< Of X - TPᵀ.
 
   [[nodiscard]] Index count() const { return squares.size(); }
 
@@ -39,21 +39,20 @@ struct PLSComponents {
     for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(features, components);
     y_loadings.conservativeResize(responses, components);
     squares.conservativeResize(components);
-    shares.conservativeResize(components);
   }
 };
 
 /// Finds components one after another, until there are enough, no covariance is left, or one is below the floor.
 class PLSIteration {
  public:
-  PLSIteration(PLSProblem problem, const FitContext& context)
+  LOWDIM_LAZY PLSIteration(PLSProblem problem, const FitContext& context)
       : problem_(std::move(problem)),
         context_(context),
         y_squares_(problem_.y_squares),
-        inverse_lengths_(inverse_or_zero(problem_.yardstick.cwiseSqrt())),
+        inverse_lengths_(inverse_or_zero(problem_.x_squares.cwiseSqrt())),
         measured_norms_(cross_norms()) {}
 
-  PLSComponents run(Index wanted) {
+  LOWDIM_LAZY PLSComponents run(Index wanted) {
     Matrix<double>& cross = problem_.cross;
     while (count_ < wanted) {
       context_.tick("components", volume(count_) / volume(wanted));
@@ -69,12 +68,12 @@ class PLSIteration {
   }
 
  private:
-  [[nodiscard]] MatrixView so_far(const Matrix<double>& columns) const {
+  LOWDIM_LAZY [[nodiscard]] MatrixView so_far(const Matrix<double>& columns) const {
     return MatrixView(columns).col_range({0, count_});
   }
 
   /// target -= A(Bᵀ target) over the components so far. Returns Bᵀ target.
-  Matrix<double> deflate(Matrix<double>& target, const Matrix<double>& a, const Matrix<double>& b) const {
+  LOWDIM_LAZY Matrix<double> deflate(Matrix<double>& target, const Matrix<double>& a, const Matrix<double>& b) const {
     if (count_ == 0) return {};
     Matrix<double> parts = product<double>(so_far(b).transposed(), target);
     multiply<double>(into(target), so_far(a), parts, {.alpha = -1, .accumulate = true});
@@ -82,13 +81,13 @@ class PLSIteration {
   }
 
   /// The length of each column of S, were X's columns of length 1.
-  [[nodiscard]] Vector<double> cross_norms() const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> cross_norms() const {
     return (inverse_lengths_.asDiagonal() * problem_.cross).colwise().norm().transpose();
   }
 
   /// S without the entries that are only rounding. Each is judged by its own columns of X and Y, or the rounding of
   /// those in large units would hide what is left of those in small ones.
-  Matrix<double> covariance_left() {
+  LOWDIM_LAZY Matrix<double> covariance_left() {
     constexpr double rounding = precision_of<double>.rounding;
     Matrix<double>& cross = problem_.cross;
     // Deflation leaves errors of the size that S had, so S is measured again once it has lost four digits.
@@ -111,7 +110,7 @@ class PLSIteration {
   }
 
   /// Returns false if the component is below the floor.
-  bool add_component(const Matrix<double>& left) {
+  LOWDIM_LAZY bool add_component(const Matrix<double>& left) {
     Matrix<double>& cross = problem_.cross;
     Matrix<double> weight = leading_singular_pairs(left / left.cwiseAbs().maxCoeff(), 1, context_).left;
     for (int round = 0; round < 2; ++round) deflate(weight, found_.weights, found_.weights);
@@ -119,11 +118,10 @@ class PLSIteration {
     // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores; a second round removes the first's rounding.
     Matrix<double> rotation = weight;
     for (int round = 0; round < 2; ++round) deflate(rotation, found_.rotations, found_.x_loadings);
-    Matrix<double> image(rotation.rows(), 1);
-    problem_.apply(rotation, image);
+    const Matrix<double> image = problem_.apply(rotation);
     const double squares = rotation.col(0).dot(image.col(0));
-    const double yardstick = rotation.col(0).cwiseAbs2().dot(problem_.yardstick);
-    if (squares <= problem_.floor * yardstick) return false;
+    const double drawn_on = rotation.col(0).cwiseAbs2().dot(problem_.x_squares);
+    if (squares <= problem_.floor * drawn_on) return false;
     // p = Xᵀt / tᵀt, q = Yᵀt / tᵀt, and S loses Xᵀt qᵀ.
     const Matrix<double> y_loading = product<double>(cross.transpose(), rotation) / squares;
     multiply<double>(into(cross), image, y_loading.transpose(), {.alpha = -1, .accumulate = true});
@@ -132,7 +130,7 @@ class PLSIteration {
     found_.x_loadings.col(count_) = image / squares;
     found_.y_loadings.col(count_) = y_loading;
     found_.squares(count_) = squares;
-    found_.shares(count_) = squares / yardstick;
+    if (found_.resolved == count_ && squares >= least_resolved_share * drawn_on) ++found_.resolved;
     ++count_;
     return true;
   }
@@ -142,7 +140,7 @@ class PLSIteration {
   PLSComponents found_;
   Index count_ = 0;
   Vector<double> y_squares_;        ///< Of the residuals, when they were last measured.
-  Vector<double> inverse_lengths_;  ///< Of X's columns, by the yardstick.
+  Vector<double> inverse_lengths_;  ///< Of X's columns.
   Vector<double> measured_norms_;   ///< Of S, at the last measurement.
 };
 

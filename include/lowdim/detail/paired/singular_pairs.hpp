@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <utility>
-
 #include "lowdim/detail/linalg/eigensolver/leading_eigenpairs.hpp"
 #include "lowdim/detail/linalg/eigensolver/orthonormalize.hpp"
 
@@ -17,7 +14,7 @@ struct SingularPairs {
 
 /// From the eigenvectors v of MᵀM, or of MMᵀ if that is smaller. A value is ‖Mv‖, which keeps more digits of a small
 /// one than its square does.
-inline SingularPairs leading_singular_pairs(const Matrix<double>& matrix, Index count, const FitContext& context) {
+LOWDIM_LAZY SingularPairs leading_singular_pairs(const Matrix<double>& matrix, Index count, const FitContext& context) {
   const bool is_wide = matrix.rows() < matrix.cols();
   const MatrixView tall = is_wide ? MatrixView(matrix).transposed() : MatrixView(matrix);
   Matrix<double> lower = Matrix<double>::Zero(tall.cols(), tall.cols());

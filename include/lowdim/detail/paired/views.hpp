@@ -2,34 +2,27 @@
 
 // X and Y as PLS and CCA work on them: each centred and scaled by itself, in double whatever the model's scalar.
 
-#include <algorithm>
-#include <limits>
-#include <utility>
-
-#include "lowdim/detail/covariance/tall_matrix.hpp"
-#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/covariance/covariance.hpp"
 #include "lowdim/detail/data/standardization.hpp"
+#include "lowdim/selection/component_count.hpp"
 
 namespace lowdim::detail {
+
+/// A share of variance that moments still measure to eight of a double's sixteen digits: 1e-4 in standard deviation.
+inline constexpr double least_resolved_share = 1e-8;
+inline constexpr const char* beyond_moments =
+    "moments cannot measure a combination of columns whose standard deviation is below 1e-4 of ";
 
 /// How one view becomes T, and what is known of T's columns.
 struct ViewScaling : Standardization {
   Vector<double> squares;  ///< The diagonal of TᵀT.
-  double divisor = 0;
-  /// A combination of columns that keeps less than this share of their variance is only the input's rounding.
-  double null = 0;
+  double null = 0;  ///< A combination of columns that keeps less than this share of their variance is only rounding.
 };
 
-struct PairedScaling {
-  ViewScaling x;
-  ViewScaling y;
-};
-
-/// `stored_as_float` says that the input was rounded to float, whatever the model's scalar.
+/// `has_floats` says that the input was rounded to float, whatever the model's scalar.
 template <Real Scalar>
-ViewScaling scaling_for(ColumnSummary summary, bool standardize, bool stored_as_float, FitContext& context) {
+ViewScaling scaling_for(ColumnSummary summary, bool standardize, bool has_floats, FitContext& context) {
   Vector<double> squares = summary.squares;
-  const double divisor = summary.divisor();
   const double weight = summary.weight;
   Standardization data = standardization_for<Scalar>(std::move(summary), {true, standardize}, context);
   double farthest = 0;  // The largest squared mean, in its column's variances.
@@ -38,64 +31,86 @@ ViewScaling scaling_for(ColumnSummary summary, bool standardize, bool stored_as_
     const double mean = data.mean(j) * data.factor(j);
     if (squares(j) > 0) farthest = std::max(farthest, mean / squares(j) * mean * weight);
   }
+  // A value is off by about epsilon times its size. Refinement's own noise is a hundredth of the lower bound.
   const double epsilon =
-      stored_as_float ? double{std::numeric_limits<float>::epsilon()} : double{std::numeric_limits<Scalar>::epsilon()};
-  return {std::move(data), std::move(squares), divisor,
-          std::clamp(4 * epsilon * epsilon * (1 + farthest), 1e-20, 1e-8)};
+      std::max<double>(has_floats ? std::numeric_limits<float>::epsilon() : 0, std::numeric_limits<Scalar>::epsilon());
+  const double null = 4 * epsilon * epsilon * (1 + farthest);
+  return {std::move(data), std::move(squares), std::clamp(null, 1e-20, least_resolved_share)};
 }
 
-/// The same for Y, whose errors and notes say so.
-template <Real Scalar>
-ViewScaling y_scaling_for(ColumnSummary summary, bool standardize, bool stored_as_float, FitContext& context) {
-  FitContext y_context(call_for_part(context, 1, 2));
-  ViewScaling scaling = scaling_for<Scalar>(std::move(summary), standardize, stored_as_float, y_context);
-  for (Note& note : y_context.report.notes) {
-    context.note(Note::Kind::constant_y_column, note.index, std::move(note.text));
+/// The rows T = [X Y] of a fit. Narrow batches start as their moments, which take one pass.
+struct ScaledViews {
+  const Data& raw;
+  Data t;
+  ViewScaling x = {};
+  ViewScaling y = {};
+  double divisor = 0;               ///< Of variances.
+  Matrix<double> adjustments = {};  ///< The mean, its low part and the factor of every column, which `t` points into.
+
+  template <Real Scalar>
+  static ScaledViews of(const Data& raw, bool standardize_x, bool standardize_y, FitContext& context) {
+    ScaledViews views{raw, raw.read_once(context)};
+    const ColumnSummary both = views.t.summary(context);
+    if (raw.y_cols() == 0) context.fail<InvalidData>("Y has 0 columns; a fit needs at least 1");
+    FitContext of_y(call_for_view(context, true), context);
+    views.x = scaling_for<Scalar>(both.columns({0, raw.x_cols()}), standardize_x, raw.has_floats(false), context);
+    views.y =
+        scaling_for<Scalar>(both.columns({raw.x_cols(), raw.y_cols()}), standardize_y, raw.has_floats(true), of_y);
+    for (const Note& note : of_y.report.notes) context.note(Note::Kind::constant_y_column, note.index, note.text);
+    views.divisor = both.divisor();
+    views.adjustments.resize(raw.cols(), 3);
+    views.adjustments << views.x.mean, views.x.mean_low, views.x.factor, views.y.mean, views.y.mean_low, views.y.factor;
+    views.adjust(views.t);
+    return views;
   }
-  return scaling;
-}
 
-inline bool is_stored_as_float(const MatrixView& rows) { return rows.weighted(nullptr).plain_data<float>() != nullptr; }
+  /// Makes `t` these rows, centred and scaled. With `raw` it goes back from the moments of batches to their rows.
+  LOWDIM_LAZY void adjust(const Data& rows) {
+    t = rows.adjusted(&adjustments(0, 0), &adjustments(0, 1), &adjustments(0, 2));
+  }
 
-/// A view's T by its products, from the right and from the left.
-struct ViewOperator {
-  const TallMatrix<double>& t;
-  const TallMatrix<double>& transposed;
+  /// The count that `n_components` asks for, which the views' shape bounds by `most`; `most` if it is unset.
+  LOWDIM_LAZY [[nodiscard]] Index count_for(const ComponentCount& n_components, Index most, const Call& call) const {
+    if (n_components.is_rule()) {
+      call.fail<InvalidOption>("n_components is a rule, and a paired model has no spectrum to apply one to",
+                               "; give a number, which cross_validate can choose");
+    }
+    const Index count = n_components.count().value_or(most);
+    if (count < 1 || count > most) {
+      call.fail<InvalidOption>("n_components is ", count, ", but ", x.count, " rows with ", x.mean.size(),
+                               " columns in X and ", y.mean.size(), " in Y allow 1 to ", most);
+    }
+    return count;
+  }
+};
 
-  [[nodiscard]] Index rows() const { return transposed.cols(); }
-  [[nodiscard]] Index cols() const { return t.cols(); }
+/// One view along its principal axes, T = U diag(σ) Vᵀ. There its covariance is diagonal, and there are at most N - 1
+/// coordinates however wide it is.
+struct ViewAxes {
+  Covariance<double>& covariance;
+  Axes axes;
+  Vector<double> deviations;  ///< σ, largest first.
+  Vector<double> inverse_deviations = deviations.cwiseInverse();
 
-  /// TᵀU.
-  [[nodiscard]] Matrix<double> transposed_times(const MatrixView& u) const {
-    Matrix<double> result = allocate<double>(cols(), u.cols());
-    if (u.cols() > 0) transposed.project(into(result), u, [](double /*share*/) {});
+  /// Keeps the axes, at most `most`, whose variance is above the share `null` of the largest.
+  LOWDIM_LAZY ViewAxes(Covariance<double>& view, Index most, double null)
+      : covariance(view),
+        axes(view.axes([&](const Vector<double>& /*known*/) { return most; }, true)),
+        deviations(axes.values.head(count_above(axes.values.head(most), null * axes.values(0))).cwiseSqrt()) {}
+
+  [[nodiscard]] Index rank() const { return deviations.size(); }
+
+  /// V, or U on the Gram side, with each column times its factor.
+  LOWDIM_LAZY [[nodiscard]] MatrixView vectors(const Vector<double>& factors = {}) const {
+    return MatrixView(axes.vectors).col_range({0, rank()}).scaled(data_or_null(factors));
+  }
+
+  /// V times `coordinates`.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> to_features(const MatrixView& coordinates) const {
+    Matrix<double> result = allocate<double>(covariance.width(), coordinates.cols());
+    covariance.to_features(into(result), axes, &coordinates);
     return result;
   }
 };
-
-/// Makes the operator of a dense T.
-class DenseView {
- public:
-  explicit DenseView(const MatrixView& t)
-      : rows_(t), columns_(t.transposed()), t_(rows_, t.rows()), transposed_(columns_, t.cols()) {}
-
-  operator ViewOperator() const { return {t_, transposed_}; }
-
- private:
-  MatrixSource rows_;
-  MatrixSource columns_;
-  DenseTallMatrix<double> t_;
-  DenseTallMatrix<double> transposed_;
-};
-
-/// The block of TᵀT between two views, from the lower triangle of their joint scatter. Each view is given by its
-/// first column there, and `left` must not come before `right`.
-inline Matrix<double> scaled_block(const Matrix<double>& lower, const ViewScaling& left, Index left_start,
-                                   const ViewScaling& right, Index right_start) {
-  Matrix<double> block = lower.block(left_start, right_start, left.factor.size(), right.factor.size());
-  if (left_start == right_start) mirror_lower(block);
-  for (Index j = 0; j < block.cols(); ++j) block.col(j) = block.col(j).cwiseProduct(left.factor) * right.factor(j);
-  return block;
-}
 
 }  // namespace lowdim::detail
