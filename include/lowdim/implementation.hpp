@@ -18,6 +18,7 @@
 #include "lowdim/detail/paired/cca_definitions.hpp"
 #include "lowdim/detail/paired/pls_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
+#include "lowdim/detail/plot/plot_definitions.hpp"
 
 namespace lowdim::detail {
 
@@ -34,6 +35,25 @@ template HeldView hold_sparse<>(Compressed, bool);
 template std::shared_ptr<RowStream> open_stream<>(const Batches&);
 
 }  // namespace lowdim::detail
+
+namespace lowdim::plot {
+
+template void Picture::write<>(const std::string&) const;
+template Figure& Figure::size<>(int, int);
+template Figure& Figure::points<>(const Numbers&, std::string);
+template Figure& Figure::line<>(const Numbers&, std::string);
+template Figure& Figure::curve<>(const Numbers&, std::string, Index);
+template Figure& Figure::segments<>(const Numbers&, const Numbers&, std::string);
+template std::string Figure::svg<>() const;
+template Figure scree<>(const Spectrum&, const ScreeOptions&);
+template Figure selection<>(const Selection&, const SelectionOptions&);
+template Figure scores<>(const Numbers&, const ScoresOptions&);
+template Figure loadings<>(const Numbers&, const LoadingsOptions&);
+template Picture images<>(const Numbers&, const ImagesOptions&);
+template Figure contours<>(const std::function<Numbers(const Matrix<double>&)>&, const Numbers&,
+                           const ContoursOptions&);
+
+}  // namespace lowdim::plot
 
 #define LOWDIM_INSTANCES(Template, ...)                              \
   template class lowdim::Template<float __VA_OPT__(, ) __VA_ARGS__>; \

@@ -1,8 +1,10 @@
+#include <Eigen/SparseCore>
 #include <filesystem>
 #include <fstream>
 #include <locale>
 #include <set>
 
+#include "lowdim/detail/plot/level_lines.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/plot.hpp"
 #include "plot/reading.hpp"
@@ -104,6 +106,24 @@ TEST_CASE("Biplot arrows keep their angles") {
   CHECK((drawing.says("column 0") && drawing.says("column 2") && !drawing.says("column 1")));
   const auto longest = drawing.with("stroke", "#222222")[0].starts();
   CHECK(std::abs((longest[0] - longest[1])(1) / (longest[1] - longest[0])(0) - 4.0 / 3) <= 0.01);
+}
+
+TEST_CASE("A biplot of sparse rows is that of the same rows when dense") {
+  const MatrixXd X = normal(20, 4, 1).cwiseMax(0);
+  const Eigen::SparseMatrix<double> sparse = X.sparseView();
+  const auto pca = PCA<double>().fit(X);
+  CHECK(plot::biplot(pca, sparse).svg() == plot::biplot(pca, X).svg());
+}
+
+TEST_CASE("A picture is saved under a path, a string or a view of one") {
+  const auto check = [](const auto& path) {
+    plot::Figure().save(path);
+    CHECK(std::filesystem::file_size("named_test.svg") == plot::Figure().svg().size());
+    std::filesystem::remove("named_test.svg");
+  };
+  check(std::filesystem::path("named_test.svg"));
+  check(std::string("named_test.svg"));
+  check(std::string_view("named_test.svg, and more").substr(0, 14));
 }
 
 TEST_CASE("Contours follow the function") {

@@ -1,6 +1,7 @@
 #include <fstream>
 
-#include "lowdim/plot/images.hpp"
+#include "lowdim/detail/plot/png.hpp"
+#include "lowdim/plot.hpp"
 #include "plot/reading.hpp"
 #include "support/oracles.hpp"
 

@@ -1,42 +1,70 @@
 #pragma once
 
-#include <algorithm>
-#include <filesystem>
+// What plots take and return.
+
 #include <ostream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "lowdim/detail/plot/chart.hpp"
-#include "lowdim/plot/labels.hpp"
-#include "lowdim/plot/picture.hpp"
+#include "lowdim/errors.hpp"
+#include "lowdim/types.hpp"
 
-namespace lowdim {
-namespace detail {
+namespace lowdim::plot {
 
-/// The first two columns as points.
-inline std::vector<Point> points_of(const plot::Numbers& numbers, const Call& call, const char* what) {
-  const Matrix<double>& values = numbers.checked(call, what);
-  if (values.cols() != 2) call.fail<InvalidData>("the ", what, " have ", values.cols(), " columns; give two, x and y");
-  std::vector<Point> points;
-  for (Index i = 0; i < values.rows(); ++i) points.push_back({values(i, 0), values(i, 1)});
-  return points;
-}
+/// The type of a plot's numeric arguments: any dense Eigen matrix, vector or expression.
+struct Numbers {
+  /// None, or a copy in double.
+  Numbers() = default;
+  template <DenseInput Data>
+  Numbers(const Data& data) : values(data.template cast<double>()) {}
 
-/// Each value of a vector at its number, counted from `first`.
-inline std::vector<Point> numbered(const plot::Numbers& numbers, Index first, const Call& call, const char* what) {
-  const Matrix<double>& values = numbers.checked(call, what);
-  if (std::min(values.rows(), values.cols()) > 1) {
-    call.fail<InvalidData>("the ", what, " is ", values.rows(), " x ", values.cols(), "; give a vector");
+  Matrix<double> values;
+};
+
+/// What to colour points by: a name or a number for each. Names and up to 28 different numbers are classes, each with
+/// its own colour and shape. More numbers are an amount, shown in bands from dark to light.
+struct Labels {
+  /// None, or a copy of names or numbers in the order of the points.
+  Labels() = default;
+  Labels(std::vector<std::string> given) : names(std::move(given)) {}
+
+  template <DenseInput Data>
+  Labels(const Data& given) : numbers(given) {}
+
+  template <Numeric Number>
+  Labels(const std::vector<Number>& given)
+      : numbers(Vector<double>::NullaryExpr(
+            std::ssize(given), [&](Index i) { return static_cast<double>(given[static_cast<std::size_t>(i)]); })) {}
+
+  std::vector<std::string> names;
+  Numbers numbers;
+};
+
+/// A finished SVG document, which refers to nothing outside itself.
+class Picture {
+ public:
+  explicit Picture(std::string svg) : svg_(std::move(svg)) {}
+
+  /// The whole document. `<<` writes the same.
+  [[nodiscard]] const std::string& svg() const { return svg_; }
+  friend std::ostream& operator<<(std::ostream& out, const Picture& picture) { return out << picture.svg_; }
+
+  /// Writes the document to a `std::filesystem::path` or a string, over any old file. Throws `FileError` if it cannot.
+  void save(const auto& path) const {
+    if constexpr (requires { path.string(); }) {
+      write(path.string());
+    } else {
+      write(std::string(path));
+    }
   }
-  std::vector<Point> points;
-  for (Index i = 0; i < values.size(); ++i) points.push_back({volume(first + i), values(i)});
-  return points;
-}
 
-}  // namespace detail
+ private:
+  LOWDIM_LAZY void write(const std::string& path) const;
 
-namespace plot {
+  std::string svg_;
+};
 
 /// A chart that can still be changed. Every plot with axes returns one; write it with `save` or `<<`.
 class Figure {
@@ -57,52 +85,23 @@ class Figure {
   Figure& equal_scales(bool on = true) { return set(chart_.equal_scales, on); }
 
   /// Of the area within the axes, in pixels.
-  Figure& size(int width, int height) {
-    if (std::min(width, height) < 50 || std::max(width, height) > 5000) {
-      detail::Call{"plot", "size"}.fail<InvalidOption>("the size is ", width, " x ", height,
-                                                       "; each must be 50 to 5000");
-    }
-    chart_.x.size = width;
-    return set(chart_.y.size, detail::volume(height));
-  }
+  LOWDIM_LAZY Figure& size(int width, int height);
 
   /// Adds the rows of an N x 2 matrix as points.
-  Figure& points(const Numbers& xy, std::string name = "") {
-    return add(detail::Layer::Kind::points, detail::points_of(xy, {"plot", "points"}, "points"), std::move(name));
-  }
+  LOWDIM_LAZY Figure& points(const Numbers& xy, std::string name = "");
 
   /// Adds a line through the rows of an N x 2 matrix.
-  Figure& line(const Numbers& xy, std::string name = "") {
-    return add(detail::Layer::Kind::line, detail::points_of(xy, {"plot", "line"}, "points"), std::move(name));
-  }
+  LOWDIM_LAZY Figure& line(const Numbers& xy, std::string name = "");
 
   /// Adds a line through values that belong to the counts `first`, `first` + 1, and so on.
-  Figure& curve(const Numbers& values, std::string name = "", Index first = 0) {
-    add(detail::Layer::Kind::line, detail::numbered(values, first, {"plot", "curve"}, "curve"), std::move(name));
-    return set(chart_.x.whole, true);
-  }
+  LOWDIM_LAZY Figure& curve(const Numbers& values, std::string name = "", Index first = 0);
 
   /// Adds a straight line from each row of `from` to the same row of `to`.
-  Figure& segments(const Numbers& from, const Numbers& to, std::string name = "") {
-    const detail::Call call{"plot", "segments"};
-    const std::vector<detail::Point> starts = detail::points_of(from, call, "starts");
-    const std::vector<detail::Point> ends = detail::points_of(to, call, "ends");
-    if (starts.size() != ends.size()) {
-      call.fail<InvalidData>("there are ", starts.size(), " starts and ", ends.size(), " ends; give as many of each");
-    }
-    detail::Layer& layer = chart_.layers.emplace_back(detail::Layer{.name = std::move(name), .colour = 0x888888});
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-      layer.points.insert(layer.points.end(), {starts[i], ends[i]});
-      layer.breaks.push_back(layer.points.size());
-    }
-    return *this;
-  }
+  LOWDIM_LAZY Figure& segments(const Numbers& from, const Numbers& to, std::string name = "");
 
   /// The whole document, drawn anew on each call. `<<` writes the same.
-  [[nodiscard]] std::string svg() const { return detail::render(chart_); }
-  /// Writes the document, over any old file. Throws `FileError` if it cannot.
-  void save(const std::filesystem::path& path) const { Picture(svg()).save(path); }
-  friend std::ostream& operator<<(std::ostream& out, const Figure& figure) { return out << figure.svg(); }
+  LOWDIM_LAZY [[nodiscard]] std::string svg() const;
+  void save(const auto& path) const { Picture(svg()).save(path); }  ///< As for a `Picture`.
 
  private:
   template <class Field>
@@ -111,22 +110,13 @@ class Figure {
     return *this;
   }
 
-  /// The new layer takes the first colour that is still free, and the next shape or dashes.
-  Figure& add(detail::Layer::Kind kind, std::vector<detail::Point> points, std::string name) {
-    std::vector<detail::Layer>& layers = chart_.layers;
-    std::size_t number = 0;
-    const auto has_colour = [&](const detail::Layer& layer) { return layer.colour == detail::category_colour(number); };
-    while (number < layers.size() && std::any_of(layers.begin(), layers.end(), has_colour)) ++number;
-    const auto alike = std::count_if(layers.begin(), layers.end(), [&](const detail::Layer& layer) {
-      return layer.kind == kind && layer.breaks.empty();
-    });
-    layers.push_back(
-        {kind, std::move(name), detail::category_colour(number), static_cast<std::size_t>(alike), std::move(points)});
-    return *this;
-  }
-
   detail::Chart chart_;
 };
 
-}  // namespace plot
-}  // namespace lowdim
+LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Figure& figure) { return out << figure.svg(); }
+
+}  // namespace lowdim::plot
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/plot/figure_definitions.hpp"
+#endif

@@ -18,6 +18,7 @@ Vector<Scalar> random_parameters(const Architecture& net, Random& random) {
   for (Index l = 0; l < net.layers(); ++l) {
     const Index inputs = net.widths(l);
     const Activation before = l > 0 ? net.activation(l - 1) : Activation::linear;
+    // A ReLU passes on half the mean square, and a sigmoid's slope at zero is 1/4.
     const double gain = before == Activation::relu ? 2 : before == Activation::sigmoid ? 16 : 1;
     const double bound = std::sqrt(3 * gain / volume(inputs)) * (l + 1 == net.layers() ? 0.1 : 1);
     auto layer = net.matrix(all, l);

@@ -75,8 +75,8 @@ class Minibatches {
   }
 
  private:
-  static constexpr Index run_length = 16;
-  static constexpr Index window_values = Index{1} << 22;
+  static constexpr Index run_length = 16;                 // A cache line of floats.
+  static constexpr Index window_values = Index{1} << 22;  // 32 MB of doubles.
 
   void visit_runs(std::span<const Index> runs, const Target<Scalar>& batch, FunctionRef<void(Index count)> visit) {
     for (Index first = 0; first < std::ssize(runs); first += runs_per_window_) {

@@ -54,7 +54,7 @@ class Adam {
   /// Adam moves each weight by about `rate`, so a unit's input moves in proportion to its count of weights. Layers
   /// with very many take smaller steps.
   void step(Vector<Scalar>& parameters, const Vector<Scalar>& gradient, double rate) {
-    constexpr double full_rate_inputs = 256;
+    constexpr double full_rate_inputs = 256;  // The default width of a hidden layer.
     const double steps = volume(++steps_);
     rate *= std::sqrt(1 - std::pow(adam_square_decay, steps)) / (1 - std::pow(adam_mean_decay, steps));
     for (Index l = 0; l < net_.layers(); ++l) {

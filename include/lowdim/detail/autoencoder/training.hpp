@@ -101,7 +101,7 @@ class Trainer {
   }
 
   double train_epoch(Index epoch, RateSchedule& schedule, Adam<Scalar>& adam) {
-    constexpr double work_between_ticks = 1e10;
+    constexpr double work_between_ticks = 1e10;  // A quarter of a second, at the rate that `threads_for` assumes.
     double loss = 0;
     double work = work_between_ticks;
     Index seen = 0;

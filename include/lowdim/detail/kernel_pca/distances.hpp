@@ -47,7 +47,7 @@ struct PanelDistanceKernel {
 template <int Power>
 void sum_differences(const Target<double>& out, const MatrixView& a, const MatrixView& b,
                      const ProductOptions& options) {
-  constexpr Index side = 192;
+  constexpr Index side = 192;  // Two panels of this side stay in the second-level cache.
   const TileShape tile = tile_shape<double>();
   const Index down = ceil_div(out.rows, side);
   const Index threads = threads_for(volume(out.rows, out.cols) * (3 * volume(a.rows()) + work_per_value));

@@ -57,7 +57,7 @@ LOWDIM_LAZY KernelBasis choose_basis(const MatrixView& rows, const Kernel& kerne
 LOWDIM_LAZY Matrix<double> precomputed_matrix(const MatrixView& input, const Call& call) {
   Matrix<double> matrix = to_matrix<double>(input);
   if (!all_finite(matrix)) reject_bad_cells(input, call);
-  const double tolerance = 1e-4 * matrix.cwiseAbs().maxCoeff();
+  const double tolerance = 1e-4 * matrix.cwiseAbs().maxCoeff();  // Well above the rounding of floats.
   parallel_ranges(matrix.rows(), 16, 0, [&](Range cols) {
     for (Index i = cols.start; i < matrix.rows(); ++i) {
       for (Index j = cols.start; j < std::min(i, cols.end()); ++j) {

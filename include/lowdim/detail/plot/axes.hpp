@@ -1,40 +1,13 @@
 #pragma once
 
-// Scales, their ticks, and the frame that every chart is drawn in.
+// The ticks of a scale, and the frame that every chart is drawn in.
 
-#include <algorithm>
-#include <cmath>
 #include <iomanip>
-#include <limits>
-#include <string>
-#include <vector>
 
 #include "lowdim/detail/base/table.hpp"
 #include "lowdim/detail/plot/svg.hpp"
-#include "lowdim/types.hpp"
 
 namespace lowdim::detail {
-
-struct Interval {
-  double low = std::numeric_limits<double>::max();
-  double high = std::numeric_limits<double>::lowest();
-
-  void include(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-
-  [[nodiscard]] double length() const { return high - low; }
-  [[nodiscard]] double magnitude() const { return std::max(std::abs(low), std::abs(high)); }
-
-  /// Longer by `share` at each end. One that is empty, or too short to divide, gets a length of its own.
-  [[nodiscard]] Interval padded(double share) const {
-    if (low > high) return {0, 1};
-    const bool flat = length() <= std::max(1e-13 * magnitude(), 1e-300);
-    const double padding = !flat ? share * length() : magnitude() > 1e-290 ? magnitude() / 2 : 1;
-    return {low - padding, high + padding};
-  }
-};
 
 struct TickMark {
   double value;
@@ -42,13 +15,13 @@ struct TickMark {
 };
 
 /// The least of 1, 2 or 5 times a power of ten that is at least `length`.
-inline double round_step(double length) {
+LOWDIM_LAZY double round_step(double length) {
   const double power = std::pow(10.0, std::floor(std::log10(length)));
   return power * (length <= power ? 1 : length <= 2 * power ? 2 : length <= 5 * power ? 5 : 10);
 }
 
 /// The multiples of `step` in a range, each with the digits that tell it from its neighbours.
-inline std::vector<TickMark> ticks_every(double step, Interval range) {
+LOWDIM_LAZY std::vector<TickMark> ticks_every(double step, Interval range) {
   const auto exponent = [](double value) { return static_cast<int>(std::floor(std::log10(value) + 1e-9)); };
   const int digits = std::max(0, exponent(range.magnitude()) - exponent(step));
   const bool plain = exponent(step) >= -4 && exponent(step) <= 5;
@@ -62,62 +35,43 @@ inline std::vector<TickMark> ticks_every(double step, Interval range) {
   return ticks;
 }
 
-/// One direction of a chart.
-struct Scale {
-  std::string label = {};
-  double size = 0;                      ///< In pixels.
-  bool whole = false;                   ///< Ticks only at whole numbers.
-  bool logarithmic = false;             ///< `range` is then of log₁₀.
-  std::vector<std::string> names = {};  ///< Written at 0, 1, ... in place of numbers.
-  Interval range = {};
-
-  /// Pixels from the low end. On a logarithmic scale, zero and below lie there.
-  [[nodiscard]] double offset(double value) const {
-    if (logarithmic) value = value > 0 ? std::log10(value) : range.low;
-    return (value - range.low) / range.length() * size;
+/// Ticks that are at least `gap` pixels apart.
+LOWDIM_LAZY std::vector<TickMark> ticks_of(const Scale& scale, double gap) {
+  const Interval& range = scale.range;
+  std::vector<TickMark> result;
+  for (const std::string& name : scale.names) result.push_back({volume(result.size()), name});
+  if (!result.empty()) return result;
+  const double share = std::min(0.4, gap / scale.size);
+  if (!scale.logarithmic)
+    return ticks_every(round_step(std::max(share * range.length(), scale.whole ? 1.0 : 0.0)), range);
+  if (range.length() < 1) {
+    const Interval values = Interval{std::pow(10.0, range.low), std::pow(10.0, range.high)}.padded(0);
+    return ticks_every(round_step(share * values.length()), values);
   }
-
-  /// Widens the range to show `value`.
-  void include(double value) {
-    if (!logarithmic || value > 0) range.include(logarithmic ? std::log10(value) : value);
-  }
-
-  /// Ticks that are at least `gap` pixels apart.
-  [[nodiscard]] std::vector<TickMark> ticks(double gap) const {
-    std::vector<TickMark> result;
-    for (const std::string& name : names) result.push_back({volume(result.size()), name});
-    if (!result.empty()) return result;
-    const double share = std::min(0.4, gap / size);
-    if (!logarithmic) return ticks_every(round_step(std::max(share * range.length(), whole ? 1.0 : 0.0)), range);
-    if (range.length() < 1) {
-      const Interval values = Interval{std::pow(10.0, range.low), std::pow(10.0, range.high)}.padded(0);
-      return ticks_every(round_step(share * values.length()), values);
+  const double step = round_step(std::max(1.0, share * range.length()));
+  for (const TickMark& decade : ticks_every(step, {std::floor(range.low), range.high})) {
+    for (const double times : {1, 2, 5}) {
+      const double position = decade.value + std::log10(times);
+      if (position < range.low || position > range.high || (times > 1 && share * range.length() > 0.45)) continue;
+      result.push_back({std::pow(10.0, position), concat(std::pow(10.0, position))});
     }
-    const double step = round_step(std::max(1.0, share * range.length()));
-    for (const TickMark& decade : ticks_every(step, {std::floor(range.low), range.high})) {
-      for (const double times : {1, 2, 5}) {
-        const double position = decade.value + std::log10(times);
-        if (position < range.low || position > range.high || (times > 1 && share * range.length() > 0.45)) continue;
-        result.push_back({std::pow(10.0, position), concat(std::pow(10.0, position))});
-      }
-    }
-    return result;
   }
-};
+  return result;
+}
 
-inline double widest_label(const std::vector<TickMark>& ticks) {
+LOWDIM_LAZY double widest_label(const std::vector<TickMark>& ticks) {
   double width = 0;
   for (const TickMark& tick : ticks) width = std::max(width, text_width(tick.label));
   return width;
 }
 
 /// A rectangle with two scales, whose ranges are settled, and the margins that their labels need.
-class Axes {
+class Frame {
  public:
   /// With a `share_label`, the right edge is a third scale, from 0 to 100%.
-  Axes(const Scale& x, const Scale& y, const std::string& share_label, double top)
-      : x_(x), y_(y), share_label_(share_label), y_ticks_(y.ticks(32)) {
-    x_ticks_ = x.ticks(std::max(40.0, widest_label(x.ticks(40)) + 14));
+  LOWDIM_LAZY Frame(const Scale& x, const Scale& y, const std::string& share_label, double top)
+      : x_(x), y_(y), share_label_(share_label), y_ticks_(ticks_of(y, 32)) {
+    x_ticks_ = ticks_of(x, std::max(40.0, widest_label(ticks_of(x, 40)) + 14));
     const double widest = widest_label(x_ticks_);
     slanted_ = !x.names.empty() && widest * volume(x.names.size()) > x.size;
     corner_ = {std::max(widest_label(y_ticks_) + 38, slanted_ ? 0.71 * widest : widest / 2), top};
@@ -137,34 +91,34 @@ class Axes {
   [[nodiscard]] Point bottom_right() const { return {corner_.x + x_.size, corner_.y + y_.size}; }
 
   /// Where the labels end, to the right and below.
-  [[nodiscard]] Point end() const {
+  LOWDIM_LAZY [[nodiscard]] Point end() const {
     const double beside = share_label_.empty() ? (slanted_ ? 16 : std::max(16.0, widest_label(x_ticks_) / 2)) : 70;
     return {bottom_right().x + beside, bottom_right().y + below_ + (x_.label.empty() ? 4 : 24)};
   }
 
-  void draw(Svg& svg) const {
+  LOWDIM_LAZY void draw(Svg& svg) const {
     const Point far = bottom_right();
     std::string grid;
-    std::string frame = rectangle(corner_, far);
+    std::string outline = rectangle(corner_, far);
     for (const TickMark& tick : x_ticks_) {
       const double x = at({tick.value, 0}).x;
       if (x_.names.empty()) grid += segment({x, corner_.y}, {x, far.y});
-      frame += segment({x, far.y}, {x, far.y + 4});
+      outline += segment({x, far.y}, {x, far.y + 4});
       svg.text({x, far.y + 14}, tick.label, slanted_ ? "end" : "middle", slanted_ ? -45 : 0);
     }
     for (const TickMark& tick : y_ticks_) {
       const double y = at({0, tick.value}).y;
       grid += segment({corner_.x, y}, {far.x, y});
-      frame += segment({corner_.x - 4, y}, {corner_.x, y});
+      outline += segment({corner_.x - 4, y}, {corner_.x, y});
       svg.text({corner_.x - 7, y}, tick.label, "end");
     }
     for (int percent = 0; percent <= 100 && !share_label_.empty(); percent += 20) {
       const double y = at_share({0, percent / 100.0}).y;
-      frame += segment({far.x, y}, {far.x + 4, y});
+      outline += segment({far.x, y}, {far.x + 4, y});
       svg.text({far.x + 7, y}, concat(percent, '%'), "start");
     }
     svg.path(grid, "#ebebeb", 1);
-    svg.path(frame, "#777", 1);
+    svg.path(outline, "#777", 1);
     svg.text({corner_.x + x_.size / 2, far.y + below_ + 10}, x_.label, "middle");
     svg.text({corner_.x - widest_label(y_ticks_) - 23, corner_.y + y_.size / 2}, y_.label, "middle", -90);
     svg.text({far.x + 54, corner_.y + y_.size / 2}, share_label_, "middle", 90);

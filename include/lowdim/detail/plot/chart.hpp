@@ -1,15 +1,88 @@
 #pragma once
 
-// Laying out a whole chart: ranges, axes, layers and legend.
+// What a figure holds until it is drawn.
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
-#include "lowdim/detail/plot/point_cloud.hpp"
-
 namespace lowdim::detail {
+
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+/// 0xRRGGBB.
+using Colour = std::uint32_t;
+
+inline constexpr Colour ink = 0x222222;
+
+struct Interval {
+  double low = std::numeric_limits<double>::max();
+  double high = std::numeric_limits<double>::lowest();
+
+  void include(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+
+  [[nodiscard]] double length() const { return high - low; }
+  [[nodiscard]] double magnitude() const { return std::max(std::abs(low), std::abs(high)); }
+
+  /// Longer by `share` at each end. One that is empty, or too short to divide, gets a length of its own.
+  [[nodiscard]] Interval padded(double share) const {
+    if (low > high) return {0, 1};
+    const bool flat = length() <= std::max(1e-13 * magnitude(), 1e-300);
+    const double padding = !flat ? share * length() : magnitude() > 1e-290 ? magnitude() / 2 : 1;
+    return {low - padding, high + padding};
+  }
+};
+
+/// One direction of a chart.
+struct Scale {
+  std::string label = {};
+  double size = 0;                      ///< In pixels.
+  bool whole = false;                   ///< Ticks only at whole numbers.
+  bool logarithmic = false;             ///< `range` is then of log₁₀.
+  std::vector<std::string> names = {};  ///< Written at 0, 1, ... in place of numbers.
+  Interval range = {};
+
+  /// Pixels from the low end. On a logarithmic scale, zero and below lie there.
+  [[nodiscard]] double offset(double value) const {
+    if (logarithmic) value = value > 0 ? std::log10(value) : range.low;
+    return (value - range.low) / range.length() * size;
+  }
+
+  /// Widens the range to show `value`.
+  void include(double value) {
+    if (!logarithmic || value > 0) range.include(logarithmic ? std::log10(value) : value);
+  }
+};
+
+/// Marks of one kind and look, with one line in the legend.
+struct Layer {
+  enum class Kind {
+    points,
+    line,        ///< Through the points; `breaks` cuts it into pieces.
+    bars,        ///< Two opposite corners for each.
+    error_bars,  ///< Two ends for each.
+    arrows,      ///< From the origin, each with one of `texts`.
+    rule,        ///< Upright across the whole chart, at a point's x.
+  };
+
+  Kind kind = Kind::line;
+  std::string name = {};  ///< Empty keeps it out of the legend.
+  Colour colour = ink;
+  std::size_t variant = 0;  ///< The points' shape or the line's dashes, which tell layers apart without colour.
+  std::vector<Point> points = {};
+  std::vector<std::size_t> breaks = {};  ///< Where each piece of a line ends. Empty for a single piece.
+  std::vector<std::string> texts = {};
+  bool is_share = false;  ///< y belongs to the scale on the right.
+};
 
 /// Everything that a figure shows, in the data's coordinates.
 struct Chart {
@@ -22,60 +95,5 @@ struct Chart {
   double padding = 0.04;   ///< The share of each range that is left free at either end.
   std::vector<Layer> layers = {};
 };
-
-/// Makes the ranges hold every layer.
-inline void settle_ranges(const Chart& chart, Scale& x, Scale& y) {
-  for (const Layer& layer : chart.layers) {
-    for (const Point& point : layer.points) {
-      x.include(point.x);
-      if (layer.kind != Layer::Kind::rule && !layer.is_share) y.include(point.y);
-    }
-  }
-  const bool from_zero = chart.from_zero && !y.logarithmic && y.range.low >= 0;
-  if (from_zero) y.include(0);
-  x.range = x.range.padded(chart.padding);
-  y.range = y.range.padded(chart.padding);
-  if (from_zero) y.range.low = 0;
-  if (!chart.equal_scales || y.logarithmic) return;
-  const double per_pixel = std::max(x.range.length() / x.size, y.range.length() / y.size);
-  for (Scale* scale : {&x, &y}) {
-    const double more = std::max(0.0, per_pixel * scale->size - scale->range.length()) / 2;
-    scale->range = {scale->range.low - more, scale->range.high + more};
-  }
-}
-
-/// Draws the legend in columns to the right of the axes, and returns where it ends.
-inline double draw_legend(Svg& svg, const std::vector<Layer>& layers, const Axes& axes) {
-  Point at{axes.end().x, axes.top_left().y + 8};
-  double right = at.x;
-  for (const Layer& layer : layers) {
-    if (layer.name.empty()) continue;
-    if (at.y > axes.bottom_right().y) at = {right, axes.top_left().y + 8};
-    draw_key(svg, at, layer);
-    right = std::max(right, at.x + 34 + text_width(layer.name));
-    at.y += 18;
-  }
-  return right;
-}
-
-inline std::string render(const Chart& chart) {
-  Scale x = chart.x;
-  Scale y = chart.y;
-  settle_ranges(chart, x, y);
-  const Axes axes(x, y, chart.share_label, chart.title.empty() ? 14 : 36);
-  Svg svg;
-  svg.title({axes.top_left().x, 18}, chart.title);
-  axes.draw(svg);
-  PointCloud(chart.layers, axes).draw(svg);
-  for (const Layer& layer : chart.layers) {
-    if (layer.kind == Layer::Kind::points) continue;
-    std::vector<Point> places;
-    for (const Point& point : layer.points) places.push_back(layer.is_share ? axes.at_share(point) : axes.at(point));
-    draw_layer(svg, places, layer, axes);
-  }
-  const double width =
-      std::max(draw_legend(svg, chart.layers, axes), axes.top_left().x + Svg::title_width(chart.title));
-  return svg.document({std::ceil(width), std::ceil(axes.end().y)});
-}
 
 }  // namespace lowdim::detail

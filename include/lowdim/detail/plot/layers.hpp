@@ -1,43 +1,17 @@
 #pragma once
 
-// What a chart holds, and how each kind of thing is drawn.
+// How each kind of layer is drawn, and the legend.
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <span>
-#include <string>
 #include <utility>
-#include <vector>
 
+#include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/plot/axes.hpp"
-#include "lowdim/detail/plot/colours.hpp"
 
 namespace lowdim::detail {
 
-/// Marks of one kind and look, with one line in the legend.
-struct Layer {
-  enum class Kind {
-    points,
-    line,        ///< Through the points; `breaks` cuts it into pieces.
-    bars,        ///< Two opposite corners for each.
-    error_bars,  ///< Two ends for each.
-    arrows,      ///< From the origin, each with one of `texts`.
-    rule,        ///< Upright across the whole chart, at a point's x.
-  };
-
-  Kind kind = Kind::line;
-  std::string name = {};  ///< Empty keeps it out of the legend.
-  Colour colour = ink;
-  std::size_t variant = 0;  ///< The points' shape or the line's dashes, which tell layers apart without colour.
-  std::vector<Point> points = {};
-  std::vector<std::size_t> breaks = {};  ///< Where each piece of a line ends. Empty for a single piece.
-  std::vector<std::string> texts = {};
-  bool is_share = false;  ///< y belongs to the scale on the right.
-};
-
 /// Draws a marker at each place, as one path. Solid and open shapes take turns, so that neighbours differ most.
-inline void draw_markers(Svg& svg, std::span<const Point> places, const Layer& layer, double size, double opacity = 1) {
+LOWDIM_LAZY void draw_markers(Svg& svg, std::span<const Point> places, const Layer& layer, double size,
+                              double opacity = 1) {
   struct Shape {
     std::string strokes;
     double width;
@@ -58,7 +32,7 @@ inline void draw_markers(Svg& svg, std::span<const Point> places, const Layer& l
 }
 
 /// The path through `places`. Of a run within one column of pixels, only the ends and the extremes can be seen.
-inline std::string polyline(std::span<const Point> places) {
+LOWDIM_LAZY std::string polyline(std::span<const Point> places) {
   std::string data;
   for (std::size_t start = 0, end = 0; start < places.size(); start = end) {
     std::array<std::size_t, 4> kept{start, start, start, start};
@@ -75,7 +49,7 @@ inline std::string polyline(std::span<const Point> places) {
   return data;
 }
 
-inline void draw_line(Svg& svg, std::span<const Point> places, const Layer& layer) {
+LOWDIM_LAZY void draw_line(Svg& svg, std::span<const Point> places, const Layer& layer) {
   constexpr std::array dashes{"", R"( stroke-dasharray="7 3")", R"( stroke-dasharray="2 2")",
                               R"( stroke-dasharray="8 3 2 3")"};
   std::string data;
@@ -87,7 +61,7 @@ inline void draw_line(Svg& svg, std::span<const Point> places, const Layer& laye
   svg.path(data + polyline(places.subspan(start)), hex(layer.colour), 1.7, dashes[layer.variant % dashes.size()]);
 }
 
-inline void draw_arrow(Svg& svg, Point from, Point to, const Layer& layer) {
+LOWDIM_LAZY void draw_arrow(Svg& svg, Point from, Point to, const Layer& layer) {
   const double angle = std::atan2(to.y - from.y, to.x - from.x);
   std::string data = segment(from, to);
   for (const double turn : {-0.4, 0.4}) {
@@ -97,14 +71,14 @@ inline void draw_arrow(Svg& svg, Point from, Point to, const Layer& layer) {
 }
 
 /// Writes each text beyond its arrow's tip, inside the frame, and moves it further out while it covers an earlier one.
-inline void label_arrows(Svg& svg, std::span<const Point> tips, const Layer& layer, const Axes& axes) {
-  const Point origin = axes.at({});
+LOWDIM_LAZY void label_arrows(Svg& svg, std::span<const Point> tips, const Layer& layer, const Frame& frame) {
+  const Point origin = frame.at({});
   std::vector<Point> centres;
   for (std::size_t i = 0; i < layer.texts.size(); ++i) {
     const double half = text_width(layer.texts[i]) / 2;
     const double angle = std::atan2(tips[i].y - origin.y, tips[i].x - origin.x);
     Point centre{tips[i].x + (half + 2) * std::cos(angle), tips[i].y + 10 * std::sin(angle)};
-    centre.x = std::max(axes.top_left().x + half, std::min(centre.x, axes.bottom_right().x - half));
+    centre.x = std::max(frame.top_left().x + half, std::min(centre.x, frame.bottom_right().x - half));
     for (std::size_t j = 0; j < i;) {
       const bool apart = std::abs(centre.y - centres[j].y) >= 11.9 ||
                          std::abs(centre.x - centres[j].x) >= half + text_width(layer.texts[j]) / 2;
@@ -117,7 +91,7 @@ inline void label_arrows(Svg& svg, std::span<const Point> tips, const Layer& lay
 }
 
 /// Draws a layer of any kind but points, which are thinned together, at the given places on the page.
-inline void draw_layer(Svg& svg, std::span<const Point> places, const Layer& layer, const Axes& axes) {
+LOWDIM_LAZY void draw_layer(Svg& svg, std::span<const Point> places, const Layer& layer, const Frame& frame) {
   std::string data;
   switch (layer.kind) {
     case Layer::Kind::points:
@@ -134,16 +108,16 @@ inline void draw_layer(Svg& svg, std::span<const Point> places, const Layer& lay
       for (const Point& end : places) data += segment({end.x - 3, end.y}, {end.x + 3, end.y});
       return svg.path(data, hex(layer.colour), 1);
     case Layer::Kind::arrows:
-      for (const Point& tip : places) draw_arrow(svg, axes.at({}), tip, layer);
-      return label_arrows(svg, places, layer, axes);
+      for (const Point& tip : places) draw_arrow(svg, frame.at({}), tip, layer);
+      return label_arrows(svg, places, layer, frame);
     case Layer::Kind::rule:
       return draw_line(
-          svg, std::array<Point, 2>{{{places[0].x, axes.top_left().y}, {places[0].x, axes.bottom_right().y}}}, layer);
+          svg, std::array<Point, 2>{{{places[0].x, frame.top_left().y}, {places[0].x, frame.bottom_right().y}}}, layer);
   }
 }
 
 /// A layer's line in the legend, which starts at `at`.
-inline void draw_key(Svg& svg, Point at, const Layer& layer) {
+LOWDIM_LAZY void draw_key(Svg& svg, Point at, const Layer& layer) {
   if (layer.kind == Layer::Kind::points) {
     draw_markers(svg, std::array{Point{at.x + 10, at.y}}, layer, 7);
   } else if (layer.kind == Layer::Kind::bars) {
@@ -154,6 +128,76 @@ inline void draw_key(Svg& svg, Point at, const Layer& layer) {
     draw_line(svg, std::array{at, Point{at.x + 20, at.y}}, {.colour = layer.colour, .variant = layer.variant});
   }
   svg.text({at.x + 26, at.y}, layer.name, "start");
+}
+
+/// Draws all the point layers of a chart. Beyond a few thousand points, each cell of a grid shows one of its own,
+/// picked at random and darker the more it stands for. So no class covers another, and no outlier is lost.
+class PointCloud {
+ public:
+  LOWDIM_LAZY PointCloud(const std::vector<Layer>& layers, const Frame& frame) : layers_(layers) {
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+      if (layers[layer].kind != Layer::Kind::points) continue;
+      for (const Point& point : layers[layer].points) marks_.push_back({frame.at(point), layer, 1});
+    }
+    total_ = marks_.size();
+    for (int cell = 3; marks_.size() > most_marks; ++cell) merge(cell, frame.bottom_right());
+  }
+
+  LOWDIM_LAZY void draw(Svg& svg) const {
+    const double size = total_ <= 300 ? 6 : 4;
+    const Index mean_count = ceil_div(static_cast<Index>(total_), std::max<Index>(1, std::ssize(marks_)));
+    constexpr std::array opacities{0.45, 0.7, 1.0};
+    std::vector<std::vector<Point>> places(opacities.size() * layers_.size());
+    for (const Mark& mark : marks_) {
+      const std::size_t level = total_ <= most_marks || mark.count > mean_count ? 2 : mark.count > 1 ? 1 : 0;
+      places[level * layers_.size() + mark.layer].push_back(mark.place);
+    }
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      draw_markers(svg, places[i], layers_[i % layers_.size()], size, opacities[i / layers_.size()]);
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_marks = 8000;
+
+  struct Mark {
+    Point place;
+    std::size_t layer;
+    Index count;
+  };
+
+  /// Leaves one mark in each square of side `cell`, if that leaves few enough.
+  LOWDIM_LAZY void merge(double cell, Point extent) {
+    const auto width = static_cast<std::size_t>(extent.x / cell) + 2;
+    std::vector<Mark> cells(width * (static_cast<std::size_t>(extent.y / cell) + 2), Mark{{}, 0, 0});
+    Random random(0);
+    for (const Mark& mark : marks_) {
+      Mark& shown =
+          cells[static_cast<std::size_t>(mark.place.y / cell) * width + static_cast<std::size_t>(mark.place.x / cell)];
+      if (random.below(++shown.count) > 0) continue;
+      shown = {{std::round(mark.place.x), std::round(mark.place.y)}, mark.layer, shown.count};
+    }
+    std::erase_if(cells, [](const Mark& mark) { return mark.count == 0; });
+    if (cells.size() <= most_marks) marks_ = std::move(cells);
+  }
+
+  const std::vector<Layer>& layers_;
+  std::vector<Mark> marks_;
+  std::size_t total_ = 0;
+};
+
+/// Draws the legend in columns to the right of the frame, and returns where it ends.
+LOWDIM_LAZY double draw_legend(Svg& svg, const std::vector<Layer>& layers, const Frame& frame) {
+  Point at{frame.end().x, frame.top_left().y + 8};
+  double right = at.x;
+  for (const Layer& layer : layers) {
+    if (layer.name.empty()) continue;
+    if (at.y > frame.bottom_right().y) at = {right, frame.top_left().y + 8};
+    draw_key(svg, at, layer);
+    right = std::max(right, at.x + 34 + text_width(layer.name));
+    at.y += 18;
+  }
+  return right;
 }
 
 }  // namespace lowdim::detail

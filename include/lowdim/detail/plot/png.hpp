@@ -7,24 +7,25 @@
 #include <string_view>
 
 #include "lowdim/detail/io/checksum.hpp"
-#include "lowdim/detail/plot/colours.hpp"
+#include "lowdim/detail/plot/chart.hpp"
+#include "lowdim/types.hpp"
 
 namespace lowdim::detail {
 
 /// The low `count` bytes of a number, the highest first.
-inline std::string big_endian(std::size_t number, int count = 4) {
+LOWDIM_LAZY std::string big_endian(std::size_t number, int count = 4) {
   std::string bytes;
   for (int shift = 8 * (count - 1); shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift & 255);
   return bytes;
 }
 
-inline std::string png_chunk(const char* type, const std::string& data) {
+LOWDIM_LAZY std::string png_chunk(const char* type, const std::string& data) {
   const std::string checked = type + data;
   return big_endian(data.size()).append(checked).append(big_endian(crc32(checked)));
 }
 
 /// A zlib stream that holds `data` as it is.
-inline std::string zlib_stored(std::string_view data) {
+LOWDIM_LAZY std::string zlib_stored(std::string_view data) {
   std::string stream = "\x78\x01";
   for (std::size_t start = 0; start < data.size(); start += 0xffff) {
     const std::string_view block = data.substr(start, 0xffff);
@@ -43,7 +44,7 @@ inline std::string zlib_stored(std::string_view data) {
 }
 
 /// `indices` has a byte for each pixel, row by row.
-inline std::string png(std::string_view indices, std::size_t width, std::span<const Colour> palette) {
+LOWDIM_LAZY std::string png(std::string_view indices, std::size_t width, std::span<const Colour> palette) {
   std::string colours;
   for (const Colour colour : palette) colours += big_endian(colour, 3);
   std::string rows;
@@ -54,7 +55,7 @@ inline std::string png(std::string_view indices, std::size_t width, std::span<co
          png_chunk("IDAT", zlib_stored(rows)) + png_chunk("IEND", "");
 }
 
-inline std::string base64(std::string_view bytes) {
+LOWDIM_LAZY std::string base64(std::string_view bytes) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text;
   for (std::size_t start = 0; start < bytes.size(); start += 3) {

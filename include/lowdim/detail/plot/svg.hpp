@@ -1,32 +1,68 @@
 #pragma once
 
-// Writing SVG, the same way under every locale.
+// Writing SVG, the same way under every locale, in colours that readers with any common form of colour blindness can
+// tell apart.
 
-#include <cmath>
+#include <array>
 #include <cstdlib>
-#include <string>
+#include <span>
 #include <string_view>
 
 #include "lowdim/detail/base/text.hpp"
+#include "lowdim/detail/plot/chart.hpp"
+#include "lowdim/types.hpp"
 
 namespace lowdim::detail {
 
-struct Point {
-  double x = 0;
-  double y = 0;
-};
+LOWDIM_LAZY std::string hex(Colour colour) {
+  std::string text = "#";
+  for (int shift = 20; shift >= 0; shift -= 4) text += "0123456789abcdef"[colour >> shift & 15];
+  return text;
+}
+
+/// Okabe and Ito's palette, without the yellow, which is too faint on white. It repeats after seven.
+LOWDIM_LAZY Colour category_colour(std::size_t number) {
+  constexpr std::array<Colour, 7> palette{0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0xcc79a7, 0x56b4e9, 0x000000};
+  return palette[number % palette.size()];
+}
+
+/// The colour at `share`, from 0 to 1, of the way through evenly spaced stops.
+LOWDIM_LAZY Colour blend(std::span<const Colour> stops, double share) {
+  const double position = std::clamp(share, 0.0, 1.0) * static_cast<double>(stops.size() - 1);
+  const std::size_t stop = std::min(static_cast<std::size_t>(position), stops.size() - 2);
+  Colour result = 0;
+  for (int shift = 0; shift < 24; shift += 8) {
+    const double channel =
+        std::lerp(static_cast<double>(stops[stop] >> shift & 255), static_cast<double>(stops[stop + 1] >> shift & 255),
+                  position - static_cast<double>(stop));
+    result |= static_cast<Colour>(std::lround(channel)) << shift;
+  }
+  return result;
+}
+
+/// Dark violet to light green, for amounts. Lightness alone gives the order.
+LOWDIM_LAZY Colour amount_colour(double share) {
+  constexpr std::array<Colour, 5> stops{0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xd0d020};
+  return blend(stops, share);
+}
+
+/// Blue through white to red, for signed values.
+LOWDIM_LAZY Colour signed_colour(double share) {
+  constexpr std::array<Colour, 5> stops{0x053061, 0x4393c3, 0xffffff, 0xd6604d, 0x67001f};
+  return blend(stops, share);
+}
 
 /// A length in pixels, to one decimal.
-inline std::string pixels(double length) {
+LOWDIM_LAZY std::string pixels(double length) {
   const long tenths = std::labs(std::lround(10 * length));
   std::string text = (length < 0 && tenths > 0 ? "-" : "") + std::to_string(tenths / 10);
   return tenths % 10 == 0 ? text : text.append(".").append(std::to_string(tenths % 10));
 }
 
-inline std::string pixels(Point at) { return pixels(at.x).append(" ").append(pixels(at.y)); }
+LOWDIM_LAZY std::string pixels(Point at) { return pixels(at.x).append(" ").append(pixels(at.y)); }
 
 /// How many bytes the first character of `text` has; zero if it is no UTF-8, or XML forbids it.
-inline std::size_t character_length(std::string_view text) {
+LOWDIM_LAZY std::size_t character_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0x80) return lead >= 0x20 || lead == '\t' || lead == '\n' ? 1 : 0;
   const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
@@ -41,7 +77,7 @@ inline std::size_t character_length(std::string_view text) {
 }
 
 /// Any bytes as XML text. Those that it cannot hold become the replacement character.
-inline std::string escaped(std::string_view text) {
+LOWDIM_LAZY std::string escaped(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const std::size_t length = character_length(text);
@@ -59,7 +95,7 @@ inline std::string escaped(std::string_view text) {
 }
 
 /// About how wide a text is in the pictures' font, erring on the wide side.
-inline double text_width(std::string_view text) {
+LOWDIM_LAZY double text_width(std::string_view text) {
   double width = 0;
   for (const char byte : text) {
     if ((byte & 0xc0) == 0x80) continue;
@@ -72,7 +108,8 @@ inline double text_width(std::string_view text) {
 class Svg {
  public:
   /// Strokes a path, or fills it if `width` is zero.
-  void path(std::string_view data, std::string_view colour, double width, std::string_view attributes = "") {
+  LOWDIM_LAZY void path(std::string_view data, std::string_view colour, double width,
+                        std::string_view attributes = "") {
     if (data.empty()) return;
     const std::string paint =
         width > 0 ? concat("none\" stroke=\"", colour, "\" stroke-width=\"", pixels(width)) : std::string(colour);
@@ -80,23 +117,23 @@ class Svg {
   }
 
   /// `at` is on the text's middle line, and `anchor` is start, middle or end. It is turned clockwise by `degrees`.
-  void text(Point at, std::string_view content, std::string_view anchor, int degrees = 0,
-            std::string_view attributes = "") {
+  LOWDIM_LAZY void text(Point at, std::string_view content, std::string_view anchor, int degrees = 0,
+                        std::string_view attributes = "") {
     if (content.empty()) return;
     const std::string turn = degrees == 0 ? "" : concat(" transform=\"rotate(", degrees, ' ', pixels(at), ")\"");
     add(concat("<text x=\"", pixels(at.x), "\" y=\"", pixels(at.y + 4), "\" text-anchor=\"", anchor, '"', turn,
                attributes, '>', escaped(content), "</text>"));
   }
 
-  void title(Point at, std::string_view content) {
+  LOWDIM_LAZY void title(Point at, std::string_view content) {
     text(at, content, "start", 0, R"( font-size="14" font-weight="bold")");
   }
-  static double title_width(std::string_view content) { return 1.25 * text_width(content); }
+  LOWDIM_LAZY static double title_width(std::string_view content) { return 1.25 * text_width(content); }
 
   void add(std::string_view element) { body_.append(element).append("\n"); }
 
   /// The white ground keeps a picture legible on a dark page.
-  [[nodiscard]] std::string document(Point size) const {
+  LOWDIM_LAZY [[nodiscard]] std::string document(Point size) const {
     return concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", pixels(size.x), "\" height=\"", pixels(size.y),
                   "\" viewBox=\"0 0 ", pixels(size),
                   R"(" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#222" stroke-linejoin="round">)",
@@ -107,9 +144,9 @@ class Svg {
   std::string body_;
 };
 
-inline std::string segment(Point from, Point to) { return concat('M', pixels(from), 'L', pixels(to)); }
+LOWDIM_LAZY std::string segment(Point from, Point to) { return concat('M', pixels(from), 'L', pixels(to)); }
 
-inline std::string rectangle(Point corner, Point opposite) {
+LOWDIM_LAZY std::string rectangle(Point corner, Point opposite) {
   return concat('M', pixels(corner), 'H', pixels(opposite.x), 'V', pixels(opposite.y), 'H', pixels(corner.x), 'z');
 }
 
