@@ -3,6 +3,18 @@
 #include "lowdim/lowdim.hpp"
 #include "lowdim/mpi.hpp"
 #include "support/accuracy.hpp"
+#include "support/forms.hpp"
+
+namespace {
+bool fail_sums = false;
+}
+
+// MPI's profiling interface lets a program stand in for a call. This one takes part, and then reports a failure of the
+// broadcast that ends a sum.
+extern "C" int MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm communicator) {
+  const int code = PMPI_Bcast(buffer, count, type, root, communicator);
+  return fail_sums && type == MPI_DOUBLE ? MPI_ERR_OTHER : code;
+}
 
 namespace lowdim::test {
 namespace {
@@ -47,30 +59,89 @@ TEMPLATE_TEST_CASE("Every rank gets the PCA of all the rows", "", float, double)
   CHECK(pca.report().solver == (cols > 12 || solver == Solver::iterative ? Solver::iterative : Solver::covariance));
 }
 
-TEMPLATE_TEST_CASE("Every rank gets the model of all the rows", "", PPCA<double>, FactorAnalysis<double>, PLS<double>,
-                   CCA<double>, ProbabilisticPLS<double>) {
+TEMPLATE_TEST_CASE("Every rank gets the model of all the rows, in any form", "", PCA<>, PPCA<>, BayesianPCA<>,
+                   FactorAnalysis<>, PLS<>, CCA<>, SupervisedPCA<>, ProbabilisticPLS<>, ProbabilisticCCA<>) {
   const World world;
   const MatrixXd both = times(normal(200, 2, 1), normal(2, 12, 2)) + normal(200, 12, 3);
-  MatrixXd X = both.leftCols(8);
+  const MatrixXd X = both.leftCols(8).cwiseMax(0);
   const MatrixXd Y = both.rightCols(4);
+  const VectorXd w = normal(200, 1, 4).cwiseAbs();
+  MatrixXd own = world.share(X);
+  if (own.rows() == 0) own.resize(0, 8);  // Batches need the width.
+  const MatrixXd own_y = world.share(Y);
+  const Weights weights{world.share(w)};
+  constexpr bool paired = requires(TestType model) { model.predict(X); };
   TestType alone({.n_components = 2});
   TestType model = alone;
-  const auto fit_on_ranks = [&] {
-    if constexpr (requires { model.predict(X); }) {
-      return mpi::fit(model, MPI_COMM_WORLD, world.share(X), world.share(Y));
+  const auto on_ranks = [&](const auto& form) {
+    if constexpr (paired) {
+      return mpi::fit(model, MPI_COMM_WORLD, form, own_y, weights);
     } else {
-      return mpi::fit(model, MPI_COMM_WORLD, world.share(X));
+      return mpi::fit(model, MPI_COMM_WORLD, form, weights);
     }
   };
-  if constexpr (requires { model.predict(X); }) {
-    alone.fit(X, Y);
+  const auto check = [&](const TestType& fitted) {
+    CHECK(distance(fitted.transform(X), alone.transform(X)) <= 1e-6);
+    CHECK(World::is_same_everywhere(fitted.transform(X)));
+  };
+  if constexpr (paired) {
+    alone.fit(X, Y, Weights{w});
+    check(mpi::fit(model, MPI_COMM_WORLD,
+                   own.rows() > 0 ? PairedMoments<>().add(own, own_y, weights) : PairedMoments<>()));
   } else {
-    alone.fit(X);
+    alone.fit(X, Weights{w});
+    check(mpi::fit(model, MPI_COMM_WORLD, Moments<>().add(own, weights)));
   }
-  CHECK(distance(fit_on_ranks().transform(X), alone.transform(X)) <= 1e-6);
-  CHECK(World::is_same_everywhere(model.transform(X)));
-  X(199, 1) = std::numeric_limits<double>::quiet_NaN();
-  check_error<InvalidData>(fit_on_ranks, {"column 1", "NaN"});
+  check(on_ranks(own));
+  check(on_ranks(Eigen::SparseMatrix<double>(own.sparseView())));
+  check(on_ranks(in_batches(own, 11)));
+  if (world.is_last()) own(5, 1) = std::numeric_limits<double>::quiet_NaN();
+  check_error<InvalidData>([&] { return on_ranks(own); }, {"column 1", "NaN"});
+}
+
+TEST_CASE("A rank whose rows lie far away and weigh nearly nothing changes nothing") {
+  const World world;
+  const MatrixXd X = 100 * normal(60, 4, 1);
+  const MatrixXd own = world.is_last() ? X : MatrixXd(MatrixXd::Constant(2, 4, 1e12));
+  const Weights weights{VectorXd::Constant(own.rows(), world.is_last() ? 1 : 1e-30)};
+  PCA<double> pca;
+  check_accuracy(mpi::fit(pca, MPI_COMM_WORLD, own, weights), X);
+}
+
+TEST_CASE("Ranks that differ in an option are told which") {
+  const World world;
+  if (world.size == 1) return;
+  const bool odd = world.is_last();
+  const auto check = [&](const PCAOptions& options, const char* name) {
+    PCA<double> pca(options);
+    check_error<InvalidOption>([&] { return mpi::fit(pca, MPI_COMM_WORLD, world.share(normal(60, 5, 4))); },
+                               {"differ", name});
+    CHECK(!pca.is_fitted());
+  };
+  check({.center = odd}, "center");
+  check({.standardize = odd}, "standardize");
+  check({.whiten = odd}, "whiten");
+  check({.n_components = odd ? 2 : 3}, "n_components");
+  check({.n_components = VarianceFraction{odd ? 0.3 : 0.9}}, "n_components");
+}
+
+TEST_CASE("A communicator that cannot serve is refused, and so is a call that fails") {
+  const World world;
+  const MatrixXd X = normal(30, 3, 1);
+  PCA<double> pca;
+  check_error<InvalidOption>([&] { return mpi::fit(pca, MPI_COMM_NULL, X); }, {"null"});
+  fail_sums = world.is_last();
+  check_error<Error>([&] { return mpi::fit(pca, MPI_COMM_WORLD, X); }, {"MPI call failed"});
+  fail_sums = false;
+  if (world.size == 1) return;
+  MPI_Comm side = MPI_COMM_NULL;
+  MPI_Comm between = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world.is_last() ? 1 : 0, 0, &side);
+  MPI_Intercomm_create(side, 0, MPI_COMM_WORLD, world.is_last() ? 0 : world.size - 1, 0, &between);
+  check_error<InvalidOption>([&] { return mpi::fit(pca, between, X); }, {"inter-communicator"});
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&side);
+  CHECK(!pca.is_fitted());
 }
 
 TEST_CASE("One response may be a row vector, as in a fit on one process") {

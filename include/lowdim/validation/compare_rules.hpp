@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lowdim/detail/covariance/decompose.hpp"
+#include "lowdim/pca.hpp"
 #include "lowdim/selection/comparison.hpp"
 #include "lowdim/validation/parallel_analysis.hpp"
 
@@ -18,20 +18,20 @@ struct CompareRulesOptions {
 };
 
 /// How many components the rows of X have, by every rule and by parallel analysis.
-template <DenseInput Data>
-Comparison compare_rules(const Data& X, const CompareRulesOptions& options = {}) {
-  detail::FitContext context({"", "compare_rules"}, options);
-  const detail::Input<Data> input(X);
-  const detail::Wanted all_values{.choose = [](const Spectrum&) { return Index{1}; }};
-  Comparison comparison = compare_rules(
-      detail::decompose<double>(detail::MatrixSource(input.view()), {true, options.standardize}, all_values, context)
-          .spectrum);
-  if (options.replicates == 0) {
-    context.tick("done", 1);
-    return comparison;
-  }
-  const ParallelAnalysisOptions shuffles{.replicates = options.replicates, .seed = options.seed};
-  comparison.answers.push_back({"parallel analysis", detail::parallel_analysis(input.view(), shuffles, context)});
+LOWDIM_LAZY Comparison compare_rules(const detail::Rows& X, const CompareRulesOptions& options = {}) {
+  const auto unless_done = [&](const Progress& at) {
+    return (at.stage == "done" && options.replicates != 0) || options.progress(at);
+  };
+  PCA<double> pca({.n_components = [](const Spectrum& /*complete*/) { return 1; },
+                   .standardize = options.standardize,
+                   .n_threads = options.n_threads,
+                   .progress = options.progress ? unless_done : ProgressCallback()});
+  Comparison comparison = compare_rules(pca.fit(X.view()).spectrum());
+  if (options.replicates == 0) return comparison;
+  comparison.answers.push_back({"parallel analysis", parallel_analysis(X, {.replicates = options.replicates,
+                                                                           .seed = options.seed,
+                                                                           .n_threads = options.n_threads,
+                                                                           .progress = options.progress})});
   return comparison;
 }
 

@@ -1,14 +1,46 @@
 #pragma once
 
-// `cross_validate` for every model that has it.
+// `cross_validate` for every model that has it. `model` gives the other options; it need not be fitted, and is not
+// changed. X is dense or sparse. With weights, the fits and the curve are both weighted.
 
-#include "lowdim/validation/cross_validate_gaussian.hpp"
+#include "lowdim/factor_analysis.hpp"
+#include "lowdim/ppca.hpp"
 #include "lowdim/validation/cross_validate_paired.hpp"
 
 namespace lowdim {
+namespace detail {
+
+template <class Options>
+Selection validate_likelihood(const Options& model, const Rows& x, const Weights* weights,
+                              const CrossValidationOptions& options);
+
+template <class Model>
+concept HasHeldOutLikelihood = IsModel<Model, PPCA> || IsModel<Model, FactorAnalysis>;
+
+struct NotValidated {
+  NotValidated(const auto&) = delete;  // Give PPCA or FactorAnalysis and X, or PLS or CCA and X and Y.
+};
+
+}  // namespace detail
+
+/// Chooses `n_components` of PPCA or FactorAnalysis by the mean log-likelihood of held-out rows. NaN means missing.
+template <detail::HasHeldOutLikelihood Model>
+Selection cross_validate(const Model& model, const detail::Rows& X, const CrossValidationOptions& options = {}) {
+  return detail::validate_likelihood(model.options(), X, nullptr, options);
+}
+
+template <detail::HasHeldOutLikelihood Model>
+Selection cross_validate(const Model& model, const detail::Rows& X, const Weights& weights,
+                         const CrossValidationOptions& options = {}) {
+  return detail::validate_likelihood(model.options(), X, &weights, options);
+}
 
 // A call that fits no other overload gets a short message from these.
-void cross_validate(detail::NotValidated, detail::Ignored, const CrossValidationOptions& = {});
-void cross_validate(detail::NotValidated, detail::Ignored, detail::Ignored, const CrossValidationOptions& = {});
+void cross_validate(detail::NotValidated, const detail::Rows&, const CrossValidationOptions& = {});
+void cross_validate(detail::NotValidated, const detail::Rows&, const detail::Rows&, const CrossValidationOptions& = {});
 
 }  // namespace lowdim
+
+#ifndef LOWDIM_COMPILED
+#include "lowdim/detail/validation/likelihood_definitions.hpp"
+#endif

@@ -40,7 +40,7 @@ struct Input {
   template <class Other>
   Input(const Other&) = delete;  // Give a real Eigen matrix, Batches or Moments; Eigen::Map wraps other memory.
 
-  Input() = default;
+  Input(const MatrixView& view = {}) : rows(view), cols(view.cols()) {}
 };
 
 /// The parameter of a `fit` that takes both views in one.

@@ -135,6 +135,16 @@ class SparseMatrix final : public SparseStorage {
     }
   }
 
+  [[nodiscard]] MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
+                                      const Vector<Index>& col_places, Owners& owners) const override {
+    const auto list = [&](const auto& add) {
+      for_each_entry(lines_, view, [&](Index i, Index j, double value) {
+        if (row_places(i) >= 0 && col_places(j) >= 0) add(row_places(i), col_places(j), value);
+      });
+    };
+    return owners.add(hold(Compressed::from(row_places.maxCoeff() + 1, col_places.maxCoeff() + 1, list), true)).view;
+  }
+
   [[nodiscard]] double count_entries(const MatrixView& view, int power) const override {
     const LineBlock block(view);
     const bool by_line = block.by_row || power == 1;

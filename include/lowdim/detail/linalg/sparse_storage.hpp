@@ -37,6 +37,11 @@ class SparseStorage {
   virtual void multiply(const SparseProduct& job) const = 0;
   virtual void add_cross_products(const Target<double>& lower, const MatrixView& view) const = 0;
 
+  /// A copy with each row and column at its place, or without it if that is negative. The columns keep
+  /// their order.
+  [[nodiscard]] virtual MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
+                                              const Vector<Index>& col_places, Owners& owners) const = 0;
+
   /// Σ nᵖ over the view's rows, where n counts a row's entries.
   [[nodiscard]] virtual double count_entries(const MatrixView& view, int power) const = 0;
 };

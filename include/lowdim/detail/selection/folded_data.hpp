@@ -1,101 +1,118 @@
 #pragma once
 
-// One copy of the data with each fold's rows together, and every fold's training set as rows or as moments.
-
-#include <algorithm>
-#include <limits>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "lowdim/detail/gaussian/algebra.hpp"
-#include "lowdim/detail/gaussian/observations.hpp"
-#include "lowdim/moments.hpp"
-#include "lowdim/selection/selection.hpp"
-#include "lowdim/validation/folds.hpp"
+#include "lowdim/detail/data/data.hpp"
+#include "lowdim/detail/data/holes.hpp"
+#include "lowdim/detail/selection/folds_definitions.hpp"
 
 namespace lowdim::detail {
 
+/// A copy in double, stored by rows, with each row and column at its place, or without it if that is negative.
+LOWDIM_LAZY MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
+                                  const Vector<Index>& col_places, Owners& owners) {
+  if (view.sparse() != nullptr) return view.sparse()->rearranged(view, row_places, col_places, owners);
+  Matrix<double> copy = allocate<double>(col_places.maxCoeff() + 1, row_places.maxCoeff() + 1);
+  const Index height = std::clamp<Index>(32768 / view.cols(), 8, 1024);  // A band stays in the cache.
+  parallel_ranges(view.rows(), height, 2 * work_per_value * volume(copy.size()), [&](Range band) {
+    const Matrix<double> block = to_matrix<double>(view.row_range(band).transposed());
+    for (Index i = 0; i < band.size; ++i) {
+      const Index place = row_places(band.start + i);
+      if (place >= 0 && copy.rows() == view.cols()) std::copy_n(&block(0, i), copy.rows(), &copy(0, place));
+      for (Index j = 0; place >= 0 && copy.rows() < view.cols() && j < view.cols(); ++j) {
+        if (col_places(j) >= 0) copy(col_places(j), place) = block(j, i);
+      }
+    }
+  });
+  return MatrixView(owners.add(std::move(copy))).transposed();
+}
+
+/// One copy of the data with each fold's rows together, and every fold's training set as rows or as moments.
 class FoldedData {
  public:
-  using Rows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  using Block = Eigen::Map<const Rows>;
-
-  /// For a model of one view Y has no columns, and X may hold NaN for missing values. Rows with nothing else are left
-  /// out.
-  FoldedData(const MatrixView& x, const MatrixView& y, const CrossValidationOptions& options, const FitContext& context)
+  /// Without a second view X may hold NaN for missing values. Rows with nothing else, or with no weight, are left out.
+  FoldedData(const Data& data, const Weights* weights, const CrossValidationOptions& options, const FitContext& context)
       : context_(context) {
-    const std::vector<Index> samples = y.cols() > 0 ? indices_of({0, x.rows()}) : rows_with_values({x});
-    const Vector<Index> fold_of = assign_folds(x.rows(), samples, options, context);
-    context.check_shape(x.rows(), x.cols());
-    if (options.max_components < 1) {
+    const Batch& given = *data.whole();
+    is_complete_ = given.is_paired() || !has_holes(given, context);
+    if (given.is_paired()) static_cast<void>(summarize(given, context));
+    const Vector<double> roots =
+        weights != nullptr ? weights->roots(given.rows(), context) : Vector<double>::Ones(given.rows());
+    std::vector<Index> samples = is_complete_ ? indices_of({0, given.rows()}) : rows_with_values(given);
+    std::erase_if(samples, [&](Index row) { return roots(row) == 0; });
+    const Vector<Index> fold_of = deal_folds(given.rows(), samples, options, context);
+    if (options.max_components < 1)
       context.fail<InvalidOption>("max_components is ", options.max_components, "; it must be at least 1");
-    }
     starts_.setZero(fold_of.maxCoeff() + 2);
     for (const Index fold : fold_of) ++starts_(fold + 1);
     fewest_training_rows_ = fold_of.size() - starts_.maxCoeff();
-    if (fewest_training_rows_ < 2) {
+    if (fewest_training_rows_ < 2)
       context.fail<InvalidData>("a fold leaves 1 of the ", fold_of.size(),
                                 " rows to train on; use more folds or smaller groups");
-    }
     for (Index fold = 0; fold < folds(); ++fold) starts_(fold + 1) += starts_(fold);
     Vector<Index> next = starts_;
-    place_.setConstant(x.rows(), -1);
-    for (Index i = 0; const Index row : samples) place_(row) = next(fold_of(i++))++;
-    const std::size_t views = y.cols() > 0 ? 2 : 1;
-    x_ = reordered(x, views == 1, call_for_part(context, 0, views));
-    y_ = reordered(y, false, call_for_part(context, 1, views));
+    Vector<Index> places = Vector<Index>::Constant(given.rows(), -1);
+    weights_.resize(fold_of.size());
+    for (Index i = 0; const Index row : samples) weights_(places(row) = next(fold_of(i++))++) = roots(row) * roots(row);
+    is_weighted_ = weights != nullptr;
+    all_ = given.with_each([&](const MatrixView& view, Range /*place*/) {
+      return rearranged(view, places, in_place(view.cols()), copies_);
+    });
   }
 
   [[nodiscard]] Index folds() const { return starts_.size() - 1; }
   [[nodiscard]] Index fewest_training_rows() const { return fewest_training_rows_; }
   [[nodiscard]] bool is_complete() const { return is_complete_; }
-  [[nodiscard]] Index x_cols() const { return x_.rows(); }
-  [[nodiscard]] Index y_cols() const { return y_.rows(); }
+  [[nodiscard]] const Batch& all() const { return all_; }
+  [[nodiscard]] const Vector<double>& weights() const { return weights_; }
 
-  [[nodiscard]] Vector<double> fold_sizes() const {
-    return (starts_.tail(folds()) - starts_.head(folds())).cast<double>();
+  /// A fold's rows, and their weights, which are 1 if none were given.
+  [[nodiscard]] Batch held(Index fold) const { return all_.row_range(rows_of({fold, 1})); }
+  [[nodiscard]] Vector<double> held_weights(Index fold) const {
+    return to_vector(&weights_(starts_(fold)), rows_of({fold, 1}).size);
   }
 
-  [[nodiscard]] Block held_x(Index fold) const { return rows_of(x_, {fold, 1}); }
-  [[nodiscard]] Block held_y(Index fold) const { return rows_of(y_, {fold, 1}); }
-  [[nodiscard]] Rows training_x(Index fold) const { return without(x_, fold); }
-  [[nodiscard]] Rows training_y(Index fold) const { return without(y_, fold); }
+  /// The total weight of each fold.
+  [[nodiscard]] Vector<double> fold_sizes() const {
+    Vector<double> sizes(folds());
+    for (Index fold = 0; fold < folds(); ++fold) sizes(fold) = held_weights(fold).sum();
+    return sizes;
+  }
+
+  /// Calls `use(rows, weights)` with the rows outside a fold. The fold's own are given no weight, or if values are
+  /// missing, where every row costs in every iteration, they are cut from a copy.
+  void with_training(Index fold, FunctionRef<void(const Batch&, const Weights&)> use) const {
+    const Range own = rows_of({fold, 1});
+    Vector<double> kept = weights_;
+    std::fill_n(&kept(own.start), own.size, 0.0);
+    if (is_complete_) return use(all_, Weights(kept));
+    Vector<Index> places = Vector<Index>::Constant(all_.rows(), -1);
+    Index count = 0;
+    for (Index i = 0; i < all_.rows(); ++i) {
+      if (kept(i) > 0) kept(places(i) = count++) = weights_(i);
+    }
+    Owners copy;
+    use({rearranged(all_.x, places, in_place(all_.cols()), copy)}, Weights(to_vector(kept.data(), count)));
+  }
 
   /// Leaves out the columns of X, and their `names`, that some training set has no value of, or if they `must_vary` no
   /// two different values. A model of that set has no scale on which to judge the held-out cells.
   void drop_unlearnable_columns(bool must_vary, std::vector<std::string>& names) {
-    std::vector<Index> kept;
+    Vector<Index> places = Vector<Index>::Constant(all_.cols(), -1);
     std::vector<std::string> kept_names;
-    for (Index j = 0; j < x_cols(); ++j) {
+    Index count = 0;
+    for (Index j = 0; j < all_.cols() && (must_vary || !is_complete_); ++j) {
       const auto [first, second] = folds_that_teach(j, must_vary, -1);
       if (first < 0) context_.fail<InvalidData>(context_.column(j), " has no observed value; remove it");
       if (folds_that_teach(j, must_vary, first).second < 0 || folds_that_teach(j, must_vary, second).second < 0)
         continue;
-      kept.push_back(j);
+      places(j) = count++;
       if (!names.empty()) kept_names.push_back(names[static_cast<std::size_t>(j)]);
     }
-    if (std::ssize(kept) == x_cols()) return;
-    if (kept.empty())
+    if (count == all_.cols() || (!must_vary && is_complete_)) return;
+    if (count == 0)
       context_.fail<InvalidData>("every column is constant or missing outside one fold; change the folds");
     names = std::move(kept_names);
-    x_ = gather_rows(x_, kept);
-    is_complete_ = all_finite(x_);
-  }
-
-  /// What each fold's log-likelihood would gain if the columns were standardised.
-  [[nodiscard]] Vector<double> log_units() const {
-    Vector<double> counts;
-    const ColumnSummary summary = summarize_observed({{x_.transpose()}, context_}, nullptr, counts);
-    const Eigen::ArrayXd variances = summary.squares / summary.weight;
-    const Vector<double> logs = (variances > 0).select(variances, variances.mean()).log() / 2;
-    Vector<double> sums = Vector<double>::Zero(folds());
-    for (Index fold = 0; fold < folds(); ++fold) {
-      for (Index i = starts_(fold); i < starts_(fold + 1); ++i) {
-        for (Index j = 0; j < x_cols(); ++j) sums(fold) += is_nan(x_(j, i)) ? 0 : logs(j);
-      }
-    }
-    return sums;
+    all_ = {rearranged(all_.x, in_place(all_.rows()), places, copies_)};
+    is_complete_ = !has_holes(all_, context_);
   }
 
   /// Tells the progress callback that `share` of a fold's work is done.
@@ -105,7 +122,7 @@ class FoldedData {
   /// are missing, the data is wide, or the model's `solver` needs them.
   template <class Sums>
   void for_each_fold(Solver solver, FunctionRef<void(Index fold, const Sums* training)> visit) const {
-    const Index width = x_cols() + y_cols();
+    const Index width = all_.cols();
     const auto step = [&](Index fold, const Sums* training) {
       tick(fold, 0);
       visit(fold, training);
@@ -116,7 +133,7 @@ class FoldedData {
       return;
     }
     // Each fold's own moments are kept unless they would far outweigh its rows.
-    std::vector<Sums> own(static_cast<std::size_t>(folds() * width <= 4 * x_.cols() ? folds() : 0));
+    std::vector<Sums> own(static_cast<std::size_t>(folds() * width <= 4 * all_.rows() ? folds() : 0));
     for (Index fold = 0; fold < std::ssize(own); ++fold) {
       context_.tick("moments", volume(fold) / volume(folds()));
       add_rows(own[static_cast<std::size_t>(fold)], {fold, 1});
@@ -125,7 +142,23 @@ class FoldedData {
   }
 
  private:
-  static constexpr Index widest_moments = 4096;
+  static constexpr Index widest_moments = 4096;  ///< 128 MB a matrix, of which a few are held for each halving.
+
+  static Vector<Index> in_place(Index count) {
+    Vector<Index> places(count);
+    std::iota(places.data(), places.data() + count, 0);
+    return places;
+  }
+
+  [[nodiscard]] Range rows_of(Range part) const {
+    return {starts_(part.start), starts_(part.end()) - starts_(part.start)};
+  }
+
+  [[nodiscard]] double cell_at(Index i, Index j) const {
+    double cell = 0;
+    copy_to(all_.x.block({i, 1}, {j, 1}), &cell, 1);
+    return cell;
+  }
 
   /// Outside the fold `held`: the folds of column j's first value, and of the first that is enough to learn from; or
   /// -1.
@@ -134,11 +167,12 @@ class FoldedData {
     double value = 0;
     for (Index fold = 0; fold < folds(); ++fold) {
       for (Index i = starts_(fold); i < starts_(fold + 1) && fold != held; ++i) {
-        if (is_nan(x_(j, i))) continue;
-        if (first < 0) first = fold, value = x_(j, i);
+        const double cell = cell_at(i, j);
+        if (is_nan(cell)) continue;
+        if (first < 0) first = fold, value = cell;
         // As in a fit, values that differ only in their last bits are one value.
         const double rounding = 4 * std::numeric_limits<double>::epsilon() * std::abs(value);
-        if (!must_vary || std::abs(x_(j, i) - value) > rounding) return {first, fold};
+        if (!must_vary || std::abs(cell - value) > rounding) return {first, fold};
       }
     }
     return {first, -1};
@@ -163,77 +197,42 @@ class FoldedData {
     halve(second, with(std::move(outside), first), own, visit);
   }
 
-  void add_rows(Moments<double>& sums, Range part) const { sums.add(rows_of(x_, part)); }
-  void add_rows(PairedMoments<double>& sums, Range part) const { sums.add(rows_of(x_, part), rows_of(y_, part)); }
-
-  [[nodiscard]] Block rows_of(const Matrix<double>& samples, Range part) const {
-    const Index start = starts_(part.start);
-    return {samples.data() + start * samples.rows(), starts_(part.end()) - start, samples.rows()};
-  }
-
-  [[nodiscard]] Rows without(const Matrix<double>& samples, Index fold) const {
-    const Block before = rows_of(samples, {0, fold});
-    const Block after = rows_of(samples, {fold + 1, folds() - fold - 1});
-    Rows rows(before.rows() + after.rows(), samples.rows());
-    prefer_huge_pages(rows.data(), rows.size());
-    rows.topRows(before.rows()) = before;
-    rows.bottomRows(after.rows()) = after;
-    return rows;
-  }
-
-  /// The rows in the order of their folds, as columns. Bad cells are refused here, where their rows have their numbers.
-  Matrix<double> reordered(const MatrixView& rows, bool nan_is_missing, const Call& call) {
-    const Index cols = rows.cols();
-    Matrix<double> samples = allocate<double>(cols, starts_(folds()));
-    if (cols == 0) return samples;
-    Eigen::Array<bool, Eigen::Dynamic, 1> is_finite_row(rows.rows());
-    const Index height = std::clamp<Index>(32768 / cols, 8, 1024);
-    parallel_ranges(rows.rows(), height, 2 * work_per_value * volume(samples.size()), [&](Range band) {
-      const Matrix<double> block = to_matrix<double>(rows.row_range(band).transposed());
-      for (Index i = 0; i < band.size; ++i) {
-        const Index place = place_(band.start + i);
-        if (place >= 0) samples.col(place) = block.col(i);
-        is_finite_row(band.start + i) = place < 0 || all_finite(&block(0, i), cols);
-      }
-    });
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < cols && !is_finite_row(i); ++j) {
-        const double value = samples(j, place_(i));
-        if (!is_finite(value) && !(nan_is_missing && is_nan(value))) reject_cell(i, j, value, call);
-      }
+  template <class Sums>
+  void add_rows(Sums& sums, Range part) const {
+    const Batch rows = all_.row_range(rows_of(part));
+    std::optional<Weights> own;
+    if (is_weighted_) own.emplace(to_vector(&weights_(rows.start), rows.rows()));
+    if constexpr (std::same_as<Sums, Moments<double>>) {
+      sums.add(rows.x, own);
+    } else {
+      sums.add(rows.x, rows.y, own);
     }
-    is_complete_ = is_complete_ && is_finite_row.all();
-    return samples;
   }
 
   const FitContext& context_;
-  Vector<Index> place_;   ///< Where each row of the input went, or -1.
-  Vector<Index> starts_;  ///< Fold f has the places starts(f) .. starts(f + 1) - 1.
+  Vector<Index> starts_;  ///< Fold f has the rows starts(f) .. starts(f + 1) - 1 of the copy.
   Index fewest_training_rows_ = 0;
   bool is_complete_ = true;
-  Matrix<double> x_;  ///< A sample in each column.
-  Matrix<double> y_;
+  bool is_weighted_ = false;
+  Vector<double> weights_;
+  Batch all_;
+  Owners copies_;
 };
 
-/// A model's options for the fits within a cross-validation, which has its own progress and may set the threads.
-template <class Options>
-Options options_for_folds(Options model, const CrossValidationOptions& options) {
+/// What every `cross_validate` does around `judge(data, options for the folds' fits)`. Those fits report no progress.
+template <class Options, class Judge>
+Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* weights,
+                    const CrossValidationOptions& options, const Judge& judge) {
+  const ThreadScope threads(model.n_threads);
+  const std::vector<std::string> names = model.feature_names;
+  const FitContext context({"", "cross_validate", names}, options);
+  const Input y_input = y != nullptr ? y->responses(x.view().rows()) : MatrixView();
+  FoldedData data(Data(x.view(), y != nullptr ? &y_input : nullptr, {}, context), weights, options, context);
   model.progress = {};
   if (options.n_threads > 0) model.n_threads = options.n_threads;
-  return model;
-}
-
-/// What every `cross_validate` does around its own `judge`.
-template <class Model>
-Selection run_folds(const Model& model, const MatrixView& x, const MatrixView& y, const CrossValidationOptions& options,
-                    FunctionRef<Selection(FoldedData&)> judge) {
-  const ThreadScope threads(model.options().n_threads);
-  const FitContext context({"", "cross_validate", model.options().feature_names}, options);
-  FoldedData data(x, y, options, context);
-  Selection result = judge(data);
-  if (!all_finite(result.curve) || !all_finite(result.standard_errors)) {
+  Selection result = judge(data, std::move(model));
+  if (!all_finite(result.curve) || !all_finite(result.standard_errors))
     context.fail<InvalidData>("a held-out row is so far from the others that its error overflows; remove it");
-  }
   context.tick("done", 1);
   return result;
 }
