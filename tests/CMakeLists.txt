@@ -79,7 +79,8 @@ if(LOWDIM_SANITIZE) # These run for so long at -O0 that optimising repays.
 endif()
 
 add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CMAKE_CURRENT_BINARY_DIR}/packaging
-                                ${CMAKE_CXX_COMPILER} $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
+                                ${CMAKE_CXX_COMPILER} $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
+                                $<TARGET_FILE:lowdim::compiled>)
 
 add_test(NAME misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check ${CMAKE_CXX_COMPILER}
                              $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)

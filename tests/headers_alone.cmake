@@ -1,11 +1,12 @@
 # The target headers_alone compiles each header by itself. To save time, a header starts from the largest of a few
 # precompiled ones that it includes anyway, so it sees no declaration that it would not have seen.
-set(starts lowdim/detail/covariance/decompose.hpp lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp lowdim/detail/linalg/product.hpp Eigen/Core)
+set(starts lowdim/detail/covariance/decompose.hpp lowdim/detail/linalg/product.hpp Eigen/Core)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
 if(NOT LOWDIM_TEST_MPI)
-  list(REMOVE_ITEM headers lowdim/mpi.hpp)
+  list(FILTER headers EXCLUDE REGEX mpi)
 endif()
+list(REMOVE_ITEM headers lowdim/implementation.hpp) # lowdim::compiled is that header alone.
 foreach(header IN LISTS headers)
   file(STRINGS ${PROJECT_SOURCE_DIR}/include/${header} lines REGEX "^#include ")
   string(REGEX MATCHALL "(lowdim|Eigen)/[^\">]*" includes_of_${header} "${lines}")

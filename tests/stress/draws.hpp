@@ -28,7 +28,7 @@ struct LargeShape {
 
 /// What an estimator takes.
 struct Scope {
-  bool paired, holes, weights, sparse, batches, weighted_batches, moments;
+  bool paired, holes, weights, sparse, batches, moments;
   LargeShape large;
 };
 
@@ -95,7 +95,7 @@ class Draw {
     }
     spoil(X, holes);
     weights.setOnes(rows);
-    is_weighted = scope.weights && one_in(4) && can_weigh();
+    is_weighted = scope.weights && one_in(4);
     if (is_weighted) weights = weights.unaryExpr([&](double) { return static_cast<double>(below(4)); });
     if (is_varied_) vary(holes);
     if (one_in(40)) {
@@ -191,8 +191,6 @@ class Draw {
     log << names[taken] << ' ';
   }
 
-  [[nodiscard]] bool can_weigh() const { return form != Form::batches || scope_.weighted_batches; }
-
   void vary(bool holes) {
     if (is_sound(X) && variations.below(8) < (form == Form::sparse ? 7 : 1))
       log << ", " << thin_out(X, by_scalar(7, 3), variations);
@@ -201,7 +199,7 @@ class Draw {
     if (scope_.paired) rows.rightCols(Y.cols()) = Y;
     has_pattern_ = holes && variations.one_in(5);
     if (has_pattern_) log << ", " << cut_holes(rows, variations);
-    if (scope_.weights && can_weigh() && variations.one_in(4)) {
+    if (scope_.weights && variations.one_in(4)) {
       is_weighted = true;
       log << ", " << draw_weights(weights, variations);
       if (variations.one_in(2)) log << ", " << banish_rows(rows, weights, by_scalar(12, 6), variations);

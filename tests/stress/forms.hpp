@@ -13,11 +13,6 @@ concept Fits = requires(Model& model, const Arguments&... arguments) {
   model.fit(arguments...);
 };
 
-template <class Sink, class Scalar>
-concept TakesWeights = requires(const Sink& take, const Strided<Scalar>& rows, const Weights& w) {
-  take(rows, w);
-};
-
 /// What `Model` takes, with `large` for its large shapes.
 template <class Scalar, class Model>
 Scope scope_of(LargeShape large, bool holes = false) {
@@ -28,22 +23,16 @@ Scope scope_of(LargeShape large, bool holes = false) {
           .weights = Fits<Model, Dense, Weights> || Fits<Model, Dense, Dense, Weights>,
           .sparse = Fits<Model, Sparse> || Fits<Model, Sparse, Dense>,
           .batches = Fits<Model, Batches> || Fits<Model, Batches, Batches>,
-          .weighted_batches = TakesWeights<Batches::Sink, Scalar>,
           .moments = Fits<Model, Moments<Scalar>> || Fits<Model, PairedMoments<Scalar>>,
           .large = large};
 }
 
-/// Cuts the rows anew in each pass. Weights go with the first view.
+/// Cuts the rows anew in each pass.
 template <class Scalar>
-Batches batches_of(const Laid<Scalar>& view, Draw& draw, bool is_first_view) {
-  return {(*view).cols(), [&view, &draw, is_first_view](const auto& take) {
-            [[maybe_unused]] const bool is_weighted = draw.is_weighted && is_first_view;
-            cut_unevenly((*view).rows(), draw.variations, [&](Index first, Index count) {
-              if constexpr (TakesWeights<Batches::Sink, Scalar>) {
-                if (is_weighted) return take(view.rows(first, count), draw.weights_of(first, count));
-              }
-              take(view.rows(first, count));
-            });
+Batches batches_of(const Laid<Scalar>& view, Draw& draw) {
+  return {(*view).cols(), [&view, &draw](const auto& take) {
+            cut_unevenly((*view).rows(), draw.variations,
+                         [&](Index first, Index count) { take(view.rows(first, count)); });
           }};
 }
 
@@ -83,8 +72,7 @@ bool fits(Draw& draw, Model& model, const Laid<Scalar>& X, const Laid<Second>&..
       }
     }
     if constexpr (Fits<Model, Batches> || Fits<Model, Batches, Batches>) {
-      if (draw.form == Form::batches)
-        return static_cast<void>(model.fit(batches_of(X, draw, true), batches_of(Y, draw, false)...));
+      if (draw.form == Form::batches) return fit_rows(draw, model, batches_of(X, draw), batches_of(Y, draw)...);
     }
     if constexpr (Fits<Model, Sums>) {
       if (draw.form == Form::moments) return static_cast<void>(model.fit(moments_of<Sums>(draw, X, Y...)));

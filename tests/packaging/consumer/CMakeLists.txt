@@ -13,3 +13,7 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE lowdim::lowdim)
+
+# Building this would repeat the longest step of the tests' own build, so `check` reads its commands instead.
+add_executable(compiled_consumer EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(compiled_consumer PRIVATE lowdim::compiled)
