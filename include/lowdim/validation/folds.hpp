@@ -33,5 +33,5 @@ LOWDIM_LAZY Vector<Index> assign_folds(Index n_rows, const CrossValidationOption
 }  // namespace lowdim
 
 #ifndef LOWDIM_COMPILED
-#include "lowdim/detail/selection/folds_definitions.hpp"
+#include "lowdim/detail/validation/folds_definitions.hpp"
 #endif

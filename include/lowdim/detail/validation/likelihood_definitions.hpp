@@ -7,8 +7,8 @@
 
 #include "lowdim/detail/linalg/residuals.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
-#include "lowdim/detail/selection/fold_curves.hpp"
-#include "lowdim/detail/selection/folded_data.hpp"
+#include "lowdim/detail/validation/fold_curves.hpp"
+#include "lowdim/detail/validation/folded_data.hpp"
 #include "lowdim/validation/cross_validate.hpp"
 
 namespace lowdim::detail {
@@ -54,7 +54,7 @@ inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const Ma
 inline Vector<double> log_units(const FoldedData& data) {
   Vector<double> counts;
   const Vector<double> roots = data.weights().cwiseSqrt();
-  const ColumnSummary summary = summarize_observed(data.all().weighted(roots.data()), {"", "cross_validate"}, counts);
+  const ColumnSummary summary = summarize_observed({data.all(), {"", "cross_validate"}}, roots.data(), counts);
   const Eigen::ArrayXd variances = summary.squares / summary.weight;
   const Vector<double> logs = (variances > 0).select(variances, variances.mean()).log() / 2;
   Vector<double> sums = Vector<double>::Zero(data.folds());

@@ -2,8 +2,8 @@
 
 // Cross-validation of PLS and CCA. One fit to a fold's training rows serves every count of components.
 
-#include "lowdim/detail/selection/fold_curves.hpp"
-#include "lowdim/detail/selection/folded_data.hpp"
+#include "lowdim/detail/validation/fold_curves.hpp"
+#include "lowdim/detail/validation/folded_data.hpp"
 #include "lowdim/validation/cross_validate_paired.hpp"
 
 namespace lowdim::detail {

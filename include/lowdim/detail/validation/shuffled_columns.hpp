@@ -1,14 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <limits>
-#include <utility>
-#include <vector>
 
 #include "lowdim/detail/base/random.hpp"
-#include "lowdim/detail/data/input.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
 
 namespace lowdim::detail {
@@ -104,11 +97,9 @@ class ShuffledColumns {
     for (Index j = 0; j < cols(); ++j) {
       for (const Index row : gaps_of(j)) holed(row, j) = std::numeric_limits<double>::quiet_NaN();
     }
-    const MatrixSource source(holed);
     FitContext context({});
     context.seed = seed;
-    const InspectedInput input({.x = &source}, context);
-    TrainingSet data(input.get(), {.per_column = true}, context);
+    TrainingSet data(Data(Batch{holed}), {.per_column = true}, context);
     if (!Overlaps(data).uneven) return {};
     complete_covariance(data, separate_ties(cols()), 0, context);
     return data.covariance().matrix().cwiseProduct(outer(lengths, lengths));

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "lowdim/detail/data/data.hpp"
-#include "lowdim/detail/data/holes.hpp"
-#include "lowdim/detail/selection/folds_definitions.hpp"
+#include "lowdim/detail/gaussian/observations.hpp"
+#include "lowdim/detail/validation/folds_definitions.hpp"
 
 namespace lowdim::detail {
 
@@ -32,7 +31,7 @@ class FoldedData {
   FoldedData(const Data& data, const Weights* weights, const CrossValidationOptions& options, const FitContext& context)
       : context_(context) {
     const Batch& given = *data.whole();
-    is_complete_ = given.is_paired() || !has_holes(given, context);
+    is_complete_ = given.is_paired() || !has_holes(given);
     if (given.is_paired()) static_cast<void>(summarize(given, context));
     const Vector<double> roots =
         weights != nullptr ? weights->roots(given.rows(), context) : Vector<double>::Ones(given.rows());
@@ -112,7 +111,7 @@ class FoldedData {
       context_.fail<InvalidData>("every column is constant or missing outside one fold; change the folds");
     names = std::move(kept_names);
     all_ = {rearranged(all_.x, in_place(all_.rows()), places, copies_)};
-    is_complete_ = !has_holes(all_, context_);
+    is_complete_ = !has_holes(all_);
   }
 
   /// Tells the progress callback that `share` of a fold's work is done.
@@ -143,6 +142,14 @@ class FoldedData {
 
  private:
   static constexpr Index widest_moments = 4096;  ///< 128 MB a matrix, of which a few are held for each halving.
+
+  /// Throws if a cell is infinite.
+  [[nodiscard]] bool has_holes(const Batch& batch) const {
+    const Observations rows{batch, context_};
+    bool holes = false;
+    if (!rows.all_observed()) rows.for_each_block([&](Range, const RowBlock& block) { holes |= !block.complete; });
+    return holes;
+  }
 
   static Vector<Index> in_place(Index count) {
     Vector<Index> places(count);
