@@ -19,6 +19,9 @@
 #include "lowdim/detail/paired/pls_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
 #include "lowdim/detail/plot/plot_definitions.hpp"
+#include "lowdim/detail/validation/likelihood_definitions.hpp"
+#include "lowdim/detail/validation/pair_definitions.hpp"
+#include "lowdim/detail/validation/shuffles_definitions.hpp"
 
 namespace lowdim::detail {
 
@@ -83,3 +86,15 @@ LOWDIM_GAUSSIAN(ProbabilisticCCA, PairedGaussianEstimator, PairedGaussianState);
 LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PLSOptions, lowdim::detail::PLSState);
 LOWDIM_MODEL(PLS, PLSState);
 LOWDIM_MODEL(CCA, CCAState);
+
+#define LOWDIM_FOLDS(validate, Model, ...)             \
+  template lowdim::Selection lowdim::detail::validate( \
+      const Model&, const Rows&, __VA_ARGS__ __VA_OPT__(, ) const Weights*, const CrossValidationOptions&)
+LOWDIM_FOLDS(validate_likelihood, PPCAOptions, );
+LOWDIM_FOLDS(validate_likelihood, FactorAnalysisOptions, );
+LOWDIM_FOLDS(validate_pair, PLS<float>, const Rows&);
+LOWDIM_FOLDS(validate_pair, PLS<double>, const Rows&);
+LOWDIM_FOLDS(validate_pair, CCA<float>, const Rows&);
+LOWDIM_FOLDS(validate_pair, CCA<double>, const Rows&);
+template lowdim::Vector<lowdim::Index> lowdim::assign_folds<>(Index, const CrossValidationOptions&);
+template lowdim::Selection lowdim::parallel_analysis<>(const detail::Rows&, const ParallelAnalysisOptions&);

@@ -47,7 +47,7 @@ class FieldReader {
   }
 
   /// Throws unless `holds`.
-  void require(bool holds, const std::string& name, const char* problem) const {
+  LOWDIM_LAZY void require(bool holds, const std::string& name, const char* problem) const {
     if (!holds) call_.fail<FileError>("the file is damaged: ", name, ' ', problem);
   }
 
@@ -62,7 +62,7 @@ class FieldReader {
   }
 
   /// Removes the tensor from the file, so that its memory is freed as the model's grows.
-  [[nodiscard]] Tensor take(const std::string& name, const std::string& dtype, std::size_t rank) const {
+  LOWDIM_LAZY [[nodiscard]] Tensor take(const std::string& name, const std::string& dtype, std::size_t rank) const {
     auto node = file_.tensors.extract(name);
     require(!node.empty(), name, "is missing");
     require(node.mapped().dtype == dtype && node.mapped().shape.size() == rank, name, "has the wrong type or shape");

@@ -39,7 +39,7 @@ class FieldWriter {
   }
 
  private:
-  [[nodiscard]] std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
+  LOWDIM_LAZY [[nodiscard]] std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
     for (const auto& [code, kind] : stored_codes<Kernel>()) {
       if (kind.index() == kernel.index()) return code;
     }

@@ -58,7 +58,8 @@ inline bool copy_access(int descriptor, const struct stat& old, [[maybe_unused]]
 /// Gives `path` the bytes that `produce` writes, or leaves it as it was: they go to a new file beside it, which
 /// reaches the disk before it takes the name. Links are followed. If the new file cannot have the old one's owner and
 /// group, renaming would change who can use it, so the old one is overwritten, and the new one is the spare meanwhile.
-inline void replace_file(const std::filesystem::path& path, const Call& call, FunctionRef<void(ByteSink)> produce) {
+LOWDIM_LAZY void replace_file(const std::filesystem::path& path, const Call& call,
+                              FunctionRef<void(ByteSink)> produce) {
   namespace fs = std::filesystem;
   struct Temporary {
     fs::path path;

@@ -57,7 +57,7 @@ void for_each_in_bands(Index rows, Index cols, const Visit& visit) {
 }
 
 /// Hands the file's bytes to `write`, piece by piece.
-inline void write_safetensors(const TensorFile& file, FunctionRef<void(std::string_view)> write) {
+LOWDIM_LAZY void write_safetensors(const TensorFile& file, FunctionRef<void(std::string_view)> write) {
   nlohmann::json header{{"__metadata__", file.metadata}};
   std::vector<std::string_view> pieces;
   std::uint64_t offset = 0;
@@ -92,7 +92,7 @@ class SafetensorsReader {
  public:
   SafetensorsReader(std::istream& in, const Call& call) : in_(in.rdbuf()), call_(call) {}
 
-  TensorFile read() {
+  LOWDIM_LAZY TensorFile read() {
     constexpr std::uint64_t longest_header = 1 << 20;
     std::uint64_t length = 0;
     std::memcpy(&length, take(sizeof length).data(), sizeof length);
@@ -132,10 +132,10 @@ class SafetensorsReader {
     bool operator<(const Place& other) const { return std::pair(start, end) < std::pair(other.start, other.end); }
   };
 
-  [[noreturn]] void damaged(const char* how) const { call_.fail<FileError>("the file is damaged: ", how); }
+  LOWDIM_LAZY [[noreturn]] void damaged(const char* how) const { call_.fail<FileError>("the file is damaged: ", how); }
 
   /// Memory grows only as bytes arrive, so a false size costs nothing.
-  std::string take(std::uint64_t count) {
+  LOWDIM_LAZY std::string take(std::uint64_t count) {
     std::string bytes;
     while (bytes.size() < count) {
       const std::size_t have = bytes.size();
@@ -152,7 +152,7 @@ class SafetensorsReader {
   }
 
   /// Fills in all but the tensors' bytes, and returns where those are, in order.
-  std::vector<Place> parse_header(const nlohmann::json& header, TensorFile& file) const {
+  LOWDIM_LAZY std::vector<Place> parse_header(const nlohmann::json& header, TensorFile& file) const {
     const auto size_of = [&](const nlohmann::json& value) {
       if (!value.is_number_unsigned() || value.get<std::uint64_t>() > largest_size) damaged("a size is out of range");
       return value.get<std::uint64_t>();

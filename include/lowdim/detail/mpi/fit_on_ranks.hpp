@@ -55,7 +55,7 @@ LOWDIM_LAZY ColumnSummary join_ranks(const ColumnSummary& own, FunctionRef<void(
 }
 
 /// Makes `input` this rank's share. One that has no rows need not know the width.
-inline Input shared(Input input, const Ranks& ranks, const OtherRanks& others) {
+LOWDIM_LAZY Input shared(Input input, const Ranks& ranks, const OtherRanks& others) {
   ranks.require_same(input.moments != nullptr ? 2 : input.stream ? 1 : 0, "the kind of their input");
   const bool knows = input.moments != nullptr ? input.cols > 0 : input.stream || input.rows.view().rows() > 0;
   for (Index* cols : {&input.cols, &input.y_cols}) {

@@ -21,7 +21,7 @@ namespace lowdim::detail {
 class Ranks {
  public:
   /// Works on a duplicate of the communicator, whose errors come back as codes whatever the user's handler does.
-  explicit Ranks(MPI_Comm communicator) {
+  LOWDIM_LAZY explicit Ranks(MPI_Comm communicator) {
     const auto holds = [](const auto& query) {
       int flag = 0;
       check(query(&flag));
@@ -50,13 +50,13 @@ class Ranks {
     return {roll.least, roll.greatest};
   }
 
-  void require_same(Index value, std::string_view what) const {
+  LOWDIM_LAZY void require_same(Index value, std::string_view what) const {
     const auto range = range_of(value);
     if (range[0] != range[1]) call().fail<InvalidOption>("the ranks differ in ", what, "; all must compute alike");
   }
 
   /// The sum over the ranks. One rank adds and the others copy, which gives every rank the same bits.
-  void operator()(std::span<double> values) const {
+  LOWDIM_LAZY void operator()(std::span<double> values) const {
     require_same(static_cast<Index>(values.size()), "their options");
     for (std::size_t start = 0; start < values.size(); start += INT_MAX) {
       double* part = values.data() + start;
@@ -68,7 +68,7 @@ class Ranks {
   }
 
   /// Runs `work` on every rank. If it throws on any, the first such rank's error is thrown on all.
-  void together(FunctionRef<void()> work) const {
+  LOWDIM_LAZY void together(FunctionRef<void()> work) const {
     std::exception_ptr own;
     int first_failed = 0;
     try {
@@ -106,7 +106,7 @@ class Ranks {
     std::array<char, 1024> message = {};
   };
 
-  static void check(int code) {
+  LOWDIM_LAZY static void check(int code) {
     if (code == MPI_SUCCESS) return;
     std::array<char, MPI_MAX_ERROR_STRING> text = {};
     int length = 0;
@@ -120,7 +120,7 @@ class Ranks {
     return {static_cast<int>(least[0]), static_cast<Index>(least[1]), static_cast<Index>(-least[2])};
   }
 
-  static Failure describe(const std::exception_ptr& error) {
+  LOWDIM_LAZY static Failure describe(const std::exception_ptr& error) {
     Failure failure;
     constexpr std::string_view message = "mpi::fit: an exception of an unknown type";
     try {

@@ -18,7 +18,7 @@ inline double standard_error(const Vector<double>& excess) {
 }
 
 /// The mean over all held-out rows.
-inline Selection pooled_mean(const Matrix<double>& sums, const Vector<double>& sizes, std::string criterion) {
+LOWDIM_LAZY Selection pooled_mean(const Matrix<double>& sums, const Vector<double>& sizes, std::string criterion) {
   Selection result{1, sums.colwise().sum().transpose() / sizes.sum(), std::move(criterion),
                    Vector<double>(sums.cols())};
   for (Index k = 0; k < sums.cols(); ++k) {
@@ -29,7 +29,7 @@ inline Selection pooled_mean(const Matrix<double>& sums, const Vector<double>& s
 
 /// Chooses the first count that does as well as the best, or within one standard error of it. `sign` is 1 if larger
 /// values are better and -1 if smaller ones are.
-inline Selection with_choice(Selection result, double sign, bool one_standard_error) {
+LOWDIM_LAZY Selection with_choice(Selection result, double sign, bool one_standard_error) {
   Index best = 0;
   const double peak = (sign * result.curve).maxCoeff(&best);
   const double rounding = 1e-12 * result.curve.cwiseAbs().maxCoeff();
@@ -39,7 +39,8 @@ inline Selection with_choice(Selection result, double sign, bool one_standard_er
 }
 
 /// The root of the pooled mean squared error. `cells` counts each fold's held-out values.
-inline Selection select_by_rmsep(const Matrix<double>& squares, const Vector<double>& cells, bool one_standard_error) {
+LOWDIM_LAZY Selection select_by_rmsep(const Matrix<double>& squares, const Vector<double>& cells,
+                                      bool one_standard_error) {
   Selection result = pooled_mean(squares, cells, "RMSEP");
   result.curve = result.curve.cwiseSqrt();
   for (Index k = 0; k < squares.cols(); ++k) {
@@ -50,8 +51,8 @@ inline Selection select_by_rmsep(const Matrix<double>& squares, const Vector<dou
 
 /// Each pair's correlation Σuv / √(Σu² Σv²) over all held-out rows, which is defined for folds of one row too.
 /// Keeps the leading pairs that are more than two standard errors above zero, or three under the stricter rule.
-inline Selection select_by_correlation(const Matrix<double>& uv, const Matrix<double>& uu, const Matrix<double>& vv,
-                                       double rows, bool one_standard_error) {
+LOWDIM_LAZY Selection select_by_correlation(const Matrix<double>& uv, const Matrix<double>& uu,
+                                            const Matrix<double>& vv, double rows, bool one_standard_error) {
   Selection result{0, Vector<double>::Zero(uv.cols()), "held-out correlation", Vector<double>::Zero(uv.cols())};
   for (Index k = 0; k < uv.cols(); ++k) {
     const double u_squares = uu.col(k).sum();

@@ -28,7 +28,8 @@ LOWDIM_LAZY MatrixView rearranged(const MatrixView& view, const Vector<Index>& r
 class FoldedData {
  public:
   /// Without a second view X may hold NaN for missing values. Rows with nothing else, or with no weight, are left out.
-  FoldedData(const Data& data, const Weights* weights, const CrossValidationOptions& options, const FitContext& context)
+  LOWDIM_LAZY FoldedData(const Data& data, const Weights* weights, const CrossValidationOptions& options,
+                         const FitContext& context)
       : context_(context) {
     const Batch& given = *data.whole();
     is_complete_ = given.is_paired() || !has_holes(given);
@@ -65,12 +66,12 @@ class FoldedData {
 
   /// A fold's rows, and their weights, which are 1 if none were given.
   [[nodiscard]] Batch held(Index fold) const { return all_.row_range(rows_of({fold, 1})); }
-  [[nodiscard]] Vector<double> held_weights(Index fold) const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> held_weights(Index fold) const {
     return to_vector(&weights_(starts_(fold)), rows_of({fold, 1}).size);
   }
 
   /// The total weight of each fold.
-  [[nodiscard]] Vector<double> fold_sizes() const {
+  LOWDIM_LAZY [[nodiscard]] Vector<double> fold_sizes() const {
     Vector<double> sizes(folds());
     for (Index fold = 0; fold < folds(); ++fold) sizes(fold) = held_weights(fold).sum();
     return sizes;
@@ -78,7 +79,7 @@ class FoldedData {
 
   /// Calls `use(rows, weights)` with the rows outside a fold. The fold's own are given no weight, or if values are
   /// missing, where every row costs in every iteration, they are cut from a copy.
-  void with_training(Index fold, FunctionRef<void(const Batch&, const Weights&)> use) const {
+  LOWDIM_LAZY void with_training(Index fold, FunctionRef<void(const Batch&, const Weights&)> use) const {
     const Range own = rows_of({fold, 1});
     Vector<double> kept = weights_;
     std::fill_n(&kept(own.start), own.size, 0.0);
@@ -94,7 +95,7 @@ class FoldedData {
 
   /// Leaves out the columns of X, and their `names`, that some training set has no value of, or if they `must_vary` no
   /// two different values. A model of that set has no scale on which to judge the held-out cells.
-  void drop_unlearnable_columns(bool must_vary, std::vector<std::string>& names) {
+  LOWDIM_LAZY void drop_unlearnable_columns(bool must_vary, std::vector<std::string>& names) {
     Vector<Index> places = Vector<Index>::Constant(all_.cols(), -1);
     std::vector<std::string> kept_names;
     Index count = 0;
@@ -115,7 +116,9 @@ class FoldedData {
   }
 
   /// Tells the progress callback that `share` of a fold's work is done.
-  void tick(Index fold, double share) const { context_.tick("folds", (volume(fold) + share) / volume(folds())); }
+  LOWDIM_LAZY void tick(Index fold, double share) const {
+    context_.tick("folds", (volume(fold) + share) / volume(folds()));
+  }
 
   /// Visits each fold with the moments of all the others, or with null where the rows are the better way: if values
   /// are missing, the data is wide, or the model's `solver` needs them.
@@ -144,7 +147,7 @@ class FoldedData {
   static constexpr Index widest_moments = 4096;  ///< 128 MB a matrix, of which a few are held for each halving.
 
   /// Throws if a cell is infinite.
-  [[nodiscard]] bool has_holes(const Batch& batch) const {
+  LOWDIM_LAZY [[nodiscard]] bool has_holes(const Batch& batch) const {
     const Observations rows{batch, context_};
     bool holes = false;
     if (!rows.all_observed()) rows.for_each_block([&](Range, const RowBlock& block) { holes |= !block.complete; });
@@ -161,7 +164,7 @@ class FoldedData {
     return {starts_(part.start), starts_(part.end()) - starts_(part.start)};
   }
 
-  [[nodiscard]] double cell_at(Index i, Index j) const {
+  LOWDIM_LAZY [[nodiscard]] double cell_at(Index i, Index j) const {
     double cell = 0;
     copy_to(all_.x.block({i, 1}, {j, 1}), &cell, 1);
     return cell;
@@ -169,7 +172,7 @@ class FoldedData {
 
   /// Outside the fold `held`: the folds of column j's first value, and of the first that is enough to learn from; or
   /// -1.
-  [[nodiscard]] std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
+  LOWDIM_LAZY [[nodiscard]] std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
     Index first = -1;
     double value = 0;
     for (Index fold = 0; fold < folds(); ++fold) {

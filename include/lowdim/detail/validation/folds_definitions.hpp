@@ -12,7 +12,7 @@
 namespace lowdim::detail {
 
 /// The group of each of `samples`, numbered in order of appearance. Without labels a row is its own group.
-inline Vector<Index> number_groups(const std::vector<Index>& samples, const std::vector<Index>& labels) {
+LOWDIM_LAZY Vector<Index> number_groups(const std::vector<Index>& samples, const std::vector<Index>& labels) {
   Vector<Index> group(std::ssize(samples));
   std::map<Index, Index> numbers;
   for (Index i = 0; const Index row : samples) {
@@ -24,7 +24,7 @@ inline Vector<Index> number_groups(const std::vector<Index>& samples, const std:
 }
 
 /// Gives each group, largest first and otherwise at random, to the fold that has the fewest rows so far.
-inline Vector<Index> deal_shuffled(const Vector<Index>& sizes, Index folds, std::uint64_t seed) {
+LOWDIM_LAZY Vector<Index> deal_shuffled(const Vector<Index>& sizes, Index folds, std::uint64_t seed) {
   Vector<Index> order(sizes.size());
   Random random(seed);
   for (Index i = 0; i < order.size(); ++i) {
@@ -45,7 +45,7 @@ inline Vector<Index> deal_shuffled(const Vector<Index>& sizes, Index folds, std:
   return fold_of;
 }
 
-inline Vector<Index> deal_in_runs(Index groups, Index folds) {
+LOWDIM_LAZY Vector<Index> deal_in_runs(Index groups, Index folds) {
   Vector<Index> fold_of(groups);
   for (Index fold = 0, start = 0; fold < folds; ++fold) {
     const Index length = ceil_div(groups - start, folds - fold);
@@ -55,8 +55,8 @@ inline Vector<Index> deal_in_runs(Index groups, Index folds) {
 }
 
 /// The folds of `samples`, which are some or all of so many `rows`.
-inline Vector<Index> deal_folds(Index rows, const std::vector<Index>& samples, const CrossValidationOptions& options,
-                                const Call& call) {
+LOWDIM_LAZY Vector<Index> deal_folds(Index rows, const std::vector<Index>& samples,
+                                     const CrossValidationOptions& options, const Call& call) {
   if (samples.size() < 3) {
     call.fail<InvalidData>("the data has ", samples.size(), " rows", std::ssize(samples) < rows ? " with a value" : "",
                            "; cross-validation needs at least 3");

@@ -24,8 +24,8 @@ struct AtMost {
 /// The weighted sum of the log-likelihoods of complete rows under each of `model.truncated(k)`, from one projection.
 /// Along its k directions that model has the variances λ = ‖w‖² + σ², and elsewhere the mean of all the other
 /// variances.
-inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const MatrixView& rows,
-                                             const Vector<double>& weights) {
+LOWDIM_LAZY Vector<double> nested_log_likelihoods(const PPCA<double>& model, const MatrixView& rows,
+                                                  const Vector<double>& weights) {
   const Index count = model.n_components();
   const Vector<double> squared_lengths = model.loadings().colwise().squaredNorm().transpose();
   const Vector<double> inverse = inverse_or_zero(squared_lengths.cwiseSqrt());
@@ -51,7 +51,7 @@ inline Vector<double> nested_log_likelihoods(const PPCA<double>& model, const Ma
 }
 
 /// What each fold's log-likelihood would gain if the columns were standardised.
-inline Vector<double> log_units(const FoldedData& data) {
+LOWDIM_LAZY Vector<double> log_units(const FoldedData& data) {
   Vector<double> counts;
   const Vector<double> roots = data.weights().cwiseSqrt();
   const ColumnSummary summary = summarize_observed({data.all(), {"", "cross_validate"}}, roots.data(), counts);
@@ -73,8 +73,8 @@ inline Vector<double> log_units(const FoldedData& data) {
 /// for each count from 1 that the training rows allow.
 using FoldLikelihoods = FunctionRef<Vector<double>(Index fold, const Moments<double>* training, Index most)>;
 
-inline Selection select_by_likelihood(const FoldedData& data, Solver solver, const CrossValidationOptions& options,
-                                      FoldLikelihoods likelihoods) {
+LOWDIM_LAZY Selection select_by_likelihood(const FoldedData& data, Solver solver, const CrossValidationOptions& options,
+                                           FoldLikelihoods likelihoods) {
   Index count = std::min({options.max_components, data.all().cols(), data.fewest_training_rows()});
   Matrix<double> sums(data.folds(), count);
   data.for_each_fold<Moments<double>>(solver, [&](Index fold, const Moments<double>* training) {
@@ -126,7 +126,7 @@ Selection cross_validate_by_refitting(const Options& fold_options, const FoldedD
   return select_by_likelihood(data, fold_options.solver, options, likelihoods);
 }
 
-inline Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
+LOWDIM_LAZY Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
   data.drop_unlearnable_columns(false, fold_options.feature_names);
   if (!data.is_complete()) return cross_validate_by_refitting<PPCA<double>>(fold_options, data, options);
   return select_by_likelihood(
@@ -142,8 +142,8 @@ inline Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const C
       });
 }
 
-inline Selection judge_folds(FactorAnalysisOptions fold_options, FoldedData& data,
-                             const CrossValidationOptions& options) {
+LOWDIM_LAZY Selection judge_folds(FactorAnalysisOptions fold_options, FoldedData& data,
+                                  const CrossValidationOptions& options) {
   data.drop_unlearnable_columns(true, fold_options.feature_names);
   fold_options.rotation = Rotation::none;  // No rotation changes the likelihood.
   return cross_validate_by_refitting<FactorAnalysis<double>>(fold_options, data, options);

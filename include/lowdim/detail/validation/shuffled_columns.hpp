@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
 
@@ -10,7 +9,8 @@ namespace lowdim::detail {
 /// column's values and gaps, and destroys only what the columns have in common.
 class ShuffledColumns {
  public:
-  ShuffledColumns(const MatrixView& data, bool standardize, const Call& call) : values_(to_matrix<double>(data)) {
+  LOWDIM_LAZY ShuffledColumns(const MatrixView& data, bool standardize, const Call& call)
+      : values_(to_matrix<double>(data)) {
     std::vector<double> deviations;
     const std::vector<Index> samples = rows_with_values({data});
     if (std::ssize(samples) < rows()) values_ = gather_rows(values_, samples);
@@ -41,7 +41,7 @@ class ShuffledColumns {
   [[nodiscard]] double unit() const { return unit_; }
 
   /// The same with each column's values dealt anew among the rows that have one.
-  [[nodiscard]] Matrix<double> shuffled(std::uint64_t seed) const {
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> shuffled(std::uint64_t seed) const {
     Random random(seed);
     Matrix<double> result = allocate<double>(rows(), cols());
     for (Index j = 0; j < cols(); ++j) {
@@ -72,7 +72,7 @@ class ShuffledColumns {
 
   /// What to multiply the lower triangle of valuesᵀ values by, so that each entry is an average over the rows that
   /// have both columns. Empty if there are no gaps.
-  [[nodiscard]] Matrix<double> pairwise_factors() const {
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> pairwise_factors() const {
     if (!has_gaps_) return {};
     Matrix<std::uint8_t> present = Matrix<std::uint8_t>::Ones(rows(), cols());
     for (Index j = 0; j < cols(); ++j) {
@@ -90,7 +90,7 @@ class ShuffledColumns {
   }
 
   /// If the gaps follow a design, what a factor model makes of valuesᵀ values without them. Otherwise empty.
-  [[nodiscard]] Matrix<double> completed_products(std::uint64_t seed) const {
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> completed_products(std::uint64_t seed) const {
     if (!has_gaps_ || cols() > Overlaps::widest) return {};
     const Vector<double> lengths = values_.colwise().norm();
     Matrix<double> holed = values_ * inverse_or_zero(lengths).asDiagonal();
@@ -108,7 +108,8 @@ class ShuffledColumns {
  private:
   [[nodiscard]] const std::vector<Index>& gaps_of(Index j) const { return gaps_[static_cast<std::size_t>(j)]; }
 
-  [[nodiscard]] std::vector<Index> find_gaps(Index j, const std::vector<Index>& samples, const Call& call) const {
+  LOWDIM_LAZY [[nodiscard]] std::vector<Index> find_gaps(Index j, const std::vector<Index>& samples,
+                                                         const Call& call) const {
     std::vector<Index> gaps;
     for (Index i = 0; i < rows(); ++i) {
       if (is_finite(values_(i, j))) continue;
@@ -122,7 +123,7 @@ class ShuffledColumns {
   }
 
   /// Centres a column and gives it unit length. Returns its standard deviation, or zero if it is constant.
-  double normalize(Index j, const std::vector<Index>& gaps) {
+  LOWDIM_LAZY double normalize(Index j, const std::vector<Index>& gaps) {
     const double count = volume(rows() - std::ssize(gaps));
     if (count < 2) return 0;
     auto column = values_.col(j);

@@ -7,7 +7,7 @@ namespace lowdim::detail {
 
 /// Puts on the diagonal of a correlation matrix, given by its lower triangle, the communalities l² of the one factor
 /// that fits the other entries best in least squares. Unlike squared multiple correlations, they exist at any rank.
-inline void reduce_by_one_factor(Matrix<double>& correlations) {
+LOWDIM_LAZY void reduce_by_one_factor(Matrix<double>& correlations) {
   const Index size = correlations.rows();
   mirror_lower(correlations);
   correlations.diagonal().setZero();
@@ -34,8 +34,8 @@ inline void reduce_by_one_factor(Matrix<double>& correlations) {
   correlations.diagonal() = loadings.cwiseAbs2();
 }
 
-inline Selection compare_with_shuffles(const MatrixView& data, const ParallelAnalysisOptions& options,
-                                       const FitContext& context) {
+LOWDIM_LAZY Selection compare_with_shuffles(const MatrixView& data, const ParallelAnalysisOptions& options,
+                                            const FitContext& context) {
   context.check_shape(data.rows(), data.cols());
   if (options.replicates < 1) context.fail<InvalidOption>("replicates is ", options.replicates, "; give at least 1");
   if (!is_finite(options.quantile) || options.quantile <= 0 || options.quantile >= 1) {
