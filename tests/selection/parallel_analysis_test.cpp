@@ -1,4 +1,5 @@
 #include "csv.hpp"
+#include "lowdim/detail/validation/shuffled_columns.hpp"
 #include "lowdim/validation/parallel_analysis.hpp"
 #include "selection/planted.hpp"
 
