@@ -144,6 +144,21 @@ TEST_CASE("A communicator that cannot serve is refused, and so is a call that fa
   CHECK(!pca.is_fitted());
 }
 
+TEST_CASE("Ranks agree on paired fits that go back to the weighted rows") {
+  const World world;
+  const MatrixXd X = with_singular_values(150, 60, geometric(30, 1e-8), 5);
+  const MatrixXd Y = normal(150, 2, 6);
+  const MatrixXd w = normal(150, 1, 7).cwiseMax(-1).array() + 1;
+  const auto check = [&](auto model) {
+    const MatrixXd expected = model.fit(X, Y, Weights{w}).predict(X);
+    mpi::fit(model, MPI_COMM_WORLD, world.share(X), world.share(Y), Weights{world.share(w)});
+    CHECK(distance(model.predict(X), expected) <= 1e-6);
+    CHECK(World::is_same_everywhere(model.predict(X)));
+  };
+  check(PLS<double>({.n_components = 28}));
+  check(CCA<double>());
+}
+
 TEST_CASE("One response may be a row vector, as in a fit on one process") {
   const World world;
   const MatrixXd X = normal(60, 5, 2);

@@ -3,7 +3,6 @@
 // CCA by a direct solve. With each view as T = U diag(σ) Vᵀ, the canonical correlations are the singular values of
 // UxᵀUy. A ridge shrinks each axis first, by σ / √(σ² + ridge × a column's sum of squares).
 
-#include "lowdim/detail/paired/singular_pairs.hpp"
 #include "lowdim/detail/paired/views.hpp"
 
 namespace lowdim::detail {

@@ -4,7 +4,6 @@
 
 #include "lowdim/cca.hpp"
 #include "lowdim/detail/base/distributions.hpp"
-#include "lowdim/detail/linalg/eigensolver/signs.hpp"
 #include "lowdim/detail/paired/canonical_pairs.hpp"
 #include "lowdim/detail/paired/paired_maps.hpp"
 
@@ -160,31 +159,25 @@ struct CCAState : PairedMaps<Scalar> {
     Matrix<double> a = pairs.left.leftCols(count);
     Matrix<double> b = pairs.right.leftCols(count);
     // The variates are √divisor UA. A column's covariances with them are V diag(σ) A, and its weights V diag(1/σ) A.
-    const double root = std::sqrt(views.divisor);
-    const auto weights = [&](const ViewAxes& view, const ViewScaling& data, const Matrix<double>& variates) {
-      const MatrixView divided = MatrixView(variates).weighted(view.inverse_deviations.data());
-      return Matrix<double>((data.factor * root).asDiagonal() * view.to_features(divided));
-    };
-    const auto covariances = [](const ViewAxes& view, const Matrix<double>& variates) {
-      return view.to_features(MatrixView(variates).weighted(view.deviations.data()));
-    };
-    Matrix<double> x_weights = weights(x, views.x, a);
+    const Vector<double> x_factors = views.x.factor * std::sqrt(views.divisor);
+    const Vector<double> y_factors = views.y.factor * std::sqrt(views.divisor);
+    Matrix<double> x_weights = x_factors.asDiagonal() * x.to_features(a, x.inverse_deviations);
     for (Index i = 0; i < count; ++i) {
       if (!points_backwards(x_weights.col(i))) continue;
       for (Matrix<double>* columns : {&x_weights, &a, &b}) columns->col(i) *= -1;
     }
     // Without a ridge the variates are uncorrelated, and their own regression basis.
     const Matrix<double> basis = options.ridge > 0 ? regression_basis(a) : a;
-    const Matrix<double> x_covariances = covariances(x, a);
+    const Matrix<double> x_covariances = x.to_features(a, x.deviations);
     CCAState state;
     state.x_center = views.x.mean;
     state.y_center = views.y.mean;
     state.x_rotations = narrowed<Scalar>(std::move(x_weights));
-    state.y_rotations = narrowed<Scalar>(weights(y, views.y, b));
+    state.y_rotations = narrowed<Scalar>(y_factors.asDiagonal() * y.to_features(b, y.inverse_deviations));
     state.x_structure = over_rows(x_covariances, views.x.squares.cwiseSqrt());
-    state.y_structure = over_rows(covariances(y, b), views.y.squares.cwiseSqrt());
-    state.x_loadings = over_rows(options.ridge > 0 ? covariances(x, basis) : x_covariances, views.x.factor * root);
-    state.y_loadings = over_rows(covariances(y, product<double>(cosines.transpose(), basis)), views.y.factor * root);
+    state.y_structure = over_rows(y.to_features(b, y.deviations), views.y.squares.cwiseSqrt());
+    state.x_loadings = over_rows(options.ridge > 0 ? x.to_features(basis, x.deviations) : x_covariances, x_factors);
+    state.y_loadings = over_rows(y.to_features(product<double>(cosines.transpose(), basis), y.deviations), y_factors);
     state.all_correlations = std::move(pairs.values);
     state.x_rank = x.rank();
     state.y_rank = y.rank();

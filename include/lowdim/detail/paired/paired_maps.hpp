@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lowdim/detail/base/table.hpp"
+#include "lowdim/detail/linalg/eigensolver/signs.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
 #include "lowdim/detail/model/estimator_definitions.hpp"
 
@@ -24,11 +25,8 @@ namespace lowdim::detail {
 /// A result of the fit, which works in double, in the model's scalar.
 template <Real Scalar>
 Matrix<Scalar> narrowed(Matrix<double>&& values) {
-  if constexpr (std::same_as<Scalar, double>) {
-    return std::move(values);
-  } else {
-    return values.cast<Scalar>();
-  }
+  if constexpr (std::same_as<Scalar, double>) return std::move(values);
+  if constexpr (std::same_as<Scalar, float>) return values.cast<float>();
 }
 
 /// The learned fields of `whole`, with `count` columns of each matrix: a paired model's have one for each component.

@@ -4,7 +4,6 @@
 // products, and only S = XᵀY is deflated.
 
 #include "lowdim/detail/monitoring/limits.hpp"
-#include "lowdim/detail/paired/singular_pairs.hpp"
 #include "lowdim/detail/paired/views.hpp"
 
 namespace lowdim::detail {
@@ -18,8 +17,8 @@ struct PLSProblem {
   Vector<double> y_squares;  ///< ‖y‖² of each response.
   double floor = 0;          ///< The least share of Σ ‖xⱼ‖² rⱼ² that a component must keep.
   ScatterProduct apply;
-  /// If the rows are at hand: sets `cross` to Xᵀ(Y - XB) and returns ‖y - Xb‖² of each response.
-  FunctionRef<Vector<double>(const Matrix<double>& coefficients, Matrix<double>& cross)> measure_residual = {};
+  /// If the rows are at hand: given -B, sets `cross` to Xᵀ(Y - XB) and returns ‖y - Xb‖² of each response.
+  FunctionRef<Vector<double>(const Matrix<double>& negated, Matrix<double>& cross)> measure_residual = {};
 };
 
 /// With scores T = XR: X ≈ TPᵀ and Y ≈ TQᵀ.
@@ -34,11 +33,12 @@ struct PLSComponents {
   ResidualSpread spread = {};  ///< Of X - TPᵀ.
 
   [[nodiscard]] Index count() const { return squares.size(); }
+  [[nodiscard]] double residual_degrees(double samples) const { return samples - 1 - volume(count()); }
 
-  void resize(Index features, Index responses, Index components) {
-    for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(features, components);
-    y_loadings.conservativeResize(responses, components);
-    squares.conservativeResize(components);
+  LOWDIM_LAZY void resize(const Matrix<double>& cross, Index size) {
+    for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(cross.rows(), size);
+    y_loadings.conservativeResize(cross.cols(), size);
+    squares.conservativeResize(size);
   }
 };
 
@@ -53,17 +53,16 @@ class PLSIteration {
         measured_norms_(cross_norms()) {}
 
   LOWDIM_LAZY PLSComponents run(Index wanted) {
-    Matrix<double>& cross = problem_.cross;
     while (count_ < wanted) {
       context_.tick("components", volume(count_) / volume(wanted));
       const Matrix<double> left = covariance_left();
       if (left.isZero(0)) break;
       // Room grows by doubling, since an unset n_components asks for far more than most data gives.
-      if (count_ == found_.count()) found_.resize(cross.rows(), cross.cols(), std::min(wanted, 2 * count_ + 32));
+      if (count_ == found_.count()) found_.resize(problem_.cross, std::min(wanted, 2 * count_ + 32));
       found_.reached_floor = !add_component(left);
       if (found_.reached_floor) break;
     }
-    found_.resize(cross.rows(), cross.cols(), count_);
+    found_.resize(problem_.cross, count_);
     return std::move(found_);
   }
 
@@ -93,7 +92,7 @@ class PLSIteration {
     // Deflation leaves errors of the size that S had, so S is measured again once it has lost four digits.
     if (problem_.measure_residual && (cross_norms().array() < 1e-4 * measured_norms_.array()).any()) {
       y_squares_ = problem_.measure_residual(
-          product<double>(so_far(found_.rotations), so_far(found_.y_loadings).transposed()), cross);
+          -product<double>(so_far(found_.rotations), so_far(found_.y_loadings).transposed()), cross);
       const Matrix<double> missed = deflate(cross, found_.x_loadings, found_.rotations);
       found_.y_loadings.leftCols(count_) +=
           missed.transpose() * found_.squares.head(count_).cwiseInverse().asDiagonal();

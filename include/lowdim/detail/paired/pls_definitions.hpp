@@ -2,7 +2,6 @@
 
 // A fitted PLS model: from the routes' solution to the data's units, and what follows from it.
 
-#include "lowdim/detail/linalg/eigensolver/signs.hpp"
 #include "lowdim/detail/monitoring/monitoring_definitions.hpp"
 #include "lowdim/detail/paired/paired_maps.hpp"
 #include "lowdim/detail/paired/pls_routes.hpp"

@@ -7,19 +7,19 @@
 
 namespace lowdim::detail {
 
-/// From XᵀX itself. The residuals have `degrees` degrees of freedom.
-LOWDIM_LAZY ResidualSpread residual_spread(Matrix<double> scatter, const PLSComponents& found, double degrees) {
+/// From XᵀX itself.
+LOWDIM_LAZY ResidualSpread residual_spread(Matrix<double> scatter, const PLSComponents& found, double samples) {
   const double rounding = precision_of<double>.rounding * scatter.trace();
   multiply<double>(into(scatter), MatrixView(found.x_loadings).scaled(found.squares.data()),
                    found.x_loadings.transpose(), {.alpha = -1, .accumulate = true});
   if (scatter.trace() <= rounding) return {rounding};
-  return ResidualSpread::from_covariance(std::move(scatter), degrees);
+  return ResidualSpread::from_covariance(std::move(scatter), found.residual_degrees(samples));
 }
 
 /// From two products with XᵀX, whose trace is `total`. The trace of E is exact, and its higher powers are estimates:
 /// taken whole on a basis B that holds E's largest part, and by random probes on the rest (Hutch++).
 LOWDIM_LAZY ResidualSpread residual_spread(ScatterProduct apply, double total, const PLSComponents& found,
-                                           double degrees, Random random) {
+                                           double samples, Random random) {
   const Matrix<double>& loadings = found.x_loadings;
   const double trace = total - loadings.colwise().squaredNorm().transpose().dot(found.squares);
   if (const double rounding = precision_of<double>.rounding * total; trace <= rounding) return {rounding};
@@ -41,7 +41,7 @@ LOWDIM_LAZY ResidualSpread residual_spread(ScatterProduct apply, double total, c
   const double rest = image.rightCols(width).squaredNorm() / volume(width);
   const double rest_cubed = rest * rest / std::max(1 - within.trace(), std::max(std::sqrt(rest), 1e-12));
   return ResidualSpread::from_sample(trace, squared.trace() + rest, within.cwiseProduct(squared).sum() + rest_cubed,
-                                     degrees);
+                                     found.residual_degrees(samples));
 }
 
 /// The spread of E + AAᵀ from that of E, where A has the dropped loadings, each times its scores' deviation. The trace

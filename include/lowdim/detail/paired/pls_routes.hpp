@@ -32,10 +32,6 @@ struct PLSRoutes {
  private:
   static constexpr double resolution = precision_of<double>.resolution;
 
-  [[nodiscard]] double degrees(const PLSComponents& found) const {
-    return views.x.sample_size - 1 - volume(found.count());
-  }
-
   LOWDIM_LAZY [[nodiscard]] PLSProblem problem(double floor, ScatterProduct apply) const {
     const auto tick = [&](double share) { context.tick("cross products", share); };
     return {between_views(views.t, tick), views.x.squares, views.y.squares, floor, apply};
@@ -46,7 +42,7 @@ struct PLSRoutes {
     const double floor = views.raw.has_rows() ? resolution : std::max(views.x.null, precision_of<double>.rounding);
     const auto apply = [&](const MatrixView& v) { return product<double>(scatter, v); };
     PLSComponents found = PLSIteration(problem(floor, apply), context).run(wanted);
-    found.spread = residual_spread(std::move(scatter), found, degrees(found));
+    found.spread = residual_spread(std::move(scatter), found, views.x.sample_size);
     return found;
   }
 
@@ -67,7 +63,7 @@ struct PLSRoutes {
     const auto squares = views.x.squares.array();
     found.reached_floor |= count < wanted && (squares > 0 && squares < resolution * variances(0)).any();
     if (found.reached_floor) return found;
-    found.spread = residual_spread(variances.asDiagonal(), found, degrees(found));
+    found.spread = residual_spread(variances.asDiagonal(), found, views.x.sample_size);
     Matrix<double> all(x.rank(), 3 * count);
     all << found.weights, found.rotations, found.x_loadings;
     all = x.to_features(all);
@@ -79,8 +75,7 @@ struct PLSRoutes {
 
   LOWDIM_LAZY [[nodiscard]] PLSComponents by_products(const Covariance<double>& x) const {
     const auto apply = [&](const MatrixView& v) { return ++context.report.iterations, x.times(v); };
-    const auto measure_residual = [&](const Matrix<double>& coefficients, Matrix<double>& cross) {
-      const Matrix<double> negated = -coefficients;
+    const auto measure_residual = [&](const Matrix<double>& negated, Matrix<double>& cross) {
       Vector<double> squares = Vector<double>::Zero(cross.cols());
       cross.setZero();
       views.t.for_each_batch([&](const Batch& batch) {
@@ -97,7 +92,7 @@ struct PLSRoutes {
     PLSProblem unsquared = problem(views.x.null, apply);
     unsquared.measure_residual = measure_residual;
     PLSComponents found = PLSIteration(std::move(unsquared), context).run(wanted);
-    found.spread = residual_spread(apply, views.x.squares.sum(), found, degrees(found), Random(context.seed));
+    found.spread = residual_spread(apply, views.x.squares.sum(), found, views.x.sample_size, Random(context.seed));
     return found;
   }
 };
