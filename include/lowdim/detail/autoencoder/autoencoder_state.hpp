@@ -53,13 +53,7 @@ struct AutoencoderState {
   /// The network sees the rows centred, and all scaled alike so that a value's variance averages 1.
   static AutoencoderState learn(const auto& options, const Data& data, FitContext& context) {
     const MatrixView& rows = data.whole()->x;
-    const TrainingSettings settings{options.epochs, options.batch_size, options.learning_rate,
-                                    options.held_out_fraction};
-    settings.check(context);
-    for (const Index width : options.hidden) {
-      if (width < 1 || width > 1'000'000)
-        context.fail<InvalidOption>("hidden has a width of ", width, "; each must be 1 to 1000000");
-    }
+    check_training_options(options, context);
     AutoencoderState state{choose_bottleneck<Scalar>(options.n_components.wanted(context), rows, context)};
     Standardization columns = standardization_for<Scalar>(data.summary(context), {}, context);
     if (options.loss == Loss::bernoulli) check_unit_interval(rows, context);
@@ -74,7 +68,7 @@ struct AutoencoderState {
     }
     Random random(options.seed);
     Vector<Scalar> start = initial_parameters(state.net, objective, rows, random, context);
-    Trainer<Scalar> trainer(state.net, objective, state.standardized(rows), settings, random, context);
+    Trainer trainer(state.net, objective, state.standardized(rows), options, random, context);
     state.parameters = trainer.run(std::move(start), state.history);
     return state;
   }

@@ -3,7 +3,6 @@
 // Minibatch training that stops on held-out loss.
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,42 +13,38 @@
 
 namespace lowdim::detail {
 
-struct TrainingSettings {
-  std::optional<Index> epochs;
-  std::optional<Index> batch_size;
-  double learning_rate;
-  double held_out_fraction;
-
-  LOWDIM_LAZY void check(const Call& call) const {
-    if (epochs && *epochs < 1) call.fail<InvalidOption>("epochs is ", *epochs, "; it must be at least 1, or unset");
-    if (batch_size && *batch_size < 1)
-      call.fail<InvalidOption>("batch_size is ", *batch_size, "; it must be at least 1, or unset");
-    if (!is_finite(learning_rate) || learning_rate <= 0)
-      call.fail<InvalidOption>("learning_rate is ", learning_rate, "; give a positive number");
-    if (!is_finite(held_out_fraction) || held_out_fraction < 0 || held_out_fraction >= 1) {
-      call.fail<InvalidOption>("held_out_fraction is ", held_out_fraction, "; it must be at least 0 and below 1");
-    }
+void check_training_options(const auto& options, const Call& call) {
+  for (const auto& [name, count] : {std::pair{"epochs", options.epochs}, std::pair{"batch_size", options.batch_size}}) {
+    if (count && *count < 1) call.fail<InvalidOption>(name, " is ", *count, "; it must be at least 1, or unset");
   }
-
-  /// Very few rows would stop training by chance.
-  [[nodiscard]] Index n_held_out(Index rows) const {
-    const auto count = static_cast<Index>(held_out_fraction * volume(rows));
-    return count < 5 ? 0 : std::min<Index>({count, rows - 1, most_judged_rows});
+  if (!is_finite(options.learning_rate) || options.learning_rate <= 0)
+    call.fail<InvalidOption>("learning_rate is ", options.learning_rate, "; give a positive number");
+  if (const double share = options.held_out_fraction; !is_finite(share) || share < 0 || share >= 1)
+    call.fail<InvalidOption>("held_out_fraction is ", share, "; it must be at least 0 and below 1");
+  for (const Index width : options.hidden) {
+    if (width < 1 || width > 1'000'000)
+      call.fail<InvalidOption>("hidden has a width of ", width, "; each must be 1 to 1000000");
   }
-};
+}
+
+/// Very few held-out rows would stop training by chance, so then there are none.
+inline Index count_held_out(double fraction, Index rows) {
+  const auto count = static_cast<Index>(fraction * volume(rows));
+  return count < 5 ? 0 : std::min<Index>({count, rows - 1, most_judged_rows});
+}
 
 /// Trains a network on `rows`, which are centred and scaled as the objective says.
-template <Real Scalar>
+template <Real Scalar, class Options>
 class Trainer {
  public:
   Trainer(const Architecture& net, const ReconstructionLoss<Scalar>& objective, const MatrixView& rows,
-          const TrainingSettings& settings, Random& random, FitContext& context)
+          const Options& options, Random& random, FitContext& context)
       : net_(net),
         objective_(objective),
-        settings_(settings),
+        options_(options),
         context_(context),
-        n_training_(rows.rows() - settings.n_held_out(rows.rows())),
-        batch_size_(std::min(n_training_, settings.batch_size.value_or(std::clamp<Index>(n_training_ / 32, 32, 128)))),
+        n_training_(rows.rows() - count_held_out(options.held_out_fraction, rows.rows())),
+        batch_size_(std::min(n_training_, options.batch_size.value_or(std::clamp<Index>(n_training_ / 32, 32, 128)))),
         batches_(rows, rows.rows() - n_training_, batch_size_, random),
         pass_(net, {0, net.layers()}, batch_size_) {}
 
@@ -60,15 +55,15 @@ class Trainer {
     const double trivial_loss = volume(net_.widths(0));
     const bool squared = objective_.loss == Loss::squared_error;
     const double variance = objective_.scale * objective_.scale;
-    RateSchedule schedule(settings_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
+    RateSchedule schedule(options_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
                           1e-5 * trivial_loss * (squared ? 1 : variance));
     Adam<Scalar> adam(net_);
     gradient_.resize(parameters_.size());
     Vector<Scalar> best;
     std::vector<double> training;
     std::vector<double> held_out;
-    for (Index epoch = 0; epoch != settings_.epochs; ++epoch) {
-      if (!settings_.epochs && epoch == context_.max_iterations) {
+    for (Index epoch = 0; epoch != options_.epochs; ++epoch) {
+      if (!options_.epochs && epoch == context_.max_iterations) {
         context_.give_up();
         break;
       }
@@ -79,7 +74,7 @@ class Trainer {
       if (!is_finite(training.back() + held_out.back()) || !all_finite(parameters_) ||
           training.back() > 100 * trivial_loss || held_out.back() > held_out_limit) {
         context_.fail<NotConverged>("training diverged in epoch ", epoch, "; lower learning_rate from ",
-                                    settings_.learning_rate);
+                                    options_.learning_rate);
       }
       if (epoch == 0 || held_out.back() < held_out.data()[history.best_epoch]) {
         history.best_epoch = epoch;
@@ -113,7 +108,7 @@ class Trainer {
       }
       loss += batch_loss(count);
       pass_.backward(parameters_, count, gradient_);
-      adam.step(parameters_, gradient_, settings_.learning_rate * schedule.next_rate(epochs_done));
+      adam.step(parameters_, gradient_, options_.learning_rate * schedule.next_rate(epochs_done));
       seen += count;
       work += 3 * product_cost(volume(parameters_.size()), count);
     });
@@ -128,7 +123,7 @@ class Trainer {
 
   const Architecture& net_;
   const ReconstructionLoss<Scalar>& objective_;
-  TrainingSettings settings_;
+  const Options& options_;
   FitContext& context_;
   Index n_training_;
   Index batch_size_;

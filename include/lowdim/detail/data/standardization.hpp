@@ -7,6 +7,7 @@
 #include "lowdim/detail/base/fit_context.hpp"
 #include "lowdim/detail/data/column_summary.hpp"
 #include "lowdim/detail/data/data.hpp"
+#include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
 #include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
 
 namespace lowdim::detail {

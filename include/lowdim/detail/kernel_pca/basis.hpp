@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "lowdim/detail/data/bad_cells.hpp"
-#include "lowdim/detail/kernel_pca/distances.hpp"
 #include "lowdim/detail/kernel_pca/formulas.hpp"
 #include "lowdim/detail/linalg/finish.hpp"
 
