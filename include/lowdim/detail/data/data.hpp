@@ -215,8 +215,10 @@ class Data {
       factors(j) = value_or(axis.factor, 0, 1);
       if (own.count > 0)
         gaps(j) = own.mean_above(first_col_ + j, value_or(axis.shift, 0, 0), value_or(axis.shift_low, 0, 0));
-      for (Index i = std::max(j, first); j < width && i < cols(); ++i)
-        sum(i - first, j) = (sum(i - first, j) + own.weight * gaps(j) * gaps(i)) * factors(i) * factors(j);
+      if (j >= width) continue;
+      const Index size = cols() - std::max(j, first);
+      auto part = sum.col(j).tail(size);
+      part = (part + own.weight * gaps(j) * gaps.tail(size)).cwiseProduct(factors.tail(size)) * factors(j);
     }
     combine(sum);
     return sum;

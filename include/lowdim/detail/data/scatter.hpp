@@ -33,6 +33,7 @@ class Scatter {
     const Range later{split, width() - split};
     const MatrixView waiting = MatrixView(waiting_).col_range({0, n_waiting_});
     Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(later, {0, split}));
+    if (n_waiting_ == 0) return sum;
     multiply<double>(into(sum), waiting.row_range(later), waiting.row_range({0, split}).transposed(),
                      {.accumulate = true});
     return sum;

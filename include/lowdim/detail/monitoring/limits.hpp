@@ -39,7 +39,7 @@ struct ResidualSpread {
   LOWDIM_LAZY static ResidualSpread from_covariance(Matrix<double> covariance, double n) {
     const double trace = covariance.trace();
     if (trace <= 0) return {};
-    covariance /= trace;
+    covariance *= 1 / trace;
     Matrix<double> square(covariance.rows(), covariance.rows());
     cross_product<double>(into(square), covariance);
     mirror_lower(square);
