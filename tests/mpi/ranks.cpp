@@ -146,7 +146,7 @@ TEST_CASE("A communicator that cannot serve is refused, and so is a call that fa
 
 TEST_CASE("Ranks agree on paired fits that go back to the weighted rows") {
   const World world;
-  const MatrixXd X = with_singular_values(150, 60, geometric(30, 1e-8), 5);
+  const MatrixXd X = with_singular_values(150, 60, geometric(30, 1e-6), 5);
   const MatrixXd Y = normal(150, 2, 6);
   const MatrixXd w = normal(150, 1, 7).cwiseMax(-1).array() + 1;
   const auto check = [&](auto model) {

@@ -170,8 +170,8 @@ struct CCAState : PairedMaps<Scalar> {
     const Matrix<double> basis = options.ridge > 0 ? regression_basis(a) : a;
     const Matrix<double> x_covariances = x.to_features(a, x.deviations);
     CCAState state;
-    state.x_center = views.x.mean;
-    state.y_center = views.y.mean;
+    state.x_center = std::move(views.x.mean);
+    state.y_center = std::move(views.y.mean);
     state.x_rotations = narrowed<Scalar>(std::move(x_weights));
     state.y_rotations = narrowed<Scalar>(y_factors.asDiagonal() * y.to_features(b, y.inverse_deviations));
     state.x_structure = over_rows(x_covariances, views.x.squares.cwiseSqrt());

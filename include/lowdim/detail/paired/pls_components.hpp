@@ -110,7 +110,6 @@ class PLSIteration {
 
   /// Returns false if the component is below the floor.
   LOWDIM_LAZY bool add_component(const Matrix<double>& left) {
-    Matrix<double>& cross = problem_.cross;
     Matrix<double> weight = leading_singular_pairs(left / left.cwiseAbs().maxCoeff(), 1, context_).left;
     for (int round = 0; round < 2; ++round) deflate(weight, found_.weights, found_.weights);
     weight.normalize();
@@ -122,12 +121,13 @@ class PLSIteration {
     const double drawn_on = rotation.col(0).cwiseAbs2().dot(problem_.x_squares);
     if (squares <= problem_.floor * drawn_on) return false;
     // p = Xᵀt / tᵀt, q = Yᵀt / tᵀt, and S loses Xᵀt qᵀ.
-    const Matrix<double> y_loading = product<double>(cross.transpose(), rotation) / squares;
-    multiply<double>(into(cross), image, y_loading.transpose(), {.alpha = -1, .accumulate = true});
+    for (Index j = 0; j < left.cols(); ++j) {
+      found_.y_loadings(j, count_) = problem_.cross.col(j).dot(rotation.col(0)) / squares;
+      problem_.cross.col(j) -= found_.y_loadings(j, count_) * image.col(0);
+    }
     found_.weights.col(count_) = weight;
     found_.rotations.col(count_) = rotation;
     found_.x_loadings.col(count_) = image / squares;
-    found_.y_loadings.col(count_) = y_loading;
     found_.squares(count_) = squares;
     if (found_.resolved == count_ && squares >= least_resolved_share * drawn_on) ++found_.resolved;
     ++count_;

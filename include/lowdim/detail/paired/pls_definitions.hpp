@@ -60,8 +60,8 @@ struct PLSState : PairedMaps<Scalar> {
         columns->col(i) *= -1;
     }
     PLSState state;
-    state.x_center = views.x.mean;
-    state.y_center = views.y.mean;
+    state.x_center = std::move(views.x.mean);
+    state.y_center = std::move(views.y.mean);
     state.x_deviation = views.x.scale;
     state.weights = narrowed<Scalar>(std::move(found.weights));
     state.x_rotations = narrowed<Scalar>(std::move(found.rotations));
