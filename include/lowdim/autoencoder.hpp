@@ -43,6 +43,7 @@ class Autoencoder : public detail::Estimator<Scalar, AutoencoderOptions, detail:
 
   /// Trains on the dense or sparse rows of X, which are samples, in any units.
   Autoencoder& fit(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, false), *this; }
+  void fit(const detail::Rows&, const Weights&) = delete;  // Not all models take weights, and this one does not.
 
   /// Fits, and returns `transform(X)`.
   Matrix<Scalar> fit_transform(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, true); }

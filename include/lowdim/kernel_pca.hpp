@@ -38,6 +38,7 @@ class KernelPCA : public detail::Estimator<Scalar, KernelPCAOptions, detail::Ker
 
   /// Fits the dense or sparse rows of X. With a precomputed kernel, X is their N x N kernel matrix.
   KernelPCA& fit(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, false), *this; }
+  void fit(const detail::Rows&, const Weights&) = delete;  // Not all models take weights, and this one does not.
 
   /// Fits, and returns `transform(X)`.
   Matrix<Scalar> fit_transform(const detail::Rows& X) { return this->learn(detail::Input(X), nullptr, {}, true); }
