@@ -21,10 +21,14 @@ LOWDIM_LAZY Matrix<double> scale_rows(Matrix<double> matrix, const Vector<double
 }
 
 /// AᵀB.
-inline Matrix<double> inner(const MatrixView& a, const MatrixView& b) { return product<double>(a.transposed(), b); }
+LOWDIM_LAZY Matrix<double> inner(const MatrixView& a, const MatrixView& b) {
+  return product<double>(a.transposed(), b);
+}
 
 /// ABᵀ.
-inline Matrix<double> outer(const MatrixView& a, const MatrixView& b) { return product<double>(a, b.transposed()); }
+LOWDIM_LAZY Matrix<double> outer(const MatrixView& a, const MatrixView& b) {
+  return product<double>(a, b.transposed());
+}
 
 LOWDIM_LAZY Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vector<Index>& rows) {
   Matrix<double> result(std::ssize(rows), matrix.cols());

@@ -85,7 +85,7 @@ class Em {
   }
 
   /// A final run, to the tolerance of the fit.
-  [[nodiscard]] EmResult finish(Parameters start) const {
+  LOWDIM_LAZY [[nodiscard]] EmResult finish(Parameters start) const {
     return run(std::move(start), {.tolerance = context_.tolerance.value_or(default_tolerance)});
   }
 
