@@ -92,7 +92,7 @@ class FactorAnalysis : public detail::GaussianEstimator<Scalar, FactorAnalysisOp
   using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
   using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
   using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, Ψ) for each row z.
-  using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WΦWᵀ + Ψ, which nothing else forms.
+  using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WΦWᵀ + Ψ.
   using Base::mean;  ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
   [[nodiscard]] const Vector<Scalar>& noise_variance() const;  ///< The diagonal of Ψ, in the data's units.

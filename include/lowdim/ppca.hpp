@@ -48,9 +48,8 @@ class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::Spher
   using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
   using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
   using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, σ²I) for each row z.
-  using Base::loadings,
-      Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I, which nothing else forms.
-  using Base::mean;      ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
+  using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I.
+  using Base::mean;  ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
   /// σ², which all columns share, in the data's squared units.
   [[nodiscard]] Scalar noise_variance() const;

@@ -32,13 +32,11 @@ class ProbabilisticCCA
   ProbabilisticCCA(detail::Defaults = {}) : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
   explicit ProbabilisticCCA(ProbabilisticCCAOptions given) : Base("ProbabilisticCCA", std::move(given)) {}
 
-  /// Fits two views of the same samples: dense or sparse matrices, or `Batches`. Y may be a vector, and a row whose Y
-  /// is NaN still teaches the model about X.
+  /// Fits two views of the same samples: dense or sparse matrices, `Batches`, or one `PairedMoments`. Y may be a
+  /// vector, and a row whose Y is NaN still teaches the model about X.
   ProbabilisticCCA& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, false), *this;
   }
-
-  /// Fits `PairedMoments`.
   ProbabilisticCCA& fit(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, false), *this;
   }

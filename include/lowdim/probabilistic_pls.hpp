@@ -30,13 +30,11 @@ class ProbabilisticPLS
   ProbabilisticPLS(detail::Defaults = {}) : ProbabilisticPLS(ProbabilisticPLSOptions{}) {}
   explicit ProbabilisticPLS(ProbabilisticPLSOptions given) : Base("ProbabilisticPLS", std::move(given)) {}
 
-  /// Fits two views of the same samples: dense or sparse matrices, or `Batches`. Y may be a vector, and a row whose Y
-  /// is NaN still teaches the model about X.
+  /// Fits two views of the same samples: dense or sparse matrices, `Batches`, or one `PairedMoments`. Y may be a
+  /// vector, and a row whose Y is NaN still teaches the model about X.
   ProbabilisticPLS& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, false), *this;
   }
-
-  /// Fits `PairedMoments`.
   ProbabilisticPLS& fit(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, false), *this;
   }

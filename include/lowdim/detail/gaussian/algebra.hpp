@@ -5,11 +5,15 @@
 #include "lowdim/detail/linalg/cholesky.hpp"
 #include "lowdim/detail/linalg/product.hpp"
 
+// `LOWDIM_LAZY` for a function with many Eigen expressions. A compiler instantiates their classes at every include if
+// it knows their types, so such functions, and class templates like them, call double `Double`.
+#define LOWDIM_LAZY_MATH template <class Double = double>
+
 namespace lowdim::detail {
 
 /// The dot product of each row of `a` with that of `b`.
-LOWDIM_LAZY Vector<double> row_dots(const Matrix<double>& a, const Matrix<double>& b) {
-  Vector<double> dots = Vector<double>::Zero(a.rows());
+LOWDIM_LAZY_MATH Vector<double> row_dots(const Matrix<double>& a, const Matrix<double>& b) {
+  Vector<Double> dots = Vector<Double>::Zero(a.rows());
   for (Index k = 0; k < a.cols(); ++k) dots += a.col(k).cwiseProduct(b.col(k));
   return dots;
 }
@@ -40,14 +44,15 @@ LOWDIM_LAZY Matrix<double> gather_rows(const Matrix<double>& matrix, const std::
 }
 
 /// The reverse of `gather_rows`, into so many rows of zeros.
-LOWDIM_LAZY Matrix<double> spread_rows(const Matrix<double>& values, const std::vector<Index>& rows, Index count) {
-  Matrix<double> result = Matrix<double>::Zero(count, values.cols());
+LOWDIM_LAZY_MATH Matrix<double> spread_rows(const Matrix<double>& values, const std::vector<Index>& rows, Index count) {
+  Matrix<Double> result = Matrix<Double>::Zero(count, values.cols());
   for (Index k = 0; const Index i : rows) result.row(i) = values.row(k++);
   return result;
 }
 
-LOWDIM_LAZY Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows, const std::vector<Index>& columns) {
-  Matrix<double> result(rows.size, std::ssize(columns));
+LOWDIM_LAZY_MATH Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows,
+                                               const std::vector<Index>& columns) {
+  Matrix<Double> result(rows.size, std::ssize(columns));
   for (Index k = 0; const Index j : columns) result.col(k++) = matrix.col(j).segment(rows.start, rows.size);
   return result;
 }
@@ -66,9 +71,9 @@ inline std::vector<Index> indices_of(Range range) {
 }
 
 /// B A⁻¹ for a positive definite A, by substitution in its Cholesky factor.
-LOWDIM_LAZY Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
-  const Matrix<double> root = cholesky(a);
-  const Vector<double> inverse = inverse_or_zero(root.diagonal());
+LOWDIM_LAZY_MATH Matrix<double> divide(Matrix<double> b, const Matrix<double>& a) {
+  const Matrix<Double> root = cholesky(a);
+  const Vector<Double> inverse = inverse_or_zero(root.diagonal());
   for (Index j = 0; j < b.cols(); ++j) {
     for (Index k = 0; k < j; ++k) b.col(j) -= root(j, k) * b.col(k);
     b.col(j) *= inverse(j);

@@ -2,7 +2,6 @@
 
 // Expectation maximisation, accelerated. A step is kept only if it does not lower the objective.
 
-#include "lowdim/detail/gaussian/anderson.hpp"
 #include "lowdim/detail/gaussian/maximization.hpp"
 
 namespace lowdim::detail {
@@ -17,6 +16,59 @@ inline constexpr double negligible_noise = 1e-6;
 inline double share_converged(double size, double tolerance) {
   return tolerance < 1 ? std::log(std::clamp(size, tolerance, 1.0)) / std::log(tolerance) : 0;
 }
+
+/// Anderson's acceleration of an iteration x -> x + r(x): it combines the last few steps so as to cancel r.
+/// The caller judges each proposal, and a trust radius follows its verdicts.
+template <class Double = double>
+class Anderson {
+ public:
+  explicit Anderson(Index size) : point_changes_(size, depth), step_changes_(size, depth) {}
+
+  /// Takes the current point and its step, and returns what to add to the step, if it has a proposal.
+  std::optional<Vector<Double>> propose(const Vector<Double>& point, const Vector<Double>& step) {
+    if (last_point_.size() > 0) {
+      const double length = (step - last_step_).norm();
+      if (length > 0) {
+        point_changes_.col(stored_ % depth) = (point - last_point_) / length;
+        step_changes_.col(stored_++ % depth) = (step - last_step_) / length;
+      }
+    }
+    last_point_ = point;
+    last_step_ = step;
+    const Index count = std::min(stored_, depth);
+    if (count == 0) return {};
+    const auto changes = step_changes_.leftCols(count);
+    Matrix<Double> gram = inner(changes, changes);
+    gram.diagonal().array() += 1e-9;
+    const Matrix<Double> mix = product<double>(invert(gram), inner(changes, step));
+    const Vector<Double> cancelled = product<double>(changes, mix);
+    Vector<Double> extra = -product<double>(point_changes_.leftCols(count), mix);
+    // Where the objective curves upwards the fixed point lies behind, at a saddle. Go the other way.
+    if (extra.dot(cancelled) < 0) extra = -extra;
+    extra -= cancelled;
+    length_ = extra.cwiseAbs().maxCoeff();
+    if (length_ > radius_) extra *= radius_ / length_;
+    return extra;
+  }
+
+  void accept() {
+    if (length_ > radius_) radius_ = std::min(3 * radius_, largest_radius);
+  }
+
+  void reject() { radius_ = std::min(length_, radius_) / 4; }
+
+ private:
+  static constexpr Index depth = 10;
+  static constexpr double largest_radius = 1;
+
+  Matrix<Double> point_changes_;
+  Matrix<Double> step_changes_;
+  Vector<Double> last_point_;
+  Vector<Double> last_step_;
+  Index stored_ = 0;
+  double radius_ = largest_radius;
+  double length_ = 0;
+};
 
 struct EmSettings {
   double tolerance = default_tolerance;
@@ -33,15 +85,14 @@ struct EmResult {
 
 class Em {
  public:
-  LOWDIM_LAZY Em(const TrainingSet& data, const Constraints& constraints, FitContext& context)
-      : data_(data),
-        constraints_(constraints),
-        context_(context),
-        deviation_((data.variances().array() > 0).select(data.variances().cwiseSqrt(), 1)) {}
+  LOWDIM_LAZY_MATH Em(const TrainingSet& data, const Constraints& constraints, FitContext& context)
+      : data_(data), constraints_(constraints), context_(context), deviation_(data.variances()) {
+    for (Double& value : deviation_) value = value > 0 ? std::sqrt(value) : 1;
+  }
 
   /// A run converges when a plain step moves no coefficient by more than the tolerance times its column's standard
   /// deviation, and no noise variance by more than that share; or when, on a ridge, the objective has stopped rising.
-  LOWDIM_LAZY EmResult run(Parameters start, const EmSettings& settings) const {
+  LOWDIM_LAZY_MATH EmResult run(Parameters start, const EmSettings& settings) const {
     constexpr Index window = 30;  // Steps over which the gain is measured: three times what the acceleration remembers.
     constexpr double long_run = 300;  // Ten windows.
     context_.report.solver = Solver::em;
@@ -51,8 +102,8 @@ class Em {
     double window_start = current.objective;
     for (Index iteration = 1;; ++iteration) {
       Parameters next = maximize(current.parameters, current.sums, data_.variances(), constraints_);
-      const Vector<double> point = coordinates(current.parameters);
-      const Vector<double> step = coordinates(next) - point;
+      const Vector<Double> point = coordinates(current.parameters);
+      const Vector<Double> step = coordinates(next) - point;
       const double size = step.cwiseAbs().maxCoeff();
       // A start has no uncertainty yet, and so no bound.
       const bool settled = current.parameters.is_uncertain() == next.is_uncertain();
@@ -105,18 +156,18 @@ class Em {
   }
 
   /// The coefficients in each column's own standard deviation, then the logarithm of each free noise variance.
-  LOWDIM_LAZY [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
+  LOWDIM_LAZY_MATH [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
     Index size = parameters.coefficients.size();
-    Vector<double> point(size + std::ssize(constraints_.ties));
+    Vector<Double> point(size + std::ssize(constraints_.ties));
     point.head(size) = scale_rows(parameters.coefficients, deviation_.cwiseInverse()).reshaped();
     for (const Range tie : constraints_.ties) point(size++) = std::log(parameters.noise(tie.start));
     return point;
   }
 
-  LOWDIM_LAZY [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
-    Matrix<double>& coefficients = parameters.coefficients;
+  LOWDIM_LAZY_MATH [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
+    Matrix<Double>& coefficients = parameters.coefficients;
     coefficients +=
-        scale_rows(Matrix<double>::Map(change.data(), coefficients.rows(), coefficients.cols()), deviation_);
+        scale_rows(Matrix<Double>::Map(change.data(), coefficients.rows(), coefficients.cols()), deviation_);
     Index position = coefficients.size();
     for (const Range tie : constraints_.ties) {
       const double variance = parameters.noise(tie.start) * std::exp(change(position++));

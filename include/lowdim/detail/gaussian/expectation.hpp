@@ -2,7 +2,6 @@
 
 // The E step. The mean is the loading of one more factor that is always 1, so u = [z; 1] and x = Cu + ε.
 
-#include "lowdim/detail/gaussian/conditioning.hpp"
 #include "lowdim/detail/gaussian/training_set.hpp"
 
 namespace lowdim::detail {
@@ -14,8 +13,8 @@ struct Parameters {
   /// Under a prior, the stack of the posterior covariances of the rows of C. Otherwise it is empty.
   Matrix<double> uncertainty = {};
 
-  LOWDIM_LAZY static Parameters centred(const Matrix<double>& loadings, Vector<double> noise) {
-    Matrix<double> coefficients = Matrix<double>::Zero(loadings.rows(), loadings.cols() + 1);
+  LOWDIM_LAZY_MATH static Parameters centred(const Matrix<double>& loadings, Vector<double> noise) {
+    Matrix<Double> coefficients = Matrix<Double>::Zero(loadings.rows(), loadings.cols() + 1);
     coefficients.leftCols(loadings.cols()) = loadings;
     return {std::move(coefficients), std::move(noise)};
   }
@@ -46,16 +45,16 @@ LOWDIM_LAZY void add_noise_terms(Expectations& sums, const Vector<double>& varia
 }
 
 /// For complete data, which enters only through S times a D x L matrix. The mean stays at zero.
-LOWDIM_LAZY Expectations expect_from_covariance(const TrainingSet& data, const Parameters& parameters) {
+LOWDIM_LAZY_MATH Expectations expect_from_covariance(const TrainingSet& data, const Parameters& parameters) {
   const Index order = parameters.n_factors();
   const double n = data.sample_size();
-  const Vector<double> precision = parameters.noise.cwiseInverse();
-  const Matrix<double> loadings = parameters.coefficients.leftCols(order);
-  const Matrix<double> weighted = scale_rows(loadings, precision);
-  Matrix<double> posterior_precision = inner(loadings, weighted) + Matrix<double>::Identity(order, order);
+  const Vector<Double> precision = parameters.noise.cwiseInverse();
+  const Matrix<Double> loadings = parameters.coefficients.leftCols(order);
+  const Matrix<Double> weighted = scale_rows(loadings, precision);
+  Matrix<Double> posterior_precision = inner(loadings, weighted) + Matrix<Double>::Identity(order, order);
   double constant = 0;
   if (parameters.is_uncertain()) {
-    const Matrix<double> extra = inner(precision, parameters.uncertainty);
+    const Matrix<Double> extra = inner(precision, parameters.uncertainty);
     posterior_precision += matrix_at(extra, 0, order);
     constant = extra(entry(order, order));
   }
@@ -80,11 +79,11 @@ struct BlockConditioner {
   Matrix<double> prior;     ///< The identity, as a stack.
   Matrix<double> products;  ///< The stack of E[ccᵀ]/ψ for each row c of C.
 
-  LOWDIM_LAZY explicit BlockConditioner(const Parameters& parameters) : products(parameters.uncertainty) {
+  LOWDIM_LAZY_MATH explicit BlockConditioner(const Parameters& parameters) : products(parameters.uncertainty) {
     const Index order = parameters.n_factors();
-    const Vector<double> precision = parameters.noise.cwiseInverse();
+    const Vector<Double> precision = parameters.noise.cwiseInverse();
     weighted = scale_rows(parameters.coefficients.leftCols(order), precision);
-    prior = as_stack(Matrix<double>::Identity(order, order));
+    prior = as_stack(Matrix<Double>::Identity(order, order));
     if (!parameters.is_uncertain()) products.setZero(precision.size(), triangle(order + 1));
     add_outer_products(products, parameters.coefficients);
     products = scale_rows(std::move(products), precision);
@@ -96,7 +95,7 @@ struct BlockConditioner {
 };
 
 /// For rows with holes. Each row's precision, and each column's moments, are products of the mask with a stack.
-LOWDIM_LAZY Expectations expect_from_rows(const TrainingSet& data, const Parameters& parameters) {
+LOWDIM_LAZY_MATH Expectations expect_from_rows(const TrainingSet& data, const Parameters& parameters) {
   const Observations& rows = *data.incomplete_rows();
   const Index order = parameters.n_factors();
   const Index entries = triangle(order + 1);
@@ -115,7 +114,7 @@ LOWDIM_LAZY Expectations expect_from_rows(const TrainingSet& data, const Paramet
       const Range range = nth_range(number, height, rows.rows());
       rows.read(range, block);
       Posteriors posteriors = condition(block);
-      Matrix<double>& moments = posteriors.covariances;
+      Matrix<Double>& moments = posteriors.covariances;
       const auto weights = data.weights().segment(range.start, range.size);
       sums.log_likelihood += weights.dot(moments.col(entries - 1) - posteriors.log_determinants) / 2;
       add_outer_products(moments, posteriors.means);

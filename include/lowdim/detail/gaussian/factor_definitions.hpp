@@ -7,7 +7,6 @@
 #include "lowdim/detail/gaussian/free_loadings.hpp"
 #include "lowdim/detail/gaussian/gaussian_definitions.hpp"
 #include "lowdim/detail/gaussian/likelihoods.hpp"
-#include "lowdim/detail/gaussian/loadings_table.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
 #include "lowdim/detail/gaussian/rotation.hpp"
 #include "lowdim/factor_analysis.hpp"
@@ -20,15 +19,10 @@ constexpr Index spare_degrees(Index columns, Index factors) {
   return ((columns - factors) * (columns - factors) - columns - factors) / 2;
 }
 
-/// The most factors that leave no more parameters than the covariance has numbers, and fewer than the rows can span.
-constexpr Index most_factors(Index rows, Index columns, Index unseen_pairs) {
-  Index most = std::max<Index>(0, std::min(rows - 2, columns));
-  while (most > 0 && spare_degrees(columns, most) < unseen_pairs) --most;
-  return most;
-}
-
 LOWDIM_LAZY Index count_factors(const TrainingSet& data, Index unseen_pairs, const Wanted& wanted, const Call& call) {
-  const Index most = most_factors(data.count(), data.n_varying(), unseen_pairs);
+  // A model has no more parameters than the covariance has numbers, and fewer factors than the rows can span.
+  Index most = std::max<Index>(0, std::min(data.count() - 2, data.n_varying()));
+  while (most > 0 && spare_degrees(data.n_varying(), most) < unseen_pairs) --most;
   Index count = wanted.count;
   if (count == 0 && most > 0) {
     const Spectrum spectrum = data.spectrum(data.width());
@@ -37,112 +31,50 @@ LOWDIM_LAZY Index count_factors(const TrainingSet& data, Index unseen_pairs, con
                           : std::clamp<Index>(count_above(spectrum.values, 1), 1,
                                               std::max<Index>(1, bayesian_spherical(spectrum, most).n_factors()));
   }
-  if (count < 1 || count > most) {
+  if (count < 1 || count > most)
     call.fail<InvalidOption>(
         wanted.choose ? "the rule for n_components chose " : "n_components is ",
         wanted.choose ? count : std::max<Index>(count, 1), ", but for ", data.count(), " rows of ", data.n_varying(),
         " varying columns the largest usable number of factors is ", most,
         unseen_pairs > 0 ? concat(", as ", unseen_pairs, " pairs of columns are never observed together") : "",
         most == 0 ? "; a factor needs 3 rows and 3 columns" : "");
-  }
   return count;
 }
 
-/// The loadings must have independent columns.
-LOWDIM_LAZY Rotated rotate(const Matrix<double>& loadings, Rotation rotation, std::uint64_t seed) {
-  if (loadings.cols() < 2 || rotation == Rotation::none) return {loadings};
-  if (rotation == Rotation::varimax) return varimax(loadings, seed);
-  if (rotation == Rotation::quartimax) return orthomax(loadings, 0, seed);
-  return rotation == Rotation::promax ? promax(loadings, seed) : oblimin(loadings, seed);
-}
-
 /// Rotates standardised loadings, then orders the factors by their sums of squares and applies the sign rule.
-LOWDIM_LAZY void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContext& context) {
+LOWDIM_LAZY_MATH void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContext& context) {
   const Index count = model.n_factors();
   const Range all{0, model.n_features()};
   const Index used = count_above(model.loadings.colwise().squaredNorm(), 1e-12);
-  const Rotated rotated = rotate(model.loadings.leftCols(used), rotation, context.seed);
-  if (!rotated.converged) {
+  Rotated rotated{model.loadings.leftCols(used)};  // Rotations need independent columns.
+  if (used > 1 && rotation == Rotation::varimax) rotated = varimax(rotated.pattern, context.seed);
+  if (used > 1 && rotation == Rotation::quartimax) rotated = orthomax(rotated.pattern, 0, context.seed);
+  if (used > 1 && rotation == Rotation::promax) rotated = promax(rotated.pattern, context.seed);
+  if (used > 1 && rotation == Rotation::oblimin) rotated = oblimin(rotated.pattern, context.seed);
+  if (!rotated.converged)
     context.note(Note::Kind::unresolved, 0,
                  "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
-  }
   model.loadings.leftCols(used) = rotated.pattern;
   const std::vector<Index> order = falling_order(model.loadings.colwise().squaredNorm());
   model.loadings = gather_columns(model.loadings, all, order);
-  Vector<double> signs(count);
+  Vector<Double> signs(count);
   for (Index k = 0; k < count; ++k) signs(k) = points_backwards(model.loadings.col(k)) ? -1 : 1;
   model.loadings.array().rowwise() *= signs.transpose().array();
   if (rotated.correlations.size() == 0) return;
-  Matrix<double> correlations = Matrix<double>::Zero(count, count);
+  Matrix<Double> correlations = Matrix<Double>::Zero(count, count);
   correlations.topLeftCorner(used, used) = rotated.correlations;
   correlations.diagonal().setOnes();
   model.correlations = matrix_at(submatrices(as_stack(correlations), {0, 1}, order), 0, count);
   model.correlations.array() *= outer(signs, signs).array();
 }
 
-/// What a factor analysis learns beside its density.
-struct FactorFacts {
-  Vector<double> deviation = {};  ///< What standardises each column.
-  Likelihoods likelihoods = {};
-  bool had_holes = false;
-};
-
-LOWDIM_LAZY LinearGaussian fit_factors(const FactorAnalysisOptions& options, const Data& input, FactorFacts& facts,
-                                       FitContext& context) {
-  const Wanted wanted = options.n_components.wanted(context);
-  context.check_solver({Solver::covariance, Solver::gram, Solver::em});
-  if (!is_finite(options.min_uniqueness) || options.min_uniqueness < 1e-8 || options.min_uniqueness >= 1)
-    context.fail<InvalidOption>("min_uniqueness is ", options.min_uniqueness, "; it must be from 1e-8 to below 1");
-  if (options.n_starts < 0)
-    context.fail<InvalidOption>("n_starts is ", options.n_starts, "; give a positive count, or 0 to have it chosen");
-  TrainingSet data(input, {.per_column = true}, context);
-  const bool holes = data.incomplete_rows() != nullptr;
-  if (holes) context.check_solver({Solver::em});
-  const Constraints constraints{separate_ties(data.width()), options.min_uniqueness};
-  const Overlaps overlaps(data);
-  const Index shown =
-      overlaps.uneven ? complete_covariance(data, constraints.ties, wanted.count, context) : data.width();
-  Index count = count_factors(data, overlaps.unseen, wanted, context);
-  // Columns that few rows have are noisier than the default rule assumes.
-  if (wanted.count == 0 && !wanted.choose) count = std::clamp<Index>(shown, 1, count);
-  const EmResult result = fit_free_loadings(data, constraints, count, options.n_starts, context);
-
-  LinearGaussian model = result.parameters.model();
-  model.align({0, count}, {0, data.width()});
-  note_empty_factors(model, count, context);
-  Vector<double> deviation = Vector<double>::Ones(data.width());
-  for (Index j = 0, noted = 0; j < data.width(); ++j) {
-    if (data.variances()(j) == 0) {
-      model.loadings.row(j).setZero();
-      continue;
-    }
-    // The observed cells are a biased sample if what is missing depends on other columns.
-    if (holes) deviation(j) = std::sqrt(model.loadings.row(j).squaredNorm() + model.noise(j));
-    if (model.noise(j) <= options.min_uniqueness * (1 + 1e-4) && ++noted <= 1000) {
-      context.note(
-          Note::Kind::heywood_case, j,
-          concat(context.column(j), " is a Heywood case: its uniqueness is at the bound, ", options.min_uniqueness));
-    }
-  }
-  model.loadings = scale_rows(std::move(model.loadings), deviation.cwiseInverse());
-  rotate_and_order(model, options.rotation, context);
-  model.loadings = scale_rows(std::move(model.loadings), deviation);
-
-  model = data.in_data_units(std::move(model));
-  facts = {deviation.cwiseProduct(data.unit()),
-           Likelihoods::of(result.objective - Likelihoods::log_units(data), model.noise, data), holes};
-  if (!holes) facts.likelihoods.saturate_complete(data);
-  return model;
-}
-
 /// The data says nothing of the covariances of `unseen` pairs of columns.
 LOWDIM_LAZY FitTest test_factors(const Likelihoods& found, Index factors, const Call& call, Index unseen = 0) {
   const auto [n, n_varying, model, independent, saturated, has_saturated] = found;
-  if (!has_saturated) {
+  if (!has_saturated)
     call.fail<InvalidData>("the correlations of the ", n_varying,
                            " columns are singular, so there is no test; it needs more rows than columns, and no "
                            "column that others determine");
-  }
   FitTest result{.degrees_of_freedom = spare_degrees(n_varying, factors) - unseen, .log_likelihood = model};
   const double degrees = volume(result.degrees_of_freedom);
   const double null_degrees = volume(spare_degrees(n_varying, 0) - unseen);
@@ -160,16 +92,41 @@ LOWDIM_LAZY FitTest test_factors(const Likelihoods& found, Index factors, const 
   return result;
 }
 
+/// A model's table of loadings, with a row for each of its first features and, if given, a last column.
+LOWDIM_LAZY Table loadings_table(const Matrix<double>& loadings, const std::vector<std::string>& names,
+                                 FunctionRef<std::string(double)> format, const std::string& last_name = {},
+                                 const Vector<double>& last = {}) {
+  constexpr Index most_rows = 60;
+  const Index shown = std::min<Index>(loadings.cols(), 12);
+  std::vector<std::string> header{""};
+  for (Index k = 0; k < shown; ++k) header.push_back(concat("Factor", k + 1));
+  if (last.size() > 0) header.push_back(last_name);
+  if (shown < loadings.cols()) header.push_back(concat("(", loadings.cols() - shown, " more factors)"));
+  Table table(std::move(header));
+  for (Index j = 0; j < std::min(loadings.rows(), most_rows); ++j) {
+    std::vector<std::string> row{j < std::ssize(names) ? names[static_cast<std::size_t>(j)] : concat("column ", j)};
+    for (Index k = 0; k < shown; ++k) row.push_back(format(loadings(j, k)));
+    if (last.size() > 0) row.push_back(with_decimals(last(j), 3));
+    table.add(std::move(row));
+  }
+  if (loadings.rows() > most_rows) table.add({concat("... ", loadings.rows() - most_rows, " more")});
+  return table;
+}
+
 /// What a factor analysis has learned, and its standardised forms.
 template <Real Scalar>
-struct FactorState : GaussianState<Scalar>, FactorFacts {
+struct FactorState : GaussianState<Scalar> {
+  Vector<double> deviation = {};  ///< What standardises each column.
+  Likelihoods likelihoods = {};
+  bool had_holes = false;
+
+  LinearGaussian standard = {};
   Matrix<Scalar> pattern = {};
   Matrix<Scalar> structure = {};
   Matrix<Scalar> correlations = {};
   Vector<Scalar> uniquenesses = {};
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     GaussianState<Scalar>::fields(visit, states...);
     visit("factor_correlations", states.learned.correlations...);
     visit("deviation", states.deviation...);
@@ -182,18 +139,52 @@ struct FactorState : GaussianState<Scalar>, FactorFacts {
     visit("has_saturated", states.likelihoods.has_saturated...);
   }
 
-  static FactorState learn(const FactorAnalysisOptions& options, const Data& data, FitContext& context) {
-    FactorState state;
-    state.learned = fit_factors(options, data, state, context);
-    return state;
-  }
+  static FactorState learn(const FactorAnalysisOptions& options, const Data& input, FitContext& context) {
+    const Wanted wanted = options.n_components.wanted(context);
+    if (!is_finite(options.min_uniqueness) || options.min_uniqueness < 1e-8 || options.min_uniqueness >= 1)
+      context.fail<InvalidOption>("min_uniqueness is ", options.min_uniqueness, "; it must be from 1e-8 to below 1");
+    if (options.rotation < Rotation::none || options.rotation > Rotation::oblimin)
+      context.fail<InvalidOption>("rotation is unknown; give one of Rotation's enumerators");
+    if (options.n_starts < 0)
+      context.fail<InvalidOption>("n_starts is ", options.n_starts, "; give a positive count, or 0 to have it chosen");
+    TrainingSet data(input, {.per_column = true}, context);
+    const bool holes = data.incomplete_rows() != nullptr;
+    const Constraints constraints{separate_ties(data.width()), options.min_uniqueness};
+    const Overlaps overlaps(data);
+    const Index shown =
+        overlaps.uneven ? complete_covariance(data, constraints.ties, wanted.count, context) : data.width();
+    Index count = count_factors(data, overlaps.unseen, wanted, context);
+    // Columns that few rows have are noisier than the default rule assumes.
+    if (wanted.count == 0 && !wanted.choose) count = std::clamp<Index>(shown, 1, count);
+    const EmResult result = fit_free_loadings(data, constraints, count, options.n_starts, context);
 
-  [[nodiscard]] LinearGaussian standardized() const {
-    const LinearGaussian& model = this->learned;
-    return {{},
-            scale_rows(model.loadings, deviation.cwiseInverse()),
-            model.noise.cwiseQuotient(deviation).cwiseQuotient(deviation),
-            model.correlations};
+    FactorState state;
+    auto& model = state.learned = result.parameters.model();
+    model.align({0, count}, {0, data.width()});
+    note_empty_factors(model, count, context);
+    Vector<double> spread = Vector<double>::Ones(data.width());
+    for (Index j = 0, noted = 0; j < data.width(); ++j) {
+      if (data.variances()(j) == 0) {
+        model.loadings.row(j).setZero();
+        continue;
+      }
+      // The observed cells are a biased sample if what is missing depends on other columns.
+      if (holes) spread(j) = std::sqrt(model.loadings.row(j).squaredNorm() + model.noise(j));
+      if (model.noise(j) <= options.min_uniqueness * (1 + 1e-4) && ++noted <= 1000)
+        context.note(
+            Note::Kind::heywood_case, j,
+            concat(context.column(j), " is a Heywood case: its uniqueness is at the bound, ", options.min_uniqueness));
+    }
+    model.loadings = scale_rows(std::move(model.loadings), spread.cwiseInverse());
+    rotate_and_order(model, options.rotation, context);
+    model.loadings = scale_rows(std::move(model.loadings), spread);
+
+    model = data.in_data_units(std::move(model));
+    state.deviation = spread.cwiseProduct(data.unit());
+    state.likelihoods = Likelihoods::of(result.objective - Likelihoods::log_units(data), model.noise, data);
+    if (!holes) state.likelihoods.saturate(data, context);
+    state.had_holes = holes;
+    return state;
   }
 
   [[nodiscard]] bool is_consistent(const FactorAnalysisOptions& options) const {
@@ -205,19 +196,37 @@ struct FactorState : GaussianState<Scalar>, FactorFacts {
   }
 
   void derive(const FactorAnalysisOptions& options, const Call& call) {
-    const Matrix<double> phi = this->learned.factor_covariance();
+    const auto& model = this->learned;
+    const auto phi = model.factor_covariance();
     GaussianState<Scalar>::derive(options, call);
-    const LinearGaussian standard = standardized();
+    standard = {{},
+                scale_rows(model.loadings, deviation.cwiseInverse()),
+                model.noise.cwiseQuotient(deviation).cwiseQuotient(deviation),
+                model.correlations};
     pattern = standard.loadings.cast<Scalar>();
     structure = product<double>(standard.loadings, phi).template cast<Scalar>();
-    correlations = phi.cast<Scalar>();
+    correlations = phi.template cast<Scalar>();
     uniquenesses = standard.noise.cast<Scalar>();
   }
 
+  /// Loadings as R prints them, with those below 0.1 left blank, then each factor's share and any correlations.
   void print(std::ostream& out, std::string_view name, const FactorAnalysisOptions& options) const {
     out << concat("Factor analysis of ", likelihoods.sample_size, " samples x ", this->n_features(),
                   " features\nfactors: ", this->n_components(), ", rotation: ", options.rotation, "\n\n");
-    print_factors(out, standardized(), options.feature_names);
+    const auto three_decimals = [](double value) { return with_decimals(value, 3); };
+    const auto unless_small = [&](double value) { return std::abs(value) < 0.1 ? "" : three_decimals(value); };
+    out << loadings_table(standard.loadings, options.feature_names, unless_small, "uniqueness", standard.noise) << '\n';
+    Matrix<double> shares(3, standard.n_factors());
+    shares.row(0) = standard.loadings.colwise().squaredNorm();
+    // Correlated factors explain the diagonal of ΦWᵀW. Unlike the sums of squares, it adds up to the communalities.
+    const Matrix<double> overlaps = inner(standard.loadings, standard.loadings);
+    shares.row(1) = overlaps.cwiseProduct(standard.factor_covariance()).colwise().sum() / volume(standard.n_features());
+    for (Index k = 0; k < shares.cols(); ++k) shares(2, k) = shares.row(1).head(k + 1).sum();
+    out << loadings_table(shares, {"SS loadings", "Proportion Var", "Cumulative Var"}, three_decimals) << '\n';
+    std::vector<std::string> factors;
+    for (Index k = 0; k < standard.n_factors(); ++k) factors.push_back(concat("Factor", k + 1));
+    if (standard.correlations.size() > 0)
+      out << "factor correlations\n" << loadings_table(standard.correlations, factors, three_decimals) << '\n';
     if (likelihoods.has_saturated) out << test_factors(likelihoods, this->n_components(), {name, "fit_test"});
     if (had_holes) out << "values were missing, so the test of fit needs the rows: call fit_test(X)\n";
   }
@@ -235,9 +244,9 @@ template <Real Scalar>
 Matrix<Scalar> FactorAnalysis<Scalar>::bartlett_scores(const detail::Rows& X) const {
   return this->with_rows("bartlett_scores", X, [](const auto& fitted, const auto& rows, const detail::Call& call) {
     const detail::Conditioner without_prior(fitted.learned, false);
-    const detail::Inference given(fitted.learned, without_prior, {rows}, call);
+    const detail::Inference<Scalar> given(without_prior, {rows}, call);
     given.require_enough_observed();
-    return given.means<Scalar>(fitted.n_components());
+    return given.means(fitted.n_components());
   });
 }
 
@@ -256,8 +265,8 @@ FitTest FactorAnalysis<Scalar>::fit_test(const detail::Rows& X) const {
   context.solver = Solver::automatic;
   const detail::Batch rows{X.samples(fitted.n_features(), context)};
   const detail::TrainingSet data(detail::Data(rows), {.per_column = true}, context);
-  auto found = detail::Likelihoods::of(fitted.given(rows, context).log_densities().sum(), fitted.learned.noise, data);
-  data.incomplete_rows() != nullptr ? found.saturate_incomplete(data, context) : found.saturate_complete(data);
+  auto found = detail::Likelihoods::of(fitted.given(X, context).log_densities().sum(), fitted.learned.noise, data);
+  found.saturate(data, context);
   return detail::test_factors(found, fitted.n_components(), context, detail::Overlaps(data).unseen);
 }
 

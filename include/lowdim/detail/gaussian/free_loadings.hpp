@@ -7,9 +7,10 @@
 namespace lowdim::detail {
 
 /// Starting points for a likelihood with several maxima, which differ mostly in which variances are small.
+template <class Double = double>
 class NoiseStarts {
  public:
-  LOWDIM_LAZY NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
+  NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
       : random_(seed), total_(std::ssize(constraints.ties)) {
     for (Index t = 0; const Range tie : constraints.ties)
       total_(t++) = std::max(data.variances().segment(tie.start, tie.size).mean(), constraints.least_noise);
@@ -17,19 +18,19 @@ class NoiseStarts {
     const bool invertible = data.covariance().kept() != nullptr && data.width() <= 1000;  // A fraction of a second.
     if (total_.size() == data.width() && invertible) {
       // Jöreskog's start: a little under what the other columns cannot explain.
-      Matrix<double> ridged = data.covariance().matrix();
+      Matrix<Double> ridged = data.covariance().matrix();
       ridged.diagonal().array() += 1e-6;
       const SymmetricEigensolver<double> solver(std::move(ridged));
-      const Vector<double> inverse_values = solver.values().cwiseMax(1e-6).cwiseInverse();
-      unexplained_ = product<double>(Matrix<double>(solver.vectors().cwiseAbs2()), inverse_values).cwiseInverse() *
+      const Vector<Double> inverse_values = solver.values().cwiseMax(1e-6).cwiseInverse();
+      unexplained_ = product<double>(Matrix<Double>(solver.vectors().cwiseAbs2()), inverse_values).cwiseInverse() *
                      (1 - volume(n_factors) / volume(2 * data.width()));
     }
   }
 
   /// The logarithms of start `number`. After two fixed ones, each makes a few variances small and shakes the rest.
-  LOWDIM_LAZY Vector<double> operator()(Index number, Index n_factors) {
+  Vector<Double> operator()(Index number, Index n_factors) {
     if (number < 2) return (number == 0 ? unexplained_ : total_).array().log();
-    Vector<double> noise = unexplained_;
+    Vector<Double> noise = unexplained_;
     for (Index t = 0; t < noise.size(); ++t) noise(t) += (random_.uniform() - 0.2) * (total_(t) - noise(t)) * 0.8;
     noise = noise.cwiseMax(unexplained_ / 4);
     const Index small = 1 + random_.below(std::min(n_factors, std::max<Index>(1, noise.size() - 1)));
@@ -43,16 +44,16 @@ class NoiseStarts {
 
  private:
   Random random_;
-  Vector<double> total_;
-  Vector<double> unexplained_;
+  Vector<Double> total_;
+  Vector<Double> unexplained_;
 };
 
 /// Whether the factors stand so far clear of what is left that no other maximum can compete.
-LOWDIM_LAZY bool stands_clear(const NoiseProfile::Point& point, const TrainingSet& data, double bound) {
+LOWDIM_LAZY_MATH bool stands_clear(const NoiseProfile<>::Point& point, const TrainingSet& data, double bound) {
   // A variance at its bound makes a factor look strong.
   if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return false;
   const Index count = point.pairs.values.size();
-  const Vector<double> values = data.covariance().leading(point.noise.cwiseSqrt().cwiseInverse(), count + 1).values;
+  const Vector<Double> values = data.covariance().leading(point.noise.cwiseSqrt().cwiseInverse(), count + 1).values;
   return values(count - 1) - 1 > 10 * std::max(values(count) - 1, 0.3);
 }
 
@@ -66,8 +67,8 @@ LOWDIM_LAZY Index affordable_starts(const TrainingSet& data, const Constraints& 
 }
 
 /// The best maximum of the likelihood of the set's covariance, from `n_starts` starts; zero chooses how many.
-LOWDIM_LAZY NoiseProfile::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
-                                             Index n_starts, bool is_final, FitContext& context) {
+LOWDIM_LAZY NoiseProfile<>::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
+                                               Index n_starts, bool is_final, FitContext& context) {
   constexpr double rough = 1e-4;
   constexpr Index enough_agreeing = 14;
   const double tolerance = context.tolerance.value_or(default_tolerance);
@@ -75,13 +76,13 @@ LOWDIM_LAZY NoiseProfile::Point search_noise(const TrainingSet& data, const Cons
   const NoiseProfile profile(data, constraints, n_factors, context);
   NoiseStarts starts(data, constraints, n_factors, context.seed);
   const Index count = n_starts > 0 ? n_starts : affordable_starts(data, constraints);
-  NoiseProfile::Point best;
+  NoiseProfile<>::Point best;
   Index best_iterations = 0;
   bool unanimous = true;
   for (Index number = 0; number < count; ++number) {
     Index iterations = 0;
-    NoiseProfile::Point point = profile.descend(profile.at(starts(number, n_factors), number == 1 ? &best : nullptr),
-                                                std::max(rough, tolerance), iterations, limit);
+    NoiseProfile<>::Point point = profile.descend(profile.at(starts(number, n_factors), number == 1 ? &best : nullptr),
+                                                  std::max(rough, tolerance), iterations, limit);
     const double gain = number == 0 ? 1 : best.deviance - point.deviance;
     if (gain > 1e-6) {
       best = std::move(point);
@@ -110,7 +111,7 @@ LOWDIM_LAZY EmResult fit_free_loadings(const TrainingSet& data, const Constraint
     const Vector<double> start = NoiseStarts(data, constraints, n_factors, context.seed)(0, n_factors);
     return em.finish(NoiseProfile(data, constraints, n_factors, context).at(start).parameters(weakest_start));
   }
-  const NoiseProfile::Point best = search_noise(data, constraints, n_factors, n_starts, true, context);
+  const NoiseProfile<>::Point best = search_noise(data, constraints, n_factors, n_starts, true, context);
   return {best.parameters(), -data.sample_size() * (best.deviance + volume(data.width()) * log_two_pi) / 2};
 }
 

@@ -13,13 +13,12 @@ template <Real Scalar>
 struct GaussianState {
   LinearGaussian learned = {};
 
-  Conditioner conditioner = {};
+  Conditioner<> conditioner = {};
   Matrix<Scalar> loadings = {};
   Vector<Scalar> mean = {};
   Vector<Scalar> noise = {};
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     visit("mean", states.learned.mean...);
     visit("loadings", states.learned.loadings...);
     visit("noise_variance", states.learned.noise...);
@@ -45,52 +44,44 @@ struct GaussianState {
     conditioner = Conditioner(learned);
   }
 
-  [[nodiscard]] Inference given(const Batch& rows, const Call& call) const {
-    return {learned, conditioner, rows, call};
+  [[nodiscard]] Inference<Scalar> given(const Rows& X, const Call& call) const {
+    return {conditioner, {X.samples(n_features(), call)}, call};
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
-    given({rows}, call).means_into(scores);
+    Inference<Scalar>(conditioner, {rows}, call).means_into(scores);
   }
   void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
     learned.decoder().apply(rows, scores, call);
   }
 };
 
-// Defines a call of `Base` that takes no rows, as an expression of the `fitted` state and the `call`.
-#define LOWDIM_OF_MODEL(Base, name, parameters, ...)                                    \
-  LOWDIM_GENERIC Matrix<Scalar> Base<Scalar, Options, StateOf>::name parameters const { \
-    const Call call = this->call(#name);                                                \
-    const auto& fitted = this->state(#name);                                            \
-    const ThreadScope threads(this->options().n_threads);                               \
-    return __VA_ARGS__;                                                                 \
-  }
-
-// Defines a call of `Base` that takes the rows X, as an expression of the `fitted` state, the `rows` and the `call`.
-#define LOWDIM_OF_ROWS(Base, Result, name, parameters, ...)                                                            \
-  LOWDIM_GENERIC Result Base<Scalar, Options, StateOf>::name parameters const {                                        \
-    return this->with_rows(#name, X,                                                                                   \
-                           [&](const auto& fitted, const MatrixView& rows, const Call& call) { return __VA_ARGS__; }); \
+// Defines a call of `Base` as an expression of its parameters, the `fitted` state and the `call`.
+#define LOWDIM_CALL(Base, Result, name, parameters, ...)                        \
+  LOWDIM_GENERIC Result Base<Scalar, Options, StateOf>::name parameters const { \
+    const Call call = this->call(#name);                                        \
+    const auto& fitted = this->state(#name);                                    \
+    const ThreadScope threads(this->options().n_threads);                       \
+    return __VA_ARGS__;                                                         \
   }
 
 // Defines an accessor of `Base` as a member of the fitted state.
 #define LOWDIM_OF_STATE(Base, Result, name, member) \
   LOWDIM_GENERIC Result Base<Scalar, Options, StateOf>::name() const { return this->state(#name).member; }
 
-#define LOWDIM_ASK(Result, name, question) \
-  LOWDIM_OF_ROWS(GaussianEstimator, Result, name, (const Rows& X), fitted.given({rows}, call).template question)
-LOWDIM_ASK(Posterior<Scalar>, posterior, posterior<Scalar>(fitted.n_components()))
-LOWDIM_ASK(Vector<Scalar>, log_likelihood, log_likelihoods<Scalar>())
-LOWDIM_ASK(Scalar, score, mean_log_likelihood<Scalar>())
-LOWDIM_ASK(Matrix<Scalar>, impute, imputed<Scalar>())
-LOWDIM_ASK(Matrix<Scalar>, imputation_variance, imputation_variances<Scalar>())
-#undef LOWDIM_ASK
-
-LOWDIM_OF_MODEL(GaussianEstimator, sample, (Index count, std::uint64_t seed),
-                fitted.learned.template sample<Scalar>(count, seed, call))
-LOWDIM_OF_MODEL(GaussianEstimator, sample_given, (const Rows& Z, std::uint64_t seed),
-                fitted.learned.template sample_given<Scalar>(Z.samples(fitted.n_components(), call), seed, call))
-LOWDIM_OF_MODEL(GaussianEstimator, covariance, (), fitted.learned.covariance({}, call).template cast<Scalar>())
+LOWDIM_CALL(GaussianEstimator, Posterior<Scalar>, posterior, (const Rows& X),
+            fitted.given(X, call).posterior(fitted.n_components()))
+LOWDIM_CALL(GaussianEstimator, Vector<Scalar>, log_likelihood, (const Rows& X), fitted.given(X, call).log_likelihoods())
+LOWDIM_CALL(GaussianEstimator, Scalar, score, (const Rows& X), fitted.given(X, call).mean_log_likelihood())
+LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, impute, (const Rows& X), fitted.given(X, call).imputed())
+LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, imputation_variance, (const Rows& X),
+            fitted.given(X, call).imputation_variances())
+LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, sample, (Index count, std::uint64_t seed),
+            fitted.learned.template sample<Scalar>(count, seed, call))
+LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, sample_given, (const Rows& Z, std::uint64_t seed),
+            fitted.learned.template sample_given<Scalar>(Z.samples(fitted.n_components(), call), seed, call))
+LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, covariance, (),
+            fitted.learned.covariance({}, call).template cast<Scalar>())
 LOWDIM_OF_STATE(GaussianEstimator, const Matrix<Scalar>&, loadings, loadings)
 LOWDIM_OF_STATE(GaussianEstimator, const Vector<Scalar>&, mean, mean)
 

@@ -2,46 +2,53 @@
 
 // What a fitted model says about rows, which may have holes.
 
-#include "lowdim/detail/gaussian/conditioning.hpp"
+#include "lowdim/detail/gaussian/linear_gaussian.hpp"
+#include "lowdim/detail/gaussian/observations.hpp"
 #include "lowdim/detail/linalg/residuals.hpp"
 #include "lowdim/posterior.hpp"
 
 namespace lowdim::detail {
 
+/// Rows that were conditioned together: all of them complete, or all with holes.
+struct RowGroup {
+  const std::vector<Index>& rows;
+  const RowBlock& block;  ///< Less the mean.
+  const Posteriors& posteriors;
+};
+
 /// One call on one set of rows. Of the factors it returns the first `count`.
+template <Real Scalar, class Double = double>
 class Inference {
  public:
-  Inference(const LinearGaussian& model, const Conditioner& conditioner, const Batch& rows, const Call& call)
-      : model_(model), conditioner_(conditioner), data_{rows, call} {}
+  Inference(const Conditioner<>& conditioner, const Batch& rows, const Call& call)
+      : model_(*conditioner.model), conditioner_(conditioner), data_{rows, call} {}
 
   /// The posterior means of as many factors as `out` has columns, for one view.
-  template <Real Scalar>
   void means_into(const Target<Scalar>& out) const {
     // One product serves complete rows, and a hole shows in its result.
     if (out.cols > 0 && conditioner_.encoder.try_apply(out, data_.batch.x)) return;
-    visit([&](const RowGroup& group) { store(out, group, group.posteriors.means); });
+    for_each_group([&](const RowGroup& group) { store(out, group, group.posteriors.means); });
     if (!adjust_columns(out, nullptr, nullptr)) data_.reject();
   }
 
-  template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> means(Index count) const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), count);
     means_into(into(result));
     return result;
   }
 
-  template <Real Scalar>
   [[nodiscard]] Posterior<Scalar> posterior(Index count) const {
     Posterior<Scalar> result{Matrix<Scalar>(data_.rows(), count), {}, Vector<Index>::Zero(data_.rows())};
     std::vector<Matrix<Scalar>> own(static_cast<std::size_t>(data_.rows()));
-    visit([&](const RowGroup& group) {
+    for_each_group([&](const RowGroup& group) {
       store(into(result.mean), group, group.posteriors.means);
       if (group.block.complete) return;
       for (Index i = 0; const Index row : group.rows)
-        own[static_cast<std::size_t>(row)] = matrix_at(group.posteriors.covariances, i++, count).cast<Scalar>();
+        own[static_cast<std::size_t>(row)] =
+            matrix_at(group.posteriors.covariances, i++, count).template cast<Scalar>();
     });
     result.mean = checked(std::move(result.mean));
-    result.covariances.emplace_back(matrix_at(conditioner_.complete.covariances, 0, count).cast<Scalar>());
+    result.covariances.emplace_back(matrix_at(conditioner_.complete.covariances, 0, count).template cast<Scalar>());
     for (std::size_t row = 0; row < own.size(); ++row) {
       if (own[row].size() == 0) continue;
       result.covariance_index(static_cast<Index>(row)) = std::ssize(result.covariances);
@@ -51,45 +58,34 @@ class Inference {
   }
 
   /// With m the posterior mean, the quadratic form is ‖x - μ - Wm‖²/Ψ + mᵀΦ⁻¹m, in which nothing cancels.
-  LOWDIM_LAZY [[nodiscard]] Vector<double> log_densities() const {
-    const Vector<double>& log_noise = conditioner_.log_noise;
-    const Vector<double>& inverse_deviation = conditioner_.inverse_deviation;
-    const double all_log_noise = log_noise.sum();
-    Matrix<double> result(data_.rows(), 1);
+  [[nodiscard]] Vector<Double> log_densities() const {
+    const Vector<Double>& log_noise = conditioner_.log_noise;
+    const Vector<Double>& inverse_deviation = conditioner_.inverse_deviation;
+    Matrix<Double> result(data_.rows(), 1);
     if (complete_forms(result)) {
       const double constant =
-          all_log_noise + conditioner_.complete.log_determinants(0) + conditioner_.prior_log_determinant;
+          log_noise.sum() + conditioner_.complete.log_determinants(0) + conditioner_.prior_log_determinant;
       return -0.5 * (result.array() + constant);
     }
-    visit([&](const RowGroup& group) {
+    for_each_group([&](const RowGroup& group) {
       const Posteriors& posteriors = group.posteriors;
       const RowBlock& block = group.block;
-      const Matrix<double> fitted = outer(posteriors.means, model_.loadings);
-      Vector<double> sum = prior_forms(posteriors.means);
+      const Matrix<Double> fitted = outer(posteriors.means, model_.loadings);
+      Vector<Double> sum = prior_forms(posteriors.means);
       for (Index j = 0; j < fitted.cols(); ++j) {
         const auto squares = ((block.values.col(j) - fitted.col(j)) * inverse_deviation(j)).array().square();
-        if (block.complete) {
-          sum.array() += squares;
-        } else {
-          sum.array() += block.mask.col(j).array() * (squares + log_noise(j));
-        }
+        sum.array() += block.mask.col(j).array() * (squares + log_noise(j));
       }
-      if (block.complete) {
-        sum.array() += all_log_noise + posteriors.log_determinants(0);
-      } else {
-        sum += posteriors.log_determinants;
-      }
+      for (Index i = 0; i < sum.size(); ++i) sum(i) += posteriors.log_determinants(block.complete ? 0 : i);
       store(into(result), group, -0.5 * (sum.array() + conditioner_.prior_log_determinant));
     });
     return checked(std::move(result));
   }
 
-  template <Real Scalar>
   [[nodiscard]] Vector<Scalar> log_likelihoods() const {
-    return checked<Scalar>(log_densities().cast<Scalar>());
+    return checked<Vector<Scalar>>(log_densities().template cast<Scalar>());
   }
 
-  template <Real Scalar>
   [[nodiscard]] Scalar mean_log_likelihood() const {
     const Index count = std::ssize(rows_with_values(data_.batch));
     if (count == 0) data_.call.fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
@@ -97,13 +93,12 @@ class Inference {
   }
 
   /// The rows with E[x | observed] in each hole.
-  template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> imputed() const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
     copy_to(data_.batch.x, result.data(), result.rows());
-    visit([&](const RowGroup& group) {
+    for_each_group([&](const RowGroup& group) {
       if (group.block.complete) return;
-      Matrix<double> expected = outer(group.posteriors.means, model_.loadings);
+      Matrix<Double> expected = outer(group.posteriors.means, model_.loadings);
       expected.rowwise() += model_.mean.transpose();
       store_holes(result, group, expected);
     });
@@ -111,16 +106,15 @@ class Inference {
   }
 
   /// Var[x | observed] = wᵀGw + ψ in each hole, and zero elsewhere.
-  template <Real Scalar>
   [[nodiscard]] Matrix<Scalar> imputation_variances() const {
     Matrix<Scalar> result = Matrix<Scalar>::Zero(data_.rows(), data_.cols());
     const Index order = model_.n_factors();
-    const Matrix<double> times_counted = as_stack(2 - Matrix<double>::Identity(order, order).array());
-    visit([&](const RowGroup& group) {
+    const Matrix<Double> times_counted = as_stack(2 - Matrix<Double>::Identity(order, order).array());
+    for_each_group([&](const RowGroup& group) {
       if (group.block.complete) return;
-      Matrix<double> variances =
+      Matrix<Double> variances =
           outer(MatrixView(group.posteriors.covariances.leftCols(triangle(order))).scaled(times_counted.data()),
-                group.outer_products());
+                outer_products());
       variances = (variances.array() + 1).rowwise() * model_.noise.transpose().array();
       store_holes(result, group, variances);
     });
@@ -128,10 +122,10 @@ class Inference {
   }
 
   /// Throws if a row has fewer observed entries than the model has factors.
-  LOWDIM_LAZY void require_enough_observed() const {
+  void require_enough_observed() const {
     if (data_.all_observed()) return;
     data_.for_each_block([&](Range rows, const RowBlock& block) {
-      const Vector<double> counts = block.mask.rowwise().sum();
+      const Vector<Double> counts = block.mask.rowwise().sum();
       for (Index i = 0; i < rows.size; ++i) {
         if (counts(i) >= volume(model_.n_factors())) continue;
         data_.call.fail<InvalidData>("row ", rows.start + i, " has ", counts(i), " observed values, too few for ",
@@ -141,18 +135,84 @@ class Inference {
   }
 
  private:
-  LOWDIM_LAZY void visit(FunctionRef<void(const RowGroup&)> visitor) const {
-    for_each_posterior(model_, conditioner_, data_, visitor);
+  /// The stack of wwᵀ/ψ for each row w of W.
+  [[nodiscard]] const Matrix<Double>& outer_products() const {
+    return outer_products_.get([&] {
+      Matrix<Double> stack = Matrix<Double>::Zero(model_.n_features(), triangle(model_.n_factors()));
+      add_outer_products(stack, conditioner_.whitened);
+      return stack;
+    });
+  }
+
+  /// Writes each row's Σ_o wwᵀ/ψ to `stack`, by a product of its own. For a few rows that costs less than making the
+  /// stack of every wwᵀ/ψ.
+  void sum_observed(const Matrix<Double>& mask, Matrix<Double>& stack) const {
+    const MatrixView whitened = conditioner_.whitened;
+    Matrix<Double> sum(whitened.cols(), whitened.cols());
+    for (Index i = 0; i < mask.rows(); ++i) {
+      const Vector<Double> observed = mask.row(i);
+      cross_product<double>(into(sum), whitened.weighted(observed.data()));
+      stack.row(i).head(triangle(sum.rows())) = as_stack(sum);
+    }
+  }
+
+  /// Visits every row once, from any thread.
+  void for_each_group(FunctionRef<void(const RowGroup&)> visit) const {
+    const Observations centred{data_.batch.adjusted(model_.mean.data(), nullptr, nullptr), data_.call};
+    const Index order = model_.n_factors();
+    const auto condition = [&](const std::vector<Index>& rows, const RowBlock& block) {
+      if (block.complete) {
+        const Posteriors& shared = conditioner_.complete;
+        return visit(
+            {rows, block, {product<double>(block.values, shared.means), shared.covariances, shared.log_determinants}});
+      }
+      Matrix<Double> bordered(block.mask.rows(), triangle(order + 1));
+      if (4 * data_.rows() < order) {
+        sum_observed(block.mask, bordered);
+      } else {
+        multiply<double>(into(bordered.leftCols(triangle(order))), block.mask, outer_products());
+      }
+      bordered.rightCols(order + 1).setZero();
+      visit(
+          {rows, block, condition_each(std::move(bordered), conditioner_.prior, block.values, conditioner_.weighted)});
+    };
+    const Index height = data_.block_height(triangle(order));
+    const Index blocks = ceil_div(data_.rows(), height);
+    const Index parts = threads_for(volume(data_.rows(), data_.cols()) * (4 * work_per_value + volume(order)));
+    parallel_for(parts, parts, [&](Index part) {
+      RowBlock block;
+      for (Index number = part; number < blocks; number += parts) {
+        const Range rows = nth_range(number, height, data_.rows());
+        centred.read(rows, block);
+        if (block.complete) {
+          condition(indices_of(rows), block);
+          continue;
+        }
+        const Vector<Double> is_complete = block.mask.rowwise().minCoeff();
+        for (const bool complete : {true, false}) {
+          std::vector<Index> chosen;
+          for (Index i = 0; i < rows.size; ++i) {
+            if ((is_complete(i) > 0) == complete) chosen.push_back(i);
+          }
+          if (chosen.empty()) continue;
+          const bool all = std::ssize(chosen) == rows.size;
+          RowBlock some;
+          if (!all) some = {gather_rows(block.values, chosen), gather_rows(block.mask, chosen), complete};
+          for (Index& row : chosen) row += rows.start;
+          condition(chosen, all ? block : some);
+        }
+      }
+    });
   }
 
   /// mᵀΦ⁻¹m for each row m.
-  LOWDIM_LAZY [[nodiscard]] Vector<double> prior_forms(const Matrix<double>& means) const {
+  [[nodiscard]] Vector<Double> prior_forms(const Matrix<Double>& means) const {
     if (model_.correlations.size() == 0) return row_dots(means, means);
     return row_dots(means, times_each(conditioner_.prior, means));
   }
 
   /// Each row's quadratic form, from the data in place. Returns false as soon as a hole or an overflow shows.
-  LOWDIM_LAZY [[nodiscard]] bool complete_forms(Matrix<double>& forms) const {
+  [[nodiscard]] bool complete_forms(Matrix<Double>& forms) const {
     if (model_.n_factors() == 0) return false;
     const Batch centred = data_.batch.adjusted(model_.mean.data(), nullptr, nullptr);
     const MatrixView map = conditioner_.complete.means;
@@ -161,11 +221,11 @@ class Inference {
     std::atomic<bool> complete = true;
     const auto visit_band = [&](Range band) {
       if (!complete) return;
-      Matrix<double> means(band.size, map.cols());
+      Matrix<Double> means(band.size, map.cols());
       centred.for_each_view([&](const MatrixView& view, Range place) {
         multiply<double>(into(means), view.row_range(band), map.row_range(place), {.accumulate = place.start > 0});
       });
-      Vector<double> sum = prior_forms(means);
+      Vector<Double> sum = prior_forms(means);
       centred.for_each_view([&](const MatrixView& view, Range place) {
         const MatrixView whitened = view.row_range(band).scaled(&conditioner_.inverse_deviation(place.start));
         if (all_finite(sum)) sum += squared_residuals<double>(whitened, means, loadings.col_range(place));
@@ -178,15 +238,14 @@ class Inference {
     return complete;
   }
 
-  template <Real Scalar>
-  static void store(const Target<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
+  template <Real Any>
+  static void store(const Target<Any>& result, const RowGroup& group, const Matrix<Double>& values) {
     for (Index j = 0; j < result.cols; ++j) {
-      for (Index i = 0; const Index row : group.rows) result(row, j) = static_cast<Scalar>(values(i++, j));
+      for (Index i = 0; const Index row : group.rows) result(row, j) = static_cast<Any>(values(i++, j));
     }
   }
 
-  template <Real Scalar>
-  static void store_holes(Matrix<Scalar>& result, const RowGroup& group, const Matrix<double>& values) {
+  static void store_holes(Matrix<Scalar>& result, const RowGroup& group, const Matrix<Double>& values) {
     for (Index j = 0; j < result.cols(); ++j) {
       for (Index i = 0; const Index row : group.rows) {
         const Scalar choices[] = {static_cast<Scalar>(values(i, j)), result(row, j)};
@@ -195,15 +254,16 @@ class Inference {
     }
   }
 
-  template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> checked(Matrix<Scalar> result) const {
+  template <class Result>
+  [[nodiscard]] Result checked(Result result) const {
     if (!adjust_columns(into(result), nullptr, nullptr)) data_.reject();
     return result;
   }
 
   const LinearGaussian& model_;
-  const Conditioner& conditioner_;
+  const Conditioner<Double>& conditioner_;
   Observations data_;
+  Once<Matrix<Double>> outer_products_;
 };
 
 }  // namespace lowdim::detail

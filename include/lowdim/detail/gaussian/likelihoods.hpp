@@ -30,24 +30,24 @@ struct Likelihoods {
   }
 
   /// The saturated model has a maximum unless the correlations are singular.
-  LOWDIM_LAZY void saturate_complete(const TrainingSet& data) {
+  LOWDIM_LAZY_MATH void saturate(const TrainingSet& data, FitContext& context) {
     if (data.covariance().kept() == nullptr || data.count() <= n_varying) return;
-    const Vector<double> values = SymmetricEigensolver<double>(data.covariance().matrix()).values().head(n_varying);
-    has_saturated = values(n_varying - 1) > 1e-12 * values(0);
-    if (has_saturated) saturated = independent - sample_size * values.array().log().sum() / 2;
-  }
-
-  /// D factors and a trace of fixed noise are a free covariance, and for them the expanded EM step is the usual one.
-  LOWDIM_LAZY void saturate_incomplete(const TrainingSet& data, FitContext& context) {
-    constexpr double trace = 1e-6;
-    if (data.covariance().kept() == nullptr || data.count() <= n_varying) return;
+    if (data.incomplete_rows() == nullptr) {
+      const auto tick = [&](double share) { context.tick("eigenpairs", share); };
+      const Vector<Double> values =
+          SymmetricEigensolver<Double>(data.covariance().matrix(), tick).values().head(n_varying);
+      has_saturated = values(n_varying - 1) > 1e-12 * values(0);
+      if (has_saturated) saturated = independent - sample_size * values.array().log().sum() / 2;
+      return;
+    }
+    // D factors and a trace of fixed noise are a free covariance, and for them the expanded EM step is the usual one.
     const Eigenpairs pairs = data.leading(n_varying);
     const Constraints free;
     const Parameters start = Parameters::centred(pairs.vectors * pairs.values.cwiseSqrt().asDiagonal(),
-                                                 Vector<double>::Constant(data.width(), trace));
+                                                 Vector<Double>::Constant(data.width(), negligible_noise));
     const EmResult result = Em(data, free, context).run(start, {.tolerance = 1e-6});
-    const Matrix<double> loadings = result.parameters.model().loadings;
-    has_saturated = SymmetricEigensolver<double>(inner(loadings, loadings)).values()(n_varying - 1) > trace;
+    const Matrix<Double> loadings = result.parameters.model().loadings;
+    has_saturated = SymmetricEigensolver<double>(inner(loadings, loadings)).values()(n_varying - 1) > negligible_noise;
     saturated = of(result.objective - log_units(data), start.noise, data).model;
   }
 

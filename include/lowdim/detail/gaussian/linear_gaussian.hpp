@@ -1,10 +1,11 @@
 #pragma once
 
 // The model that six estimators share: x = Wz + μ + ε, with z ~ N(0, Φ) and ε ~ N(0, Ψ) for a diagonal Ψ.
+// The posterior of z given the observed entries o of a row: its precision is Φ⁻¹ + Σ_o wwᵀ/ψ, where w is a row of W,
+// and its mean is the covariance times Σ_o w (x - μ)/ψ.
 
 #include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/gaussian/symmetric_stack.hpp"
-#include "lowdim/detail/linalg/eigensolver/cost.hpp"
 #include "lowdim/detail/linalg/eigensolver/signs.hpp"
 #include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
@@ -26,21 +27,14 @@ struct LinearGaussian {
     return correlations.size() > 0 ? correlations : Matrix<double>::Identity(n_factors(), n_factors());
   }
 
-  /// The model of some columns alone, which load only on the given uncorrelated factors.
-  LOWDIM_LAZY [[nodiscard]] LinearGaussian marginal(Range columns, const std::vector<Index>& factors) const {
-    return {mean.segment(columns.start, columns.size), gather_columns(loadings, columns, factors),
-            noise.segment(columns.start, columns.size)};
-  }
-
   /// WCWᵀ + Ψ: the covariance of x if that of z is C, which is Φ with `leading`, which may be empty, as its corner.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> covariance(const Matrix<double>& leading, const Call& call) const {
-    if (n_features() > 2 * largest_dense_order) {
+  LOWDIM_LAZY_MATH [[nodiscard]] Matrix<double> covariance(const Matrix<double>& leading, const Call& call) const {
+    if (n_features() > 2 * largest_dense_order)
       call.fail<InvalidData>("the result would be ", n_features(), " x ", n_features(),
                              "; work with the loadings and the noise variance instead");
-    }
-    Matrix<double> of_factors = factor_covariance();
+    Matrix<Double> of_factors = factor_covariance();
     of_factors.topLeftCorner(leading.rows(), leading.cols()) = leading;
-    Matrix<double> result = allocate<double>(n_features(), n_features());
+    Matrix<Double> result = allocate<double>(n_features(), n_features());
     multiply<double>(into(result), product<double>(loadings, of_factors), loadings.transpose(), {.lower = true});
     mirror_lower(result);
     result.diagonal() += noise;
@@ -89,10 +83,10 @@ struct LinearGaussian {
 
   /// Rotates a run of uncorrelated factors, which changes no density, until their part of WᵀΨ⁻¹W is diagonal and
   /// falling. The sign rule is applied to the rows `signed_by`.
-  LOWDIM_LAZY void align(Range factors, Range signed_by) {
+  LOWDIM_LAZY_MATH void align(Range factors, Range signed_by) {
     if (factors.size == 0) return;
     auto columns = loadings.middleCols(factors.start, factors.size);
-    const Matrix<double> whitened = scale_rows(columns, noise.cwiseSqrt().cwiseInverse());
+    const Matrix<Double> whitened = scale_rows(columns, noise.cwiseSqrt().cwiseInverse());
     columns = product<double>(columns, SymmetricEigensolver<double>(inner(whitened, whitened)).vectors());
     for (Index k = 0; k < factors.size; ++k) {
       if (points_backwards(columns.col(k).segment(signed_by.start, signed_by.size))) columns.col(k) *= -1;
@@ -104,6 +98,69 @@ struct LinearGaussian {
 
   static Random stream(std::uint64_t seed, Index number) {
     return Random(Random(Random(seed).bits() + static_cast<std::uint64_t>(number)).bits());
+  }
+};
+
+/// The posteriors of a few rows.
+struct Posteriors {
+  Matrix<double> means;
+  Matrix<double> covariances;       ///< A stack; it has one row if they all share one.
+  Vector<double> log_determinants;  ///< Of the precisions, one for each row of that stack.
+};
+
+/// For rows with holes. `bordered` is a stack of order L + 1 that has each row's Σ_o wwᵀ/ψ in its leading matrix.
+/// The result's stack keeps the border, with the mean in it and bᵀ(mean) less the corner at its end.
+LOWDIM_LAZY_MATH Posteriors condition_each(Matrix<double> bordered, const Matrix<double>& prior,
+                                           const Matrix<double>& values, const Matrix<double>& weighted) {
+  const Index order = weighted.cols();
+  for (Index t = 0; t < prior.cols(); ++t) {
+    if (prior(0, t) != 0) bordered.col(t).array() += prior(0, t);
+  }
+  auto border = bordered.middleCols(triangle(order), order);
+  multiply<double>(into(border), values, weighted, {.alpha = -1, .accumulate = true});
+  Vector<Double> log_determinants = invert_each(bordered, order, true);
+  return {border, std::move(bordered), std::move(log_determinants)};
+}
+
+/// For complete rows, whose posterior `precision` is one matrix. The result's `means` are Ψ⁻¹WG, which takes x - μ to
+/// the posterior mean.
+LOWDIM_LAZY_MATH Posteriors condition_all(const Matrix<double>& precision, const Matrix<double>& weighted) {
+  Matrix<Double> stack = as_stack(precision);
+  Vector<Double> log_determinant = invert_each(stack, precision.rows());
+  const Matrix<Double> inverse = matrix_at(stack, 0, precision.rows());
+  // Multiplying by the inverse loses as many digits as these products have; past two, substitution is worth its cost.
+  const bool cancels = (precision.diagonal().cwiseProduct(inverse.diagonal()).array() > 100).any();
+  return {cancels ? divide(weighted, precision) : product<double>(weighted, inverse), std::move(stack),
+          std::move(log_determinant)};
+}
+
+/// What a model needs to condition on a row, computed once. It points into the model.
+template <class Double = double>
+struct Conditioner {
+  const LinearGaussian* model = nullptr;
+  Matrix<Double> prior;  ///< Φ⁻¹, as a stack.
+  double prior_log_determinant = 0;
+  Matrix<Double> weighted;  ///< Ψ⁻¹W
+  Posteriors complete;
+  AffineMap encoder;                 ///< From a complete row to its posterior mean.
+  Vector<Double> inverse_deviation;  ///< 1 / √ψ
+  Matrix<Double> whitened;           ///< W / √ψ
+  Vector<Double> log_noise;          ///< log 2πψ
+
+  Conditioner() = default;
+
+  /// Without the prior, the posterior mean is the weighted least-squares estimate of z.
+  explicit Conditioner(const LinearGaussian& of, bool with_prior = true)
+      : model(&of),
+        prior(as_stack(of.factor_covariance())),
+        weighted(scale_rows(of.loadings, of.noise.cwiseInverse())),
+        inverse_deviation(of.noise.cwiseSqrt().cwiseInverse()),
+        whitened(scale_rows(of.loadings, inverse_deviation)),
+        log_noise(of.noise.array().log() + log_two_pi) {
+    if (of.correlations.size() > 0) prior_log_determinant = invert_each(prior, of.n_factors())(0);
+    if (!with_prior) prior.setZero();
+    complete = condition_all(inner(of.loadings, weighted) + matrix_at(prior, 0, of.n_factors()), weighted);
+    encoder = {.shift = of.mean.data(), .matrix = complete.means};
   }
 };
 

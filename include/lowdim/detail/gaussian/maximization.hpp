@@ -25,8 +25,8 @@ struct Constraints {
 inline constexpr double vague_gamma = 1e-9;
 
 /// 1 / α: each factor's mean square loading, the prior variance that fits best.
-LOWDIM_LAZY Vector<double> prior_variances(const Parameters& parameters) {
-  Vector<double> variances(parameters.n_factors());
+LOWDIM_LAZY_MATH Vector<double> prior_variances(const Parameters& parameters) {
+  Vector<Double> variances(parameters.n_factors());
   for (Index k = 0; k < variances.size(); ++k) {
     variances(k) = parameters.coefficients.col(k).squaredNorm();
     if (parameters.is_uncertain()) variances(k) += parameters.uncertainty.col(entry(k, k)).sum();
@@ -35,10 +35,10 @@ LOWDIM_LAZY Vector<double> prior_variances(const Parameters& parameters) {
 }
 
 /// The parameters' part of the variational bound, less a constant that does not depend on the count of factors.
-LOWDIM_LAZY double prior_terms(const Parameters& parameters, const Constraints& constraints) {
+LOWDIM_LAZY_MATH double prior_terms(const Parameters& parameters, const Constraints& constraints) {
   if (!constraints.prior) return 0;
   if (!parameters.is_uncertain()) return std::numeric_limits<double>::lowest() / 2;
-  Matrix<double> stack = parameters.uncertainty;
+  Matrix<Double> stack = parameters.uncertainty;
   double sum = invert_each(stack, parameters.n_factors() + 1).sum() / 2 -
                volume(stack.rows()) * prior_variances(parameters).array().log().sum() / 2;
   for (const Range tie : constraints.ties)
@@ -47,33 +47,33 @@ LOWDIM_LAZY double prior_terms(const Parameters& parameters, const Constraints& 
 }
 
 /// Regresses a block's columns on its factors, and returns their expected residual sums of squares less Σ x².
-LOWDIM_LAZY Vector<double> regress(Parameters& next, const Parameters& last, const Expectations& sums, Range columns,
-                                   const std::vector<Index>& terms, bool prior) {
+LOWDIM_LAZY_MATH Vector<double> regress(Parameters& next, const Parameters& last, const Expectations& sums,
+                                        Range columns, const std::vector<Index>& terms, bool prior) {
   const Index order = std::ssize(terms);
-  Matrix<double> stack = submatrices(sums.moments, columns, terms);
-  const Vector<double> alpha = prior ? Vector<double>(prior_variances(last).cwiseInverse()) : Vector<double>();
-  if (prior && stack.rows() == 1) stack = Matrix<double>(stack.replicate(columns.size, 1));
+  Matrix<Double> stack = submatrices(sums.moments, columns, terms);
+  const Vector<Double> alpha = prior ? Vector<Double>(prior_variances(last).cwiseInverse()) : Vector<Double>();
+  if (prior && stack.rows() == 1) stack = Matrix<Double>(stack.replicate(columns.size, 1));
   for (Index k = 0; k < alpha.size(); ++k) stack.col(entry(k, k)) += alpha(k) * last.noise;
   invert_each(stack, order);
-  const Matrix<double> cross = gather_columns(sums.cross, columns, terms);
-  const Matrix<double> coefficients = times_each(stack, cross);
+  const Matrix<Double> cross = gather_columns(sums.cross, columns, terms);
+  const Matrix<Double> coefficients = times_each(stack, cross);
   scatter_columns(next.coefficients, columns, terms, coefficients);
-  Vector<double> residuals = -row_dots(coefficients, cross);
+  Vector<Double> residuals = -row_dots(coefficients, cross);
   if (!prior) return residuals;
   next.uncertainty = scale_rows(std::move(stack), last.noise);
-  Vector<double> determined = Vector<double>::Constant(columns.size, volume(order));
+  Vector<Double> determined = Vector<Double>::Constant(columns.size, volume(order));
   for (Index k = 0; k < alpha.size(); ++k)
     determined -= alpha(k) * (coefficients.col(k).cwiseAbs2() + next.uncertainty.col(entry(k, k)));
   return residuals + determined.cwiseProduct(last.noise);
 }
 
 /// The rotation that makes E[WᵀW] diagonal, which suits the prior best (Luttinen and Ilin), kept near the identity.
-LOWDIM_LAZY Matrix<double> rotation_for_prior(const Parameters& parameters, const Matrix<double>& basis) {
+LOWDIM_LAZY_MATH Matrix<double> rotation_for_prior(const Parameters& parameters, const Matrix<double>& basis) {
   const Index order = parameters.n_factors();
-  const Matrix<double> squares = inner(parameters.coefficients, parameters.coefficients) +
+  const Matrix<Double> squares = inner(parameters.coefficients, parameters.coefficients) +
                                  matrix_at(parameters.uncertainty.colwise().sum(), 0, order + 1);
   const auto factors = basis.leftCols(order);
-  Matrix<double> rotation = SymmetricEigensolver<double>(inner(factors, product<double>(squares, factors))).vectors();
+  Matrix<Double> rotation = SymmetricEigensolver<double>(inner(factors, product<double>(squares, factors))).vectors();
   fix_signs(rotation);
   return rotation;
 }
@@ -81,13 +81,14 @@ LOWDIM_LAZY Matrix<double> rotation_for_prior(const Parameters& parameters, cons
 /// Parameter expansion (Liu, Rubin and Wu): fits the factors' own mean and covariance too, and folds them into μ and
 /// W. That removes the slow modes of plain EM, whose rate nears 1 as the noise falls. A triangular root keeps W's
 /// zeros.
-LOWDIM_LAZY void expand(Parameters& next, const Expectations& sums, Range columns, const std::vector<Index>& terms) {
+LOWDIM_LAZY_MATH void expand(Parameters& next, const Expectations& sums, Range columns,
+                             const std::vector<Index>& terms) {
   const Index order = std::ssize(terms) - 1;
   if (order == 0) return;
-  Matrix<double> moments = matrix_at(submatrices(sums.overall, {0, 1}, terms), 0, order + 1);
+  Matrix<Double> moments = matrix_at(submatrices(sums.overall, {0, 1}, terms), 0, order + 1);
   moments /= double{moments(order, order)};
-  const Vector<double> mean = moments.col(order).head(order);
-  Matrix<double> basis = Matrix<double>::Zero(order + 1, order + 1);
+  const Vector<Double> mean = moments.col(order).head(order);
+  Matrix<Double> basis = Matrix<Double>::Zero(order + 1, order + 1);
   basis.topLeftCorner(order, order) = cholesky(moments.topLeftCorner(order, order) - outer(mean, mean));
   basis.col(order) = moments.col(order);
   if (next.is_uncertain()) {
@@ -98,11 +99,11 @@ LOWDIM_LAZY void expand(Parameters& next, const Expectations& sums, Range column
                   product<double>(gather_columns(next.coefficients, columns, terms), basis));
 }
 
-LOWDIM_LAZY Parameters maximize(const Parameters& last, const Expectations& sums, const Vector<double>& variances,
-                                const Constraints& constraints) {
+LOWDIM_LAZY_MATH Parameters maximize(const Parameters& last, const Expectations& sums, const Vector<double>& variances,
+                                     const Constraints& constraints) {
   const Index order = last.n_factors();
-  Parameters next{Matrix<double>::Zero(variances.size(), order + 1), last.noise};
-  Vector<double> residuals = sums.counts.cwiseProduct(variances);
+  Parameters next{Matrix<Double>::Zero(variances.size(), order + 1), last.noise};
+  Vector<Double> residuals = sums.counts.cwiseProduct(variances);
   std::vector<Constraints::Block> blocks = constraints.blocks;
   if (blocks.empty()) blocks.push_back({{0, variances.size()}, indices_of({0, order})});
   for (Constraints::Block& block : blocks) {

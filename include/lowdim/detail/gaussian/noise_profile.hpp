@@ -6,25 +6,25 @@
 #include <deque>
 
 #include "lowdim/detail/gaussian/em.hpp"
-#include "lowdim/detail/linalg/eigensolver/orthonormalize.hpp"
 
 namespace lowdim::detail {
 
+template <class Double = double>
 class NoiseProfile {
  public:
   struct Point {
-    Vector<double> log_noise;  ///< One for each tie.
-    Vector<double> noise;      ///< One for each column.
+    Vector<Double> log_noise;  ///< One for each tie.
+    Vector<Double> noise;      ///< One for each column.
     Eigenpairs pairs;
     double deviance = 0;  ///< -2 / N times the log-likelihood, less D log 2π.
     double rounding = 0;
-    Vector<double> gradient = {};
-    Vector<double> curvature = {};  ///< About the diagonal of the expected Hessian.
+    Vector<Double> gradient = {};
+    Vector<Double> curvature = {};  ///< About the diagonal of the expected Hessian.
     bool converged = false;
 
     /// No factor is left weaker than `least`, in units of the noise; EM cannot revive one that is zero.
-    LOWDIM_LAZY [[nodiscard]] Parameters parameters(double least = 0) const {
-      Matrix<double> loadings = scale_rows(pairs.vectors, noise.cwiseSqrt());
+    [[nodiscard]] Parameters parameters(double least = 0) const {
+      Matrix<Double> loadings = scale_rows(pairs.vectors, noise.cwiseSqrt());
       loadings.array().rowwise() *= (pairs.values.array() - 1).max(least).sqrt().transpose();
       return Parameters::centred(loadings, noise);
     }
@@ -34,20 +34,20 @@ class NoiseProfile {
       : data_(data), constraints_(constraints), n_factors_(n_factors), context_(context) {}
 
   /// `near` is a point whose eigenvectors are a good guess, or null.
-  LOWDIM_LAZY [[nodiscard]] Point at(const Vector<double>& log_noise, const Point* near = nullptr) const {
-    Point point{log_noise.cwiseMax(bound()), Vector<double>(data_.width()), {}};
+  [[nodiscard]] Point at(const Vector<Double>& log_noise, const Point* near = nullptr) const {
+    Point point{log_noise.cwiseMax(bound()), Vector<Double>(data_.width()), {}};
     for (Index t = 0; const Range tie : constraints_.ties) {
       const double value = point.log_noise(t++);
       point.noise.segment(tie.start, tie.size)
           .setConstant(value > bound() ? std::exp(value) : constraints_.least_noise);
     }
-    const Vector<double> scale = point.noise.cwiseSqrt().cwiseInverse();
+    const Vector<Double> scale = point.noise.cwiseSqrt().cwiseInverse();
     if (near != nullptr) point.pairs = follow(*near, scale);
     if (point.pairs.values.size() == 0) point.pairs = data_.covariance().leading(scale, n_factors_);
 
-    const Vector<double> ratios = data_.variances().cwiseQuotient(point.noise);
-    Vector<double> gradient = 1 - ratios.array();
-    Vector<double> outside = Vector<double>::Ones(data_.width());
+    const Vector<Double> ratios = data_.variances().cwiseQuotient(point.noise);
+    Vector<Double> gradient = 1 - ratios.array();
+    Vector<Double> outside = Vector<Double>::Ones(data_.width());
     point.deviance = point.noise.array().log().sum() + ratios.sum();
     point.rounding = 64 * std::numeric_limits<double>::epsilon() * (ratios.sum() + std::abs(point.deviance));
     for (Index k = 0; k < count_above(point.pairs.values, 1); ++k) {
@@ -68,17 +68,18 @@ class NoiseProfile {
   }
 
   /// Limited-memory BFGS on the variances that are not held at the bound, scaled by `curvature`.
-  LOWDIM_LAZY [[nodiscard]] Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
-    constexpr std::size_t memory = 12;
+  [[nodiscard]] Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
+    constexpr std::size_t memory = 12;  // Nocedal and Wright advise 3 to 20.
     History history;
     for (Index idle = 0;; ++iterations) {
-      const Vector<double> free = (point.log_noise.array() > bound() || point.gradient.array() < 0).cast<double>();
-      const Vector<double> gradient = point.gradient.cwiseProduct(free);
+      const Vector<Double> free =
+          (point.log_noise.array() > bound() || point.gradient.array() < 0).template cast<double>();
+      const Vector<Double> gradient = point.gradient.cwiseProduct(free);
       const double size = (gradient.array().abs() / point.curvature.array().sqrt()).maxCoeff();
       point.converged = size <= tolerance || idle >= 8;
       if (point.converged || iterations >= limit) return point;
       context_.tick("likelihood", share_converged(size, tolerance));
-      Vector<double> direction = -quasi_newton(gradient, point.curvature, free, history);
+      Vector<Double> direction = -quasi_newton(gradient, point.curvature, free, history);
       direction /= std::max(1.0, direction.cwiseAbs().maxCoeff() / 2);
       Point next = search_line(point, direction);
       if (next.deviance > point.deviance + point.rounding) {
@@ -87,7 +88,7 @@ class NoiseProfile {
         continue;
       }
       idle = next.deviance < point.deviance - point.rounding ? 0 : idle + 1;
-      history.emplace_front(next.log_noise - point.log_noise, next.gradient - point.gradient);
+      history.push_front({next.log_noise - point.log_noise, next.gradient - point.gradient});
       if (history.size() > memory) history.pop_back();
       point = std::move(next);
     }
@@ -96,16 +97,13 @@ class NoiseProfile {
   [[nodiscard]] double bound() const { return std::log(constraints_.least_noise); }
 
  private:
-  using History =
-      std::deque<std::pair<Vector<double>, Vector<double>>>;  // Steps and changes of gradient, newest first.
+  using History = std::deque<std::array<Vector<Double>, 2>>;  // Steps and changes of gradient, newest first.
 
-  LOWDIM_LAZY static Vector<double> quasi_newton(Vector<double> vector, const Vector<double>& curvature,
-                                                 const Vector<double>& free, const History& history) {
+  static Vector<Double> quasi_newton(Vector<Double> vector, const Vector<Double>& curvature, const Vector<Double>& free,
+                                     const History& history) {
     struct Term {
-      Vector<double> step;
-      Vector<double> change;
-      double overlap;
-      double weight;
+      Vector<Double> step, change;
+      double overlap, weight;
     };
     std::vector<Term> terms;
     for (const auto& [step, change] : history) {
@@ -122,7 +120,7 @@ class NoiseProfile {
     return vector;
   }
 
-  LOWDIM_LAZY [[nodiscard]] Point search_line(const Point& from, Vector<double> direction) const {
+  [[nodiscard]] Point search_line(const Point& from, Vector<Double> direction) const {
     for (int attempt = 0;; ++attempt) {
       Point to = at(from.log_noise + direction, &from);
       const double slope = std::min(0.0, from.gradient.dot(to.log_noise - from.log_noise));
@@ -133,19 +131,19 @@ class NoiseProfile {
 
   /// Subspace iteration from a nearby point's vectors, which takes a few products if the factors stand clear of the
   /// rest. It returns nothing as soon as it looks slower than a fresh solve.
-  LOWDIM_LAZY [[nodiscard]] Eigenpairs follow(const Point& near, const Vector<double>& scale) const {
+  [[nodiscard]] Eigenpairs follow(const Point& near, const Vector<Double>& scale) const {
     constexpr int most_steps = 14;
     const Index width = data_.width();
     if (n_factors_ == 0 || width < 6 * n_factors_ || width < 30 || near.pairs.values(n_factors_ - 1) < 4) return {};
-    Matrix<double> basis = scale_rows(near.pairs.vectors, scale.cwiseProduct(near.noise.cwiseSqrt()));
+    Matrix<Double> basis = scale_rows(near.pairs.vectors, scale.cwiseProduct(near.noise.cwiseSqrt()));
     Random random(context_.seed);
     double last_excess = std::numeric_limits<double>::max();
     for (int step = 1; step <= most_steps; ++step) {
       orthonormalize(basis, {0, n_factors_}, random);
-      const Matrix<double> image =
+      const Matrix<Double> image =
           scale_rows(data_.covariance().times(MatrixView(basis).weighted(scale.data())), scale);
       const SymmetricEigensolver<double> solver(inner(basis, image));
-      const Matrix<double> rotation = solver.vectors();
+      const Matrix<Double> rotation = solver.vectors();
       Eigenpairs pairs{solver.values(), product<double>(basis, rotation)};
       basis = product<double>(image, rotation);
       const double excess = (basis - pairs.vectors * pairs.values.asDiagonal()).colwise().norm().maxCoeff() /

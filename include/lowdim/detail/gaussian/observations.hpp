@@ -16,23 +16,21 @@ struct RowBlock {
 
 /// Zeroes each NaN, and writes the mask.
 struct SplitKernel {
+  /// Each is negative if there is such a cell.
   struct Found {
-    bool missing;
-    bool infinite;
+    std::int64_t missing = 0, infinite = 0;
   };
 
   template <class Cpu>
   LOWDIM_INLINE static Found run(double* values, double* mask, Index count) {
     constexpr Index lanes = Cpu::template lanes<double>;
     const Index whole = count / lanes * lanes;
-    const Found head = split<lanes>(values, mask, whole);
-    const Found tail = split<1>(values + whole, mask + whole, count - whole);
-    return {head.missing || tail.missing, head.infinite || tail.infinite};
+    return split<1>(values + whole, mask + whole, count - whole, split<lanes>(values, mask, whole, {}));
   }
 
   /// Works on the bits, whose differences carry each comparison in their sign.
   template <Index Count>
-  LOWDIM_INLINE static Found split(double* values, double* mask, Index count) {
+  LOWDIM_INLINE static Found split(double* values, double* mask, Index count, Found found) {
     using Words = Lanes<std::int64_t, Count>;
     constexpr auto infinity = static_cast<std::int64_t>(infinity_bits<double>);
     Words any_missing = {};
@@ -52,10 +50,7 @@ struct SplitKernel {
     std::int64_t flags[2 * Count];
     store_lanes(flags, any_missing);
     store_lanes(flags + Count, any_infinite);
-    Found found{false, false};
-    for (Index lane = 0; lane < Count; ++lane) {
-      found = {found.missing || flags[lane] != 0, found.infinite || flags[Count + lane] != 0};
-    }
+    for (Index i = 0; i < Count; ++i) found = {found.missing | flags[i], found.infinite | flags[Count + i]};
     return found;
   }
 };
@@ -107,8 +102,8 @@ struct Observations {
     });
     if (!columns.empty()) block.values = gather_columns(block.values, {0, range.size}, columns);
     const auto found = dispatch<SplitKernel>(block.values.data(), block.mask.data(), block.values.size());
-    if (found.infinite) reject();
-    block.complete = !found.missing;
+    if (found.infinite < 0) reject();
+    block.complete = found.missing == 0;
   }
 
   LOWDIM_LAZY void for_each_block(FunctionRef<void(Range, RowBlock&)> visit, Index height = 0) const {
@@ -136,11 +131,11 @@ struct Observations {
 
 /// Whether the data has holes, which only rows in memory can. A row with nothing observed gets the weight zero. If no
 /// other row has a hole, `data` becomes a copy with those rows filled, and counts as complete.
-LOWDIM_LAZY bool find_holes(Data& data, const Call& call) {
+LOWDIM_LAZY_MATH bool find_holes(Data& data, const Call& call) {
   if (data.whole() == nullptr) return false;
   const Observations given{data.whole()->weighted(nullptr), call};
   if (given.all_observed()) return false;
-  Vector<double> roots = Vector<double>::Zero(given.rows());
+  Vector<Double> roots = Vector<Double>::Zero(given.rows());
   for (const Index i : rows_with_values(given.batch)) roots(i) = value_or(data.whole()->roots(), i, 1);
   if (roots.minCoeff() > 0 || roots.maxCoeff() == 0) return true;
   bool holes = false;
@@ -151,7 +146,7 @@ LOWDIM_LAZY bool find_holes(Data& data, const Call& call) {
   Owners made;
   Batch rows = given.batch;
   if (!holes) {
-    Matrix<double> filled = allocate<double>(given.rows(), given.cols());
+    Matrix<Double> filled = allocate<double>(given.rows(), given.cols());
     given.for_each_block(
         [&](Range range, RowBlock& block) { filled.middleRows(range.start, range.size) = block.values; });
     const MatrixView copy = made.add(std::move(filled));
@@ -164,13 +159,14 @@ LOWDIM_LAZY bool find_holes(Data& data, const Call& call) {
 
 /// The summary of each column's observed cells. Its `squares` are scaled up as if every row had been observed, and
 /// `observed` gets each column's total weight. `roots` are those of the rows' weights, or null.
-LOWDIM_LAZY ColumnSummary summarize_observed(const Observations& data, const double* roots, Vector<double>& observed) {
+LOWDIM_LAZY_MATH ColumnSummary summarize_observed(const Observations& data, const double* roots,
+                                                  Vector<double>& observed) {
   ColumnSummary summary = ColumnSummary::empty(data.cols());
-  Vector<double> sums = observed = summary.mean;
-  Vector<double> origin_weight = sums;
+  Vector<Double> sums = observed = summary.mean;
+  Vector<Double> origin_weight = sums;
   data.for_each_block([&](Range rows, RowBlock& block) {
-    Vector<double> weights = Vector<double>::Ones(rows.size);
-    if (roots != nullptr) weights = Vector<double>::Map(roots + rows.start, rows.size);
+    Vector<Double> weights = Vector<Double>::Ones(rows.size);
+    if (roots != nullptr) weights = Vector<Double>::Map(roots + rows.start, rows.size);
     for (const double root : weights) summary.count_row(root);
     weights = weights.cwiseAbs2();
     for (Index j = 0; j < data.cols(); ++j) {

@@ -16,10 +16,10 @@ struct Overlaps {
   Index unseen = 0;     ///< Pairs that never are.
   bool uneven = false;  ///< Whether pairs differ more than random holes would make them.
 
-  LOWDIM_LAZY explicit Overlaps(const TrainingSet& data) {
+  LOWDIM_LAZY_MATH explicit Overlaps(const TrainingSet& data) {
     if (data.incomplete_rows() == nullptr || data.width() > widest) return;
-    const Vector<double> roots = data.weights().cwiseSqrt();
-    Matrix<double> counts = Matrix<double>::Zero(data.width(), data.width());
+    const Vector<Double> roots = data.weights().cwiseSqrt();
+    Matrix<Double> counts = Matrix<Double>::Zero(data.width(), data.width());
     data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
       cross_product<double>(into(counts), MatrixView(block.mask).weighted(&roots(rows.start)), {.accumulate = true});
     });
@@ -43,30 +43,30 @@ struct Overlaps {
 
 /// WWᵀ plus the expected covariance of the noise in the observed cells, in which alone the holes count as zero. At the
 /// maximum for complete data, that is S.
-LOWDIM_LAZY Matrix<double> completed_covariance(const TrainingSet& data, const Parameters& parameters) {
+LOWDIM_LAZY_MATH Matrix<double> completed_covariance(const TrainingSet& data, const Parameters& parameters) {
   const LinearGaussian model = parameters.model();
   const Index order = model.n_factors();
   const BlockConditioner condition(parameters);
-  Matrix<double> sums = Matrix<double>::Zero(data.width(), data.width());
+  Matrix<Double> sums = Matrix<Double>::Zero(data.width(), data.width());
   data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
     const Posteriors given = condition(block);
-    const Matrix<double> weights = scale_rows(block.mask, data.weights().segment(rows.start, rows.size));
-    const auto add = [&](const Matrix<double>& a, const Matrix<double>& b) {
-      multiply<double>(into(sums), Matrix<double>(a.cwiseProduct(weights)).transpose(),
-                       Matrix<double>(b.cwiseProduct(block.mask)), {.accumulate = true, .lower = true});
+    const Matrix<Double> weights = scale_rows(block.mask, data.weights().segment(rows.start, rows.size));
+    const auto add = [&](const Matrix<Double>& a, const Matrix<Double>& b) {
+      multiply<double>(into(sums), Matrix<Double>(a.cwiseProduct(weights)).transpose(),
+                       Matrix<Double>(b.cwiseProduct(block.mask)), {.accumulate = true, .lower = true});
     };
-    const Matrix<double> residuals =
+    const Matrix<Double> residuals =
         (block.values - outer(given.means, model.loadings)).rowwise() - model.mean.transpose();
     add(residuals, residuals);
     // WGWᵀ for each row's posterior covariance G, one row of G at a time.
-    Matrix<double> line(rows.size, order);
+    Matrix<Double> line(rows.size, order);
     for (Index a = 0; a < order; ++a) {
       for (Index b = 0; b < order; ++b) line.col(b) = given.covariances.col(entry(a, b));
       add(model.loadings.col(a).transpose().replicate(rows.size, 1), outer(line, model.loadings));
     }
   });
   mirror_lower(sums);
-  const Vector<double> restore = data.observed().cwiseSqrt().cwiseInverse();
+  const Vector<Double> restore = data.observed().cwiseSqrt().cwiseInverse();
   return outer(model.loadings, model.loadings) + sums.cwiseProduct(outer(restore, restore));
 }
 
@@ -75,29 +75,30 @@ inline constexpr Index usual_most_factors = 24;
 
 /// Gives a set with uneven overlaps the covariance that a factor model completes. The model gains one factor at a time,
 /// until no other stands out from the noise or it has `wanted`, if that is not zero. Returns how many stand out.
-LOWDIM_LAZY Index complete_covariance(TrainingSet& data, std::vector<Range> ties, Index wanted, FitContext& context) {
+LOWDIM_LAZY_MATH Index complete_covariance(TrainingSet& data, std::vector<Range> ties, Index wanted,
+                                           FitContext& context) {
   const EmSettings rough{.tolerance = 1e-4, .budget = 100};
   // Data with holes has no known rank, so each variance gets a negligible part, beside which the model's bound is
   // small.
-  const Vector<double> ridge = negligible_noise * (data.variances().array() > 0).cast<double>();
+  const Vector<Double> ridge = negligible_noise * (data.variances().array() > 0).template cast<double>();
   const Constraints constraints{std::move(ties), negligible_noise / 100};
   const Index size = std::min(data.count() - 1, data.width());
-  Vector<double> deviation = Vector<double>::Ones(data.width());
+  Vector<Double> deviation = Vector<Double>::Ones(data.width());
   Eigenpairs pairs = data.leading(size);
   Random random(context.seed);
   const auto shown_by = [&](Index count, bool at_random = false) {
     // EM cannot move loadings that are zero, as they are in columns that never meet those of the leading factor.
-    Matrix<double> start = random.normal(data.width(), count);
+    Matrix<Double> start = random.normal(data.width(), count);
     if (!at_random)
       start = 0.1 * start + pairs.vectors.leftCols(count) * pairs.values.head(count).cwiseSqrt().asDiagonal();
     const Parameters fit = Em(data, constraints, context)
                                .run(Parameters::centred(scale_rows(start, deviation), deviation.cwiseAbs2()), rough)
                                .parameters;
-    Matrix<double> covariance = completed_covariance(data, fit);
+    Matrix<Double> covariance = completed_covariance(data, fit);
     covariance.diagonal() += ridge;
     if (constraints.ties.size() > 1) {
       // Factor analysis works on correlations.
-      const Vector<double> scale = data.variances().cwiseProduct(inverse_or_zero(covariance.diagonal())).cwiseSqrt();
+      const Vector<Double> scale = data.variances().cwiseProduct(inverse_or_zero(covariance.diagonal())).cwiseSqrt();
       covariance.array() *= outer(scale, scale).array();
     }
     data.replace_covariance(std::move(covariance), rough.tolerance);
@@ -113,7 +114,7 @@ LOWDIM_LAZY Index complete_covariance(TrainingSet& data, std::vector<Range> ties
   // The last factors may only have mended a local maximum, as in a ring of booklets. So one fewer is tried again, from
   // the better covariance and then from three random starts.
   for (; count > 1; --count) {
-    Matrix<double> best = data.covariance().matrix();
+    Matrix<Double> best = data.covariance().matrix();
     Index fewer = shown_by(count - 1);
     for (int attempt = 0; attempt < 3 && fewer >= count; ++attempt) fewer = shown_by(count - 1, true);
     if (fewer >= count) {

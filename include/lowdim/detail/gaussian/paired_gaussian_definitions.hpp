@@ -13,45 +13,33 @@
 namespace lowdim {
 namespace detail {
 
-struct PairedFit {
-  LinearGaussian model;
-  FactorCounts counts;
-};
-
-/// Checks the solver against the data.
-LOWDIM_LAZY void check_paired_solver(const TrainingSet& data, const FitContext& context) {
-  data.incomplete_rows() != nullptr ? context.check_solver({Solver::em})
-                                    : context.check_solver({Solver::covariance, Solver::gram, Solver::em});
-}
-
-/// Only a row with values in both views says how they are related.
-LOWDIM_LAZY void check_views_meet(const TrainingSet& data, const Call& call) {
-  if (data.incomplete_rows() == nullptr) return;
-  double together = 0;
-  data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
-    const Vector<double> x = block.mask.leftCols(data.views()[0].size).rowwise().maxCoeff();
-    const Vector<double> y = block.mask.rightCols(data.views()[1].size).rowwise().maxCoeff();
-    together += x.cwiseProduct(y).dot(data.weights().segment(rows.start, rows.size));
-  });
-  if (together < default_tolerance)
-    call.fail<InvalidData>("no row has values in both X and Y, so nothing relates them; add rows that have both");
-}
+/// A model of [x, y], and what its factors belong to.
+using PairedFit = std::pair<LinearGaussian, FactorCounts>;
 
 /// The count of shared factors, up to what the views allow. Two rows more are needed, for the mean and the noise.
-LOWDIM_LAZY Index count_shared(const TrainingSet& data, const ComponentCount& asked, Index allowed, Index usual,
-                               const Call& call) {
+LOWDIM_LAZY_MATH Index count_shared(const TrainingSet& data, const ComponentCount& asked, Index allowed, Index usual,
+                                    const Call& call) {
   const Wanted wanted = asked.wanted(call);
   if (wanted.choose)
     call.fail<InvalidOption>(
         "n_components is a rule, but two views have no spectrum; give an integer, such as the one with the best "
         "held-out score");
-  check_views_meet(data, call);
+  if (data.incomplete_rows() != nullptr) {
+    double together = 0;  // Only a row with values in both views says how they are related.
+    data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
+      const Matrix<Double>& mask = block.mask;
+      const Vector<Double> y = mask.rightCols(data.views()[1].size).rowwise().maxCoeff();
+      together += y.cwiseProduct(mask.leftCols(data.views()[0].size).rowwise().maxCoeff())
+                      .dot(data.weights().segment(rows.start, rows.size));
+    });
+    if (together < default_tolerance)
+      call.fail<InvalidData>("no row has values in both X and Y, so nothing relates them; add rows that have both");
+  }
   const Index most = std::min(allowed, data.count() - 2);
   const Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, std::min(usual, most));
-  if (count > most) {
+  if (count > most)
     call.fail<InvalidOption>("n_components is ", count, ", but ", data.count(), " rows of ", data.views()[0].size,
                              " and ", data.views()[1].size, " columns allow at most ", most);
-  }
   return count;
 }
 
@@ -61,10 +49,9 @@ LOWDIM_LAZY Index count_private(const TrainingSet& data, std::size_t view, std::
   const Index cols = data.views()[view].size;
   const Index most = std::min(cols - 1, data.count() - 2 - shared);
   if (!asked) return std::max<Index>(0, std::min({shared, cols - 1 - shared, most / 2}));
-  if (*asked < 0 || *asked > most) {
+  if (*asked < 0 || *asked > most)
     call.fail<InvalidOption>(view == 0 ? "n_private_x is " : "n_private_y is ", *asked, ", but ", data.count(),
                              " rows of ", cols, " columns with ", shared, " shared factors allow 0 to ", most);
-  }
   return *asked;
 }
 
@@ -82,7 +69,7 @@ LOWDIM_LAZY PairedFit finish_paired(const LinearGaussian& model, const TrainingS
 
 /// The normal distribution with the moments of the posterior predictive one. Each view's noise variance is the mean of
 /// its inverse Gamma posterior, plus the mean variance of Wz + μ that comes from not knowing W and μ.
-LOWDIM_LAZY LinearGaussian predictive_model(const Parameters& posterior, const TrainingSet& data, Index count) {
+LOWDIM_LAZY_MATH LinearGaussian predictive_model(const Parameters& posterior, const TrainingSet& data, Index count) {
   LinearGaussian model = posterior.model();
   for (const Range view : data.views()) {
     const double values = data.observed().segment(view.start, view.size).sum();
@@ -91,17 +78,16 @@ LOWDIM_LAZY LinearGaussian predictive_model(const Parameters& posterior, const T
       variance += posterior.uncertainty.col(entry(k, k)).segment(view.start, view.size).mean();
     model.noise.segment(view.start, view.size).setConstant(variance);
   }
-  model.loadings.conservativeResizeLike(Matrix<double>::Zero(data.width(), count));
+  model.loadings.conservativeResizeLike(Matrix<Double>::Zero(data.width(), count));
   return model;
 }
 
-LOWDIM_LAZY PairedFit fit_paired(const SupervisedPCAOptions& options, const Data& input, FitContext& context) {
+LOWDIM_LAZY_MATH PairedFit fit_paired(const SupervisedPCAOptions& options, const Data& input, FitContext& context) {
   const std::optional<double> noise_ratio = options.noise_ratio;
   if (noise_ratio && !(is_finite(*noise_ratio) && *noise_ratio > 0))
     context.fail<InvalidOption>("noise_ratio is ", *noise_ratio, "; give a positive number, or leave it unset");
   // In units whose squares have that ratio, the two views have one noise variance.
   const TrainingSet data(input, {.y_to_x = noise_ratio}, context);
-  check_paired_solver(data, context);
   const std::vector<Range>& views = data.views();
   const Index count = count_shared(data, options.n_components, data.width() - 1,
                                    options.prior ? 20 : std::min(views[0].size, views[1].size), context);
@@ -110,11 +96,10 @@ LOWDIM_LAZY PairedFit fit_paired(const SupervisedPCAOptions& options, const Data
   if (options.prior) {
     context.check_solver({Solver::em});
     // A start with half of each variance as noise cannot have spent a factor on copying Y.
-    const Vector<double> half = NoiseStarts(data, constraints, count, context.seed)(1, count).array() - std::log(2.0);
+    const Vector<Double> half = NoiseStarts(data, constraints, count, context.seed)(1, count).array() - std::log(2.0);
     const Relevance relevance(data, constraints, context);
     const Parameters start = NoiseProfile(data, constraints, count, context).at(half).parameters(0.1);
-    const Parameters warm = Em(data, constraints, context).run(start, {1e-3, 6}).parameters;
-    model = predictive_model(relevance.finish(relevance.select(warm)), data, count);
+    model = predictive_model(relevance.finish(relevance.select(start)), data, count);
     if (noise_ratio) model.noise.setConstant(model.noise.mean());
   } else {
     model = fit_free_loadings(data, constraints, count, 0, context).parameters.model();
@@ -133,7 +118,6 @@ LOWDIM_LAZY PairedFit fit_paired(const ProbabilisticPLSOptions& options, const D
 
 LOWDIM_LAZY PairedFit fit_paired(const ProbabilisticCCAOptions& options, const Data& input, FitContext& context) {
   const TrainingSet data(input, {}, context);
-  check_paired_solver(data, context);
   const std::vector<Range>& views = data.views();
   const Index narrower = std::min(views[0].size, views[1].size);
   const Index shared = count_shared(data, options.n_components, narrower, narrower, context);
@@ -146,33 +130,24 @@ LOWDIM_LAZY PairedFit fit_paired(const ProbabilisticCCAOptions& options, const D
   return finish_paired(fit_private_factors(data, counts, context), data, counts, context);
 }
 
-/// One view of a model of [x, y].
+/// One view of a model of [x, y]: its marginal, with the shared factors and then its own.
 template <Real Scalar>
-struct GaussianView {
-  LinearGaussian model = {};  ///< Its marginal, with the shared factors and then its own.
-  Conditioner conditioner = {};
+struct GaussianView : GaussianState<Scalar> {
   Matrix<Scalar> shared = {};
   Matrix<Scalar> own = {};
-  Vector<Scalar> mean = {};
 
-  void derive(const LinearGaussian& joint, Range columns, const FactorCounts& counts, std::size_t view) {
-    model = joint.marginal(columns, counts.seen_by(view));
-    conditioner = Conditioner(model);
-    shared = to_matrix<Scalar>(MatrixView(model.loadings).col_range({0, counts.shared}));
-    own = to_matrix<Scalar>(MatrixView(model.loadings).col_range({counts.shared, counts.private_to(view).size}));
-    mean = model.mean.cast<Scalar>();
+  void derive(const LinearGaussian& joint, Range columns, const FactorCounts& counts, const Call& call) {
+    this->learned = {joint.mean.segment(columns.start, columns.size),
+                     gather_columns(joint.loadings, columns, counts.seen_by(columns.start > 0 ? 1 : 0)),
+                     joint.noise.segment(columns.start, columns.size)};
+    GaussianState<Scalar>::derive(counts, call);
+    shared = this->loadings.leftCols(counts.shared);
+    own = this->loadings.rightCols(this->n_components() - counts.shared);
   }
 
-  [[nodiscard]] Inference given(const MatrixView& rows, const Call& call) const {
-    return {model, conditioner, {rows}, call};
-  }
-
-  /// The shared factors' posterior means given rows of this view, and their covariance given a complete one.
-  [[nodiscard]] Matrix<Scalar> scores(const MatrixView& rows, const Call& call) const {
-    return given(rows, call).template means<Scalar>(shared.cols());
-  }
+  /// The covariance of the shared factors given a complete row.
   [[nodiscard]] Matrix<double> shared_covariance() const {
-    return matrix_at(conditioner.complete.covariances, 0, shared.cols());
+    return matrix_at(this->conditioner.complete.covariances, 0, shared.cols());
   }
 };
 
@@ -187,12 +162,11 @@ struct PairedGaussianState : GaussianState<Scalar> {
   Vector<Scalar> correlations = {};  ///< The canonical ones, for probabilistic CCA only.
 
   static PairedGaussianState learn(const auto& options, const Data& data, FitContext& context) {
-    PairedFit fit = fit_paired(options, data, context);
-    return {{std::move(fit.model)}, data.x_cols(), fit.counts};
+    auto [model, found] = fit_paired(options, data, context);
+    return {{std::move(model)}, data.x_cols(), found};
   }
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     GaussianState<Scalar>::fields(visit, states...);
     visit("n_x_features", states.x_cols...);
     visit("n_shared", states.counts.shared...);
@@ -213,8 +187,8 @@ struct PairedGaussianState : GaussianState<Scalar> {
   template <class Options>
   void derive(const Options& options, const Call& call) {
     GaussianState<Scalar>::derive(options, call);
-    x.derive(this->learned, {0, x_cols}, counts, 0);
-    y.derive(this->learned, {x_cols, this->learned.n_features() - x_cols}, counts, 1);
+    x.derive(this->learned, {0, x_cols}, counts, call);
+    y.derive(this->learned, {x_cols, this->learned.n_features() - x_cols}, counts, call);
     if constexpr (std::same_as<Options, ProbabilisticCCAOptions>) {
       // With M the covariance of the shared factors' posterior mean given a view, the squared correlations are the
       // eigenvalues of Mx My.
@@ -227,24 +201,29 @@ struct PairedGaussianState : GaussianState<Scalar> {
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
-    x.given(rows, call).means_into(scores);
+    x.encode(scores, rows, call);
   }
   void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
-    x.model.decoder().apply(rows, scores, call);
+    x.decode(rows, scores, call);
   }
 
-  [[nodiscard]] Inference given_both(const MatrixView& x_rows, const Rows& Y, const Call& call) const {
-    const Batch rows{x_rows, Y.samples(y.mean.size(), call)};
+  [[nodiscard]] Inference<Scalar> given(const Rows& X, const Rows& Y, const Call& call) const {
+    const Batch rows{X.samples(x_cols, call), Y.samples(y.n_features(), call)};
     check_same_rows(rows.rows(), rows.y.rows(), call);
-    return this->given(rows, call);
+    return {this->conditioner, rows, call};
+  }
+
+  [[nodiscard]] Matrix<Scalar> predict(const Rows& X, const Call& call) const {
+    const Matrix<Scalar> scores = x.given(X, call).means(counts.shared);
+    return y.learned.decoder().template of<Scalar>(scores, y.n_features(), {call.owner, call.method});
   }
 
   /// Cov[y | x] for one row, which may have holes.
   [[nodiscard]] Matrix<Scalar> covariance_given(const MatrixView& row, const Call& call) const {
     if (row.rows() != 1)
       call.fail<InvalidData>("the input has ", row.rows(), " rows; give one, or none for complete rows");
-    return y.model.covariance(x.given(row, call).template posterior<double>(counts.shared).covariance(), call)
-        .template cast<Scalar>();
+    const Posterior<double> factors = Inference<double>(x.conditioner, {row}, call).posterior(counts.shared);
+    return y.learned.covariance(factors.covariance(), call).template cast<Scalar>();
   }
 
   /// Each view's variance, split into shared, private and noise.
@@ -252,11 +231,11 @@ struct PairedGaussianState : GaussianState<Scalar> {
     const Index shared = counts.shared;
     out << concat(name, "\nshared components: ", shared, '\n');
     Table table({"view", "features", "private factors", "noise variance", "shared", "private", "noise"});
-    for (const auto* view : {&x.model, &y.model}) {
+    for (const auto* view : {&x.learned, &y.learned}) {
       const Index own = view->n_factors() - shared;
       const double total = view->loadings.squaredNorm() + view->noise.sum();
       const auto percent = [&](double variance) { return with_decimals(100 * variance / total, 1) + "%"; };
-      table.add({view == &x.model ? "X" : "Y", concat(view->n_features()), concat(own), concat(view->noise(0)),
+      table.add({view == &x.learned ? "X" : "Y", concat(view->n_features()), concat(own), concat(view->noise(0)),
                  percent(view->loadings.leftCols(shared).squaredNorm()),
                  percent(view->loadings.rightCols(own).squaredNorm()), percent(view->noise.sum())});
     }
@@ -264,26 +243,23 @@ struct PairedGaussianState : GaussianState<Scalar> {
   }
 };
 
-#define LOWDIM_ASK(Result, name, question)                                              \
-  LOWDIM_OF_ROWS(PairedGaussianEstimator, Result, name, (const Rows& X, const Rows& Y), \
-                 fitted.given_both(rows, Y, call).template question)
-LOWDIM_ASK(Posterior<Scalar>, posterior, posterior<Scalar>(fitted.n_components()))
-LOWDIM_ASK(Vector<Scalar>, log_likelihood, log_likelihoods<Scalar>())
-LOWDIM_ASK(Scalar, score, mean_log_likelihood<Scalar>())
-#undef LOWDIM_ASK
-
-LOWDIM_OF_ROWS(PairedGaussianEstimator, Matrix<Scalar>, predict, (const Rows& X),
-               fitted.y.model.decoder().template of<Scalar>(fitted.x.scores(rows, call), fitted.y.mean.size(),
-                                                            {call.owner, call.method}))
-LOWDIM_OF_ROWS(PairedGaussianEstimator, Matrix<Scalar>, predictive_covariance, (const Rows& X),
-               fitted.covariance_given(rows, call))
-LOWDIM_OF_MODEL(PairedGaussianEstimator, predictive_covariance, (),
-                fitted.y.model.covariance(fitted.x.shared_covariance(), call).template cast<Scalar>())
-LOWDIM_OF_MODEL(PairedGaussianEstimator, transform_y, (const Rows& Y),
-                fitted.y.scores(Y.samples(fitted.y.mean.size(), call), call_for_view(call, true)))
-LOWDIM_OF_MODEL(PairedGaussianEstimator, sample, (Index count, std::uint64_t seed),
-                fitted.learned.template sample<Scalar>(count, seed, call))
-LOWDIM_OF_MODEL(PairedGaussianEstimator, covariance, (), fitted.learned.covariance({}, call).template cast<Scalar>())
+LOWDIM_CALL(PairedGaussianEstimator, Posterior<Scalar>, posterior, (const Rows& X, const Rows& Y),
+            fitted.given(X, Y, call).posterior(fitted.n_components()))
+LOWDIM_CALL(PairedGaussianEstimator, Vector<Scalar>, log_likelihood, (const Rows& X, const Rows& Y),
+            fitted.given(X, Y, call).log_likelihoods())
+LOWDIM_CALL(PairedGaussianEstimator, Scalar, score, (const Rows& X, const Rows& Y),
+            fitted.given(X, Y, call).mean_log_likelihood())
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predict, (const Rows& X), fitted.predict(X, call))
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predictive_covariance, (const Rows& X),
+            fitted.covariance_given(X.samples(fitted.x_cols, call), call))
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predictive_covariance, (),
+            fitted.y.learned.covariance(fitted.x.shared_covariance(), call).template cast<Scalar>())
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, transform_y, (const Rows& Y),
+            fitted.y.given(Y, call_for_view(call, true)).means(fitted.n_components()))
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, sample, (Index count, std::uint64_t seed),
+            fitted.learned.template sample<Scalar>(count, seed, call))
+LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, covariance, (),
+            fitted.learned.covariance({}, call).template cast<Scalar>())
 LOWDIM_OF_STATE(PairedGaussianEstimator, const Matrix<Scalar>&, x_loadings, x.shared)
 LOWDIM_OF_STATE(PairedGaussianEstimator, const Matrix<Scalar>&, y_loadings, y.shared)
 LOWDIM_OF_STATE(PairedGaussianEstimator, const Matrix<Scalar>&, x_private_loadings, x.own)
@@ -292,7 +268,7 @@ LOWDIM_OF_STATE(PairedGaussianEstimator, Scalar, x_noise_variance, noise(0))
 LOWDIM_OF_STATE(PairedGaussianEstimator, Scalar, y_noise_variance, noise(this->n_features()))
 LOWDIM_OF_STATE(PairedGaussianEstimator, const Vector<Scalar>&, x_mean, x.mean)
 LOWDIM_OF_STATE(PairedGaussianEstimator, const Vector<Scalar>&, y_mean, y.mean)
-LOWDIM_OF_STATE(PairedGaussianEstimator, Index, n_y_features, y.mean.size())
+LOWDIM_OF_STATE(PairedGaussianEstimator, Index, n_y_features, y.n_features())
 
 }  // namespace detail
 

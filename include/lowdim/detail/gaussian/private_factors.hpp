@@ -34,22 +34,23 @@ struct FactorCounts {
 inline constexpr double least_paired_noise = 1e-8;
 
 /// A view's leading principal subspace. Its covariance there is root * rootᵀ, and `whitener` takes it to I.
+template <class Double = double>
 struct ViewSubspace {
-  Matrix<double> root;      ///< The view's rows only.
-  Matrix<double> whitener;  ///< Zero in the other view's rows.
+  Matrix<Double> root;      ///< The view's rows only.
+  Matrix<Double> whitener;  ///< Zero in the other view's rows.
   bool is_singular = false;
 
   /// If the subspace is the whole view, it is found from the correlations, so that units cost no digits.
-  LOWDIM_LAZY ViewSubspace(const Covariance<>& covariance, const Vector<double>& variances, Range view, Index count) {
+  ViewSubspace(const Covariance<>& covariance, const Vector<Double>& variances, Range view, Index count) {
     const auto own = variances.segment(view.start, view.size).array();
-    Vector<double> deviation = Vector<double>::Ones(view.size);
+    Vector<Double> deviation = Vector<Double>::Ones(view.size);
     if (count == view.size) deviation = (own > 0).select(own.sqrt(), 1);
-    Vector<double> scale = Vector<double>::Zero(variances.size());
+    Vector<Double> scale = Vector<Double>::Zero(variances.size());
     scale.segment(view.start, view.size) = deviation.cwiseInverse();
     const Eigenpairs pairs = covariance.leading(scale, count);
     const Index rank = count_above(pairs.values, 1e-12 * pairs.values(0));
     is_singular = rank < count;
-    Vector<double> lengths = pairs.values.cwiseSqrt();
+    Vector<Double> lengths = pairs.values.cwiseSqrt();
     root = scale_rows(pairs.vectors.middleRows(view.start, view.size) * lengths.asDiagonal(), deviation);
     lengths.head(rank) = lengths.head(rank).cwiseInverse();
     lengths.tail(count - rank).setZero();
@@ -60,58 +61,51 @@ struct ViewSubspace {
 /// Bach and Jordan's solution within each view's leading subspace: the shared loadings are Σ U P^(1/2) for the
 /// canonical directions U and correlations P, and what they leave of a view is fitted as by probabilistic PCA.
 /// If the counts saturate the views, this is the maximum. Otherwise it is a start.
-LOWDIM_LAZY Parameters canonical_solution(const Covariance<>& covariance, const Vector<double>& variances,
-                                          const std::vector<Range>& views, const FactorCounts& counts) {
+LOWDIM_LAZY_MATH Parameters canonical_solution(const Covariance<>& covariance, const Vector<double>& variances,
+                                               const std::vector<Range>& views, const FactorCounts& counts) {
   const auto subspace = [&](std::size_t view) {
     return ViewSubspace(covariance, variances, views[view],
                         std::min(views[view].size, counts.shared + counts.private_to(view).size));
   };
   const std::array spaces{subspace(0), subspace(1)};
-  const Matrix<double> cross = inner(spaces[0].whitener, covariance.times(spaces[1].whitener));
+  const Matrix<Double> cross = inner(spaces[0].whitener, covariance.times(spaces[1].whitener));
   const SymmetricEigensolver<double> solver(outer(cross, cross));
   const Index pairs = count_above(solver.values().head(std::min({counts.shared, cross.rows(), cross.cols()})), 1e-14);
-  const Vector<double> correlations = solver.values().head(pairs).cwiseSqrt().cwiseMin(1);
-  std::array<Matrix<double>, 2> axes{solver.vectors().leftCols(pairs)};
+  const Vector<Double> correlations = solver.values().head(pairs).cwiseSqrt().cwiseMin(1);
+  std::array<Matrix<Double>, 2> axes{solver.vectors().leftCols(pairs)};
   axes[1] = inner(cross, axes[0]).colwise().normalized();
 
-  Parameters result{Matrix<double>::Zero(variances.size(), counts.total() + 1), Vector<double>(variances.size())};
+  Parameters result{Matrix<Double>::Zero(variances.size(), counts.total() + 1), Vector<Double>(variances.size())};
   for (std::size_t view = 0; view < 2; ++view) {
     const Range columns = views[view];
     const Range own = counts.private_to(view);
-    const Matrix<double>& root = spaces[view].root;
+    const Matrix<Double>& root = spaces[view].root;
     auto rows = result.coefficients.middleRows(columns.start, columns.size);
-    const Matrix<double> along = product<double>(root, axes[view]);
+    const Matrix<Double> along = product<double>(root, axes[view]);
     rows.leftCols(pairs) = along * correlations.cwiseSqrt().asDiagonal();
     // A root of the covariance less WWᵀ.
-    const Vector<double> removed = 1 - (1 - correlations.array()).sqrt();
-    const Matrix<double> rest = root - outer(MatrixView(along).scaled(removed.data()), axes[view]);
+    const Vector<Double> removed = 1 - (1 - correlations.array()).sqrt();
+    const Matrix<Double> rest = root - outer(MatrixView(along).scaled(removed.data()), axes[view]);
     const SymmetricEigensolver<double> principal(inner(rest, rest));
-    const Vector<double> values = principal.values().cwiseMax(0);
+    const Vector<Double> values = principal.values().cwiseMax(0);
     double discarded = values.tail(values.size() - own.size).sum();
     if (root.cols() < columns.size)
       discarded += variances.segment(columns.start, columns.size).sum() - root.squaredNorm();
     const bool is_exact = spaces[view].is_singular || (pairs > 0 && correlations(0) > 1 - 1e-10);
     const double noise = std::max(discarded / volume(columns.size - own.size), is_exact ? least_paired_noise : 1e-14);
     result.noise.segment(columns.start, columns.size).setConstant(noise);
-    const Vector<double> kept = (1 - noise / values.head(own.size).array().max(noise)).sqrt();
+    const Vector<Double> kept = (1 - noise / values.head(own.size).array().max(noise)).sqrt();
     rows.middleCols(own.start, own.size) =
         product<double>(rest, principal.vectors().leftCols(own.size)) * kept.asDiagonal();
   }
   return result;
 }
 
-/// Makes each run of factors orthogonal in the noise's metric. X decides the signs of the shared ones.
-LOWDIM_LAZY void align_runs(LinearGaussian& model, const std::vector<Range>& views, const FactorCounts& counts,
-                            bool rotate_shared) {
-  if (rotate_shared) model.align({0, counts.shared}, views[0]);
-  for (Index k = 0; k < counts.shared; ++k) model.align({k, 1}, views[0]);
-  for (std::size_t view = 0; view < 2; ++view) model.align(counts.private_to(view), views[view]);
-}
-
 /// The best of the canonical start and a few random ones, each run roughly on the set's covariance.
-LOWDIM_LAZY Parameters search_private(const TrainingSet& data, const Constraints& constraints,
-                                      const FactorCounts& counts, FitContext& context) {
-  constexpr int most_starts = 6;
+LOWDIM_LAZY_MATH Parameters search_private(const TrainingSet& data, const Constraints& constraints,
+                                           const FactorCounts& counts, FitContext& context) {
+  constexpr int most_starts =
+      6;  // Fewer if a step has over 5e7 multiply-adds, so that the search takes about a second.
   const Em em(data, constraints, context);
   const Parameters canonical = canonical_solution(data.covariance(), data.variances(), data.views(), counts);
   const double step_cost = product_cost(data.covariance().values_read(), counts.total()) +
@@ -124,10 +118,10 @@ LOWDIM_LAZY Parameters search_private(const TrainingSet& data, const Constraints
     // EM cannot move a factor that is zero, so even the canonical start is shaken a little.
     Parameters start = canonical;
     if (number > 0) start.coefficients.setZero();
-    start.noise = number > 0 ? Vector<double>(start.noise.cwiseMax(0.1)) : start.noise.cwiseMax(least_paired_noise);
-    const Vector<double> size = (number > 0 ? 1 : 1e-2) * start.noise.cwiseSqrt();
+    start.noise = number > 0 ? Vector<Double>(start.noise.cwiseMax(0.1)) : start.noise.cwiseMax(least_paired_noise);
+    const Vector<Double> size = (number > 0 ? 1 : 1e-2) * start.noise.cwiseSqrt();
     for (const Constraints::Block& block : constraints.blocks) {
-      const Matrix<double> shake = scale_rows(random.normal(block.columns.size, std::ssize(block.factors)),
+      const Matrix<Double> shake = scale_rows(random.normal(block.columns.size, std::ssize(block.factors)),
                                               size.segment(block.columns.start, block.columns.size));
       scatter_columns(start.coefficients, block.columns, block.factors,
                       gather_columns(start.coefficients, block.columns, block.factors) + shake);
@@ -140,8 +134,8 @@ LOWDIM_LAZY Parameters search_private(const TrainingSet& data, const Constraints
 }
 
 /// The maximum, in standard units.
-LOWDIM_LAZY LinearGaussian fit_private_factors(const TrainingSet& data, const FactorCounts& counts,
-                                               FitContext& context) {
+LOWDIM_LAZY_MATH LinearGaussian fit_private_factors(const TrainingSet& data, const FactorCounts& counts,
+                                                    FitContext& context) {
   const std::vector<Range>& views = data.views();
   const bool saturated = counts.saturates(views) && counts.shared <= std::min(views[0].size, views[1].size);
   LinearGaussian model;
@@ -156,13 +150,16 @@ LOWDIM_LAZY LinearGaussian fit_private_factors(const TrainingSet& data, const Fa
         Em(data, constraints, context).finish(search_private(data, constraints, counts, context)).parameters.model();
     if (saturated) {
       // Many W give this covariance, and the canonical one is returned.
-      const Matrix<double> covariance = model.covariance({}, context);
+      const Matrix<Double> covariance = model.covariance({}, context);
       const Parameters canonical =
           canonical_solution(Covariance<>::of_matrix(covariance, context), covariance.diagonal(), views, counts);
       model = {std::move(model.mean), canonical.model().loadings, canonical.noise};
     }
   }
-  align_runs(model, views, counts, !saturated);
+  // Each run of factors is made orthogonal in the noise's metric. X decides the signs of the shared ones.
+  if (!saturated) model.align({0, counts.shared}, views[0]);
+  for (Index k = 0; k < counts.shared; ++k) model.align({k, 1}, views[0]);
+  for (std::size_t view = 0; view < 2; ++view) model.align(counts.private_to(view), views[view]);
   return model;
 }
 

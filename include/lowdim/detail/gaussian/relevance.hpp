@@ -8,20 +8,21 @@ namespace lowdim::detail {
 
 class Relevance {
  public:
-  Relevance(const TrainingSet& data, Constraints constraints, FitContext& context)
-      : constraints_(std::move(constraints)),
+  Relevance(const TrainingSet& data, const Constraints& constraints, FitContext& context)
+      : plain_(constraints),
+        constraints_{constraints.ties, constraints.least_noise, {}, true},
+        warm_up_(data, plain_, context),
         em_(data, constraints_, context),
         tolerance_(context.tolerance.value_or(default_tolerance)),
-        dead_(std::min(0.5, 0.2 * std::sqrt(data.sample_size() / volume(data.width())))) {
-    constraints_.prior = true;
-  }
+        dead_(std::min(0.5, 0.2 * std::sqrt(data.sample_size() / volume(data.width())))) {}
 
   /// Roughly the best model that has some of the start's factors. Those that die are dropped; then the weakest, for
   /// as long as the bound is higher without it.
   LOWDIM_LAZY [[nodiscard]] Parameters select(Parameters start) const {
     constexpr Index trial_budget = 12;
     const EmSettings rough{.tolerance = std::max(1e-4, tolerance_), .budget = 200};
-    EmResult best = run_and_prune(std::move(start), rough);
+    // A few steps without the prior let each factor find its direction before it is judged.
+    EmResult best = run_and_prune(warm_up_.run(std::move(start), {1e-3, 6}).parameters, rough);
     while (best.parameters.n_factors() > 0 && strength(best.parameters, best.parameters.n_factors() - 1) < 1e3) {
       EmResult fewer = em_.run(keep(best.parameters, indices_of({0, best.parameters.n_factors() - 1})),
                                {.tolerance = rough.tolerance, .budget = trial_budget});
@@ -64,8 +65,8 @@ class Relevance {
     }
   }
 
-  Constraints constraints_;
-  Em em_;
+  Constraints plain_, constraints_;  ///< Without the prior, and with it.
+  Em warm_up_, em_;
   double tolerance_;
   double dead_;  ///< A fifth of the least strength at which a factor can be stable.
 };

@@ -34,9 +34,9 @@ LOWDIM_LAZY void turn_columns(Matrix<double>& matrix, Index a, Index b, double a
 
 /// The lowest minimum that `descend(start, slack)` reaches from the given starts, and from random turns of the first.
 /// Starts are compared after a rough descent, whose tolerance is `slack` times the final one.
-LOWDIM_LAZY Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<Matrix<double>>& starts,
-                                   Index enough_agreeing, std::uint64_t seed,
-                                   FunctionRef<Descent(Matrix<double>, double)> descend) {
+LOWDIM_LAZY_MATH Descent lowest_minimum(const Matrix<double>& loadings, const std::vector<Matrix<double>>& starts,
+                                        Index enough_agreeing, std::uint64_t seed,
+                                        FunctionRef<Descent(Matrix<double>, double)> descend) {
   // A descent stopped at 1e-4 has its value to about the square of that, well within the margin.
   constexpr double slack = 1e8;
   const double margin = 1e-6 * loadings.rowwise().squaredNorm().squaredNorm();
@@ -47,7 +47,7 @@ LOWDIM_LAZY Descent lowest_minimum(const Matrix<double>& loadings, const std::ve
   bool unanimous = true;
   for (Index number = 1; number < most && !(unanimous && number >= enough_agreeing); ++number) {
     const bool given = number < std::ssize(starts);
-    Matrix<double> start = starts[given ? static_cast<std::size_t>(number) : 0];
+    Matrix<Double> start = starts[given ? static_cast<std::size_t>(number) : 0];
     for (Index a = 0; a < start.cols() && !given; ++a) {
       for (Index b = 0; b < a; ++b) turn_columns(start, a, b, 2 * std::numbers::pi * random.uniform());
     }
@@ -94,61 +94,63 @@ LOWDIM_LAZY Rotated orthomax(const Matrix<double>& loadings, double gamma, std::
   return {std::move(best.point), {}, best.converged};
 }
 
-LOWDIM_LAZY Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
-  const Vector<double> lengths = loadings.rowwise().norm();
+LOWDIM_LAZY_MATH Rotated varimax(const Matrix<double>& loadings, std::uint64_t seed) {
+  const Vector<Double> lengths = loadings.rowwise().norm();
   Rotated result = orthomax(scale_rows(loadings, (lengths.array() > 1e-9).select(lengths.cwiseInverse(), 0)), 1, seed);
   result.pattern = scale_rows(std::move(result.pattern), lengths);
   return result;
 }
 
 /// Regresses the varimax loadings' signed fourth powers on those loadings.
-LOWDIM_LAZY Rotated promax(const Matrix<double>& loadings, std::uint64_t seed) {
+LOWDIM_LAZY_MATH Rotated promax(const Matrix<double>& loadings, std::uint64_t seed) {
   Rotated result = varimax(loadings, seed);
-  const Matrix<double>& simple = result.pattern;
-  const Matrix<double> target = simple.array() * simple.array().abs().cube();
-  Matrix<double> map = product<double>(invert(inner(simple, simple)).matrix, inner(simple, target));
+  const Matrix<Double>& simple = result.pattern;
+  const Matrix<Double> target = simple.array() * simple.array().abs().cube();
+  Matrix<Double> map = product<double>(invert(inner(simple, simple)), inner(simple, target));
   map.colwise().normalize();
-  const Vector<double> stretch = invert(inner(map, map)).matrix.diagonal().cwiseSqrt();
+  const Vector<Double> stretch = invert(inner(map, map)).diagonal().cwiseSqrt();
   map.array().rowwise() *= stretch.transpose().array();
-  return {product<double>(simple, map), invert(inner(map, map)).matrix, result.converged};
+  return {product<double>(simple, map), invert(inner(map, map)), result.converged};
 }
 
 /// The oblique rotation A T⁻ᵀ, for a T with unit columns, and its quartimin criterion ¼ Σ_j Σ_(a≠b) l_ja² l_jb².
+template <class Double = double>
 struct Quartimin {
-  Matrix<double> axes;
+  Matrix<Double> axes;
   Rotated rotated;
   double value;
-  Matrix<double> gradient;  ///< In T, along the constraint.
+  Matrix<Double> gradient;  ///< In T, along the constraint.
 
-  LOWDIM_LAZY Quartimin(const Matrix<double>& loadings, const Matrix<double>& t) : axes(t.colwise().normalized()) {
+  Quartimin(const Matrix<Double>& loadings, const Matrix<Double>& t) : axes(t.colwise().normalized()) {
     // These products are too small to repay the setting up of `product`.
     rotated.correlations = axes.transpose().lazyProduct(axes);
-    const Matrix<double> dual = axes.lazyProduct(invert(rotated.correlations).matrix);  // T⁻ᵀ
+    const Matrix<Double> dual = axes.lazyProduct(invert(rotated.correlations));  // T⁻ᵀ
     rotated.pattern = loadings.lazyProduct(dual);
-    const Vector<double> totals = rotated.pattern.rowwise().squaredNorm();
-    const Matrix<double> slope = rotated.pattern.cwiseProduct((-rotated.pattern.cwiseAbs2()).colwise() + totals);
+    const Vector<Double> totals = rotated.pattern.rowwise().squaredNorm();
+    const Matrix<Double> slope = rotated.pattern.cwiseProduct((-rotated.pattern.cwiseAbs2()).colwise() + totals);
     value = slope.cwiseProduct(rotated.pattern).sum() / 4;
-    gradient = -dual.lazyProduct(Matrix<double>(slope.transpose().lazyProduct(rotated.pattern)));
+    gradient = -dual.lazyProduct(Matrix<Double>(slope.transpose().lazyProduct(rotated.pattern)));
     for (Index k = 0; k < axes.cols(); ++k) gradient.col(k) -= axes.col(k).dot(gradient.col(k)) * axes.col(k);
   }
 };
 
 /// Jennrich's gradient projection, with Barzilai and Borwein's step lengths.
-LOWDIM_LAZY Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<double>& axes, double tolerance) {
+LOWDIM_LAZY_MATH Descent descend_quartimin(const Matrix<double>& loadings, const Matrix<double>& axes,
+                                           double tolerance) {
   const double size = loadings.rowwise().squaredNorm().squaredNorm();
-  Quartimin point(loadings, axes);
+  Quartimin<> point(loadings, axes);
   double length = 1 / size;
   for (int step = 0; step < 50'000; ++step) {
     Heartbeat::check();
     const double slope = point.gradient.squaredNorm();
     if (std::sqrt(slope) <= tolerance * size) return {point.axes, point.value, true};
     length = std::min(length, 0.2 / std::sqrt(slope));
-    Quartimin next(loadings, point.axes - length * point.gradient);
+    Quartimin<> next(loadings, point.axes - length * point.gradient);
     if (next.value > point.value - 1e-4 * length * slope + 1e-14 * size) {
       length /= 2;
       continue;
     }
-    const Matrix<double> change = next.gradient - point.gradient;
+    const Matrix<Double> change = next.gradient - point.gradient;
     const double overlap = change.cwiseProduct(next.axes - point.axes).sum();
     length = overlap > 0 ? overlap / change.squaredNorm() : 2 * length;
     point = std::move(next);
@@ -157,14 +159,14 @@ LOWDIM_LAZY Descent descend_quartimin(const Matrix<double>& loadings, const Matr
 }
 
 /// The first starts are the unrotated loadings, as in R, and roughly the varimax ones.
-LOWDIM_LAZY Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
-  const std::vector<Matrix<double>> starts{
-      Matrix<double>::Identity(loadings.cols(), loadings.cols()),
+LOWDIM_LAZY_MATH Rotated oblimin(const Matrix<double>& loadings, std::uint64_t seed) {
+  const std::vector<Matrix<Double>> starts{
+      Matrix<Double>::Identity(loadings.cols(), loadings.cols()),
       divide(inner(descend_orthomax(loadings, 1, 1e-2).point, loadings), inner(loadings, loadings)).transpose()};
-  const Descent best = lowest_minimum(loadings, starts, 6, seed, [&](const Matrix<double>& start, double slack) {
+  const Descent best = lowest_minimum(loadings, starts, 6, seed, [&](const Matrix<Double>& start, double slack) {
     return descend_quartimin(loadings, start, 1e-12 * slack);
   });
-  Rotated result = Quartimin(loadings, best.point).rotated;
+  Rotated result = Quartimin<>(loadings, best.point).rotated;
   result.converged = best.converged;
   return result;
 }

@@ -14,16 +14,16 @@ struct SphericalFit {
 
   [[nodiscard]] Index n_factors() const { return squared_lengths.size(); }
 
-  LOWDIM_LAZY [[nodiscard]] LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
-    const Vector<double> lengths = squared_lengths.cwiseSqrt();
+  LOWDIM_LAZY_MATH [[nodiscard]] LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
+    const Vector<Double> lengths = squared_lengths.cwiseSqrt();
     return {std::move(mean), to_matrix<double>(directions.col_range({0, n_factors()}).scaled(lengths.data())),
-            Vector<double>::Constant(directions.rows(), noise)};
+            Vector<Double>::Constant(directions.rows(), noise)};
   }
 };
 
 /// The variance beyond the first `count` components.
-LOWDIM_LAZY double discarded_variance(const Spectrum& spectrum, Index count) {
-  const Vector<double>& values = spectrum.values;
+LOWDIM_LAZY_MATH double discarded_variance(const Spectrum& spectrum, Index count) {
+  const Vector<Double>& values = spectrum.values;
   return values.tail(values.size() - count).sum() +
          (spectrum.complete ? 0 : std::max(0.0, spectrum.total_variance - values.sum()));
 }
@@ -40,7 +40,8 @@ LOWDIM_LAZY SphericalFit most_likely_spherical(const Spectrum& spectrum, Index c
 ///
 /// With the centred data an A x B matrix, A <= B, a = A / B and γ its singular values, a kept factor has the signal to
 /// noise ratio τ that solves γ² / (Bσ²) = (1 + τ)(1 + a / τ).
-LOWDIM_LAZY SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
+LOWDIM_LAZY_MATH SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
+  using Array = Eigen::ArrayX<Double>;
   const double rows = spectrum.sample_size() - 1;
   const double longer = std::max(rows, volume(spectrum.n_features));
   double shorter = std::min(rows, volume(spectrum.n_features));
@@ -50,10 +51,10 @@ LOWDIM_LAZY SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most
   const double aspect = shorter / longer;
   const double edge = std::pow(1 + std::sqrt(aspect), 2);
   const double unit = rows * spectrum.total_variance / (shorter * longer);
-  const Eigen::ArrayXd squares = spectrum.values.array() / spectrum.total_variance * shorter;  // γ² / B
+  const Array squares = spectrum.values.array() / spectrum.total_variance * shorter;  // γ² / B
   const auto ratios = [&](Index count, double noise) {
-    const Eigen::ArrayXd excess = squares.head(count) / noise - 1 - aspect;
-    return Eigen::ArrayXd((excess + (excess.square() - 4 * aspect).max(0).sqrt()) / 2);
+    const Array excess = squares.head(count) / noise - 1 - aspect;
+    return Array((excess + (excess.square() - 4 * aspect).max(0).sqrt()) / 2);
   };
 
   SphericalFit best;
@@ -71,12 +72,12 @@ LOWDIM_LAZY SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most
       room = shorter - (1 + aspect + aspect / ratios(count, noise)).sum();
     }
     if (lost_in_noise) continue;
-    const Eigen::ArrayXd tau = ratios(count, noise);
+    const Array tau = ratios(count, noise);
     const double energy = shorter * std::log(noise) + rest / noise +
                           (1 + aspect + aspect / tau + tau.log1p() + aspect * (tau / aspect).log1p()).sum();
     if (energy >= least_energy) continue;
     least_energy = energy;
-    const Eigen::ArrayXd kept = noise * tau / squares.head(count);  // What is left of γ after shrinking.
+    const Array kept = noise * tau / squares.head(count);  // What is left of γ after shrinking.
     best = {unit * kept * (kept * squares.head(count) * longer / rows + noise), unit * noise};
   }
   return best;

@@ -11,24 +11,16 @@
 namespace lowdim {
 namespace detail {
 
-/// Whether EM is asked for or needed. Holes refuse every other solver.
-LOWDIM_LAZY bool takes_em(bool holes, const FitContext& context) {
-  if (holes) context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
-  return holes || context.solver == Solver::em;
-}
-
 /// The count of factors that was asked for, which must leave some variance to the noise.
 LOWDIM_LAZY Index count_below_rank(const Spectrum& spectrum, const Wanted& wanted, const Call& call) {
   const Index rank = spectrum.rank();
   if (rank == 0) call.fail<InvalidData>("every column is constant; a density needs data that varies");
-  if (rank == 1) {
+  if (rank == 1)
     call.fail<InvalidOption>(
         "the data has rank 1, so any n_components would leave no noise and the largest usable value is 0; use PCA");
-  }
-  if (wanted.count >= rank) {
+  if (wanted.count >= rank)
     call.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has rank ", rank,
                              ", which would leave no noise; the largest usable value is ", rank - 1);
-  }
   if (wanted.count > 0) return wanted.count;
   const Index count = wanted.choose ? wanted.choose(spectrum) : rank;
   if (count < 1) call.fail<InvalidOption>("the rule for n_components chose ", count, "; a fit needs at least 1");
@@ -93,16 +85,15 @@ LOWDIM_LAZY LinearGaussian ppca_by_em(TrainingSet&& data, const Wanted& wanted, 
         std::max<Index>(1, bayesian_spherical(spectrum, std::min(count, default_bound(spectrum, data))).n_factors());
     while (count > 1 && could_fit_any_values(data, count)) --count;
   }
-  const Constraints constraints{.ties = data.views()};
-  return finish_spherical(Em(data, constraints, context).finish(spherical_start(data, count)).parameters, data,
-                          context);
+  const EmResult result = Em(data, {.ties = data.views()}, context).finish(spherical_start(data, count));
+  return finish_spherical(result.parameters, data, context);
 }
 
 /// Probabilistic PCA.
 template <Real Scalar>
 LinearGaussian fit_spherical(const PPCAOptions& options, Data data, FitContext& context) {
   const Wanted wanted = options.n_components.wanted(context);
-  if (const bool holes = find_holes(data, context); takes_em(holes, context))
+  if (const bool holes = find_holes(data, context); holes || context.solver == Solver::em)
     return ppca_by_em({data, {}, context, holes}, wanted, context);
   Wanted request{.choose = [&](const Spectrum& spectrum) { return count_below_rank(spectrum, wanted, context); },
                  .share = wanted.share};
@@ -122,30 +113,24 @@ LinearGaussian fit_spherical(const PPCAOptions& options, Data data, FitContext& 
   return most_likely_spherical(found.spectrum, found.directions.cols()).along(found.directions, std::move(found.mean));
 }
 
-inline constexpr Index no_bound = std::numeric_limits<Index>::max();
-
 /// Filling the holes hides weak factors, so it starts with more than the filled data shows, and with twice as many
-/// again for as long as none dies.
-LOWDIM_LAZY LinearGaussian bayesian_pca_by_em(TrainingSet&& data, Index most, FitContext& context) {
-  if (Overlaps(data).uneven) complete_covariance(data, data.views(), most == no_bound ? 0 : most, context);
+/// again for as long as none dies. A `bound` of zero is none.
+LOWDIM_LAZY LinearGaussian bayesian_pca_by_em(TrainingSet&& data, Index bound, FitContext& context) {
+  if (Overlaps(data).uneven) complete_covariance(data, data.views(), bound, context);
   const Spectrum spectrum = data.spectrum(data.width());
   const Index possible = std::min(spectrum.rank(), data.width() - 1);
-  const bool by_default = most == no_bound && data.incomplete_rows() != nullptr;
-  most = std::min(by_default ? default_bound(spectrum, data) : most, possible);
-  const Constraints constraints{.ties = data.views()};
-  const Relevance relevance(data, constraints, context);
+  const bool by_default = bound == 0 && data.incomplete_rows() != nullptr;
+  const Index most = std::min(by_default ? default_bound(spectrum, data) : bound > 0 ? bound : possible, possible);
+  const Relevance relevance(data, {.ties = data.views()}, context);
   const Index shown = bayesian_spherical(spectrum, most).n_factors();
   for (Index count = std::min(most, shown + shown / 4 + 3);; count = std::min(most, 2 * count)) {
-    // A few steps without the prior let each factor find its direction before it is judged.
-    Parameters start = Em(data, constraints, context).run(spherical_start(data, count), {1e-3, 6}).parameters;
-    Parameters kept = relevance.select(std::move(start));
+    Parameters kept = relevance.select(spherical_start(data, count));
     if (kept.n_factors() == count && count < most) continue;
     kept = relevance.finish(std::move(kept));
-    if (by_default && kept.n_factors() == most && most < possible) {
+    if (by_default && kept.n_factors() == most && most < possible)
       context.note(Note::Kind::unresolved, most,
                    concat("all of ", most,
                           " factors are supported, and the search stopped there; set n_components to look for more"));
-    }
     return finish_spherical(kept, data, context);
   }
 }
@@ -160,22 +145,20 @@ LinearGaussian fit_spherical(const BayesianPCAOptions& options, Data data, FitCo
   if (wanted.count > data.cols() && data.cols() > 0)
     context.fail<InvalidOption>("n_components is ", wanted.count, ", but the data has ", data.cols(),
                                 " columns; give at most that, or leave it unset");
-  const Index most = wanted.count > 0 ? wanted.count : no_bound;
   // To EM, constant columns would pass for evidence that there is no noise.
-  if (const bool holes = find_holes(data, context); takes_em(holes, context))
-    return bayesian_pca_by_em({data, {.only_varying = true}, context, holes}, most, context);
+  if (const bool holes = find_holes(data, context); holes || context.solver == Solver::em)
+    return bayesian_pca_by_em({data, {.only_varying = true}, context, holes}, wanted.count, context);
   SphericalFit fit;
   const auto choose = [&](const Spectrum& spectrum) {
     if (spectrum.rank() == 0) context.fail<InvalidData>("every column is constant; a density needs data that varies");
-    fit = bayesian_spherical(spectrum, most);
+    fit = bayesian_spherical(spectrum, wanted.count > 0 ? wanted.count : data.cols());
     return std::max<Index>(1, fit.n_factors());
   };
   Decomposition<Scalar> found = decompose<Scalar>(data.read_once(context), {}, {.choose = choose}, context);
-  if (fit.n_factors() == found.spectrum.rank()) {
+  if (fit.n_factors() == found.spectrum.rank())
     context.note(
         Note::Kind::heywood_case, 0,
         "the factors fit the data exactly, so the noise variance is at its bound and the likelihood means little");
-  }
   return fit.along(found.directions, std::move(found.mean));
 }
 

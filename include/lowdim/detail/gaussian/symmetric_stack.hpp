@@ -90,13 +90,13 @@ struct InvertKernel {
 ///
 /// If they are `bordered`, [A -b; -bᵀ c] becomes [A⁻¹ A⁻¹b; bᵀA⁻¹ bᵀA⁻¹b - c]. That keeps the digits that multiplying b
 /// by the inverse would lose.
-LOWDIM_LAZY Vector<double> invert_each(Matrix<double>& stack, Index order, bool bordered = false) {
+LOWDIM_LAZY_MATH Vector<double> invert_each(Matrix<double>& stack, Index order, bool bordered = false) {
   const Index size = order + (bordered ? 1 : 0);
-  if (size == 0) return Vector<double>::Zero(stack.rows());
-  Matrix<double> pivots(stack.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
-  Vector<double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
+  if (size == 0) return Vector<Double>::Zero(stack.rows());
+  Matrix<Double> pivots(stack.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
+  Vector<Double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
   dispatch<InvertKernel>(stack.data(), stack.rows(), size, order, pivots.data(), scratch.data());
-  Vector<double> logs = Vector<double>::Zero(stack.rows());
+  Vector<Double> logs = Vector<Double>::Zero(stack.rows());
   for (Index k = 0; k < order; k += 4) {
     for (Index next = k + 1; next < std::min(order, k + 4); ++next) pivots.col(k).array() *= pivots.col(next).array();
     for (Index i = 0; i < stack.rows(); ++i) logs(i) += std::log(pivots(i, k));
@@ -104,23 +104,18 @@ LOWDIM_LAZY Vector<double> invert_each(Matrix<double>& stack, Index order, bool 
   return logs;
 }
 
-struct Inverse {
-  Matrix<double> matrix;
-  double log_determinant = 0;  ///< Of the matrix that was inverted.
-};
-
 /// Of one positive definite matrix, given by its lower triangle.
-LOWDIM_LAZY Inverse invert(const Matrix<double>& symmetric) {
+LOWDIM_LAZY Matrix<double> invert(const Matrix<double>& symmetric) {
   Matrix<double> stack = as_stack(symmetric);
-  const double log_determinant = invert_each(stack, symmetric.rows())(0);
-  return {matrix_at(stack, 0, symmetric.rows()), log_determinant};
+  invert_each(stack, symmetric.rows());
+  return matrix_at(stack, 0, symmetric.rows());
 }
 
 /// Each row of `vectors` times its own matrix.
-LOWDIM_LAZY Matrix<double> times_each(const Matrix<double>& stack, const Matrix<double>& vectors) {
+LOWDIM_LAZY_MATH Matrix<double> times_each(const Matrix<double>& stack, const Matrix<double>& vectors) {
   const Index order = vectors.cols();
   if (stack.rows() == 1) return product<double>(vectors, matrix_at(stack, 0, order));
-  Matrix<double> result = Matrix<double>::Zero(vectors.rows(), order);
+  Matrix<Double> result = Matrix<Double>::Zero(vectors.rows(), order);
   for (Index a = 0; a < order; ++a) {
     for (Index b = 0; b < order; ++b) result.col(a) += stack.col(entry(a, b)).cwiseProduct(vectors.col(b));
   }
@@ -135,10 +130,10 @@ LOWDIM_LAZY void add_outer_products(Matrix<double>& stack, const Matrix<double>&
 }
 
 /// Some rows of a stack, with only the rows and columns `kept` of each matrix.
-LOWDIM_LAZY Matrix<double> submatrices(const Matrix<double>& stack, Range rows, const std::vector<Index>& kept) {
+LOWDIM_LAZY_MATH Matrix<double> submatrices(const Matrix<double>& stack, Range rows, const std::vector<Index>& kept) {
   if (stack.rows() == 1) rows = {0, 1};
   const Index* index = kept.data();
-  Matrix<double> result(rows.size, triangle(std::ssize(kept)));
+  Matrix<Double> result(rows.size, triangle(std::ssize(kept)));
   for (Index a = 0; a < std::ssize(kept); ++a) {
     for (Index b = 0; b <= a; ++b)
       result.col(entry(a, b)) = stack.col(entry(index[a], index[b])).segment(rows.start, rows.size);
@@ -147,16 +142,16 @@ LOWDIM_LAZY Matrix<double> submatrices(const Matrix<double>& stack, Range rows, 
 }
 
 /// Replaces each matrix A by RᵀAR.
-LOWDIM_LAZY void change_basis_of_each(Matrix<double>& stack, const Matrix<double>& r) {
+LOWDIM_LAZY_MATH void change_basis_of_each(Matrix<double>& stack, const Matrix<double>& r) {
   constexpr Index height = 256;
   const Index order = r.rows();
   parallel_ranges(stack.rows(), height, 2 * volume(stack.rows(), order, order, order), [&](Range rows) {
     auto band = stack.middleRows(rows.start, rows.size);
-    Matrix<double> stacked(rows.size * order, order);
+    Matrix<Double> stacked(rows.size * order, order);
     for (Index a = 0; a < order; ++a) {
       for (Index b = 0; b < order; ++b) stacked.col(b).segment(a * rows.size, rows.size) = band.col(entry(a, b));
     }
-    const Matrix<double> half = product<double>(stacked, r);
+    const Matrix<Double> half = product<double>(stacked, r);
     for (Index a = 0; a < order; ++a) {
       multiply<double>(into(band.middleCols(triangle(a), a + 1)),
                        MatrixView(half.col(a).data(), rows.size, order, 1, rows.size), r.leftCols(a + 1));

@@ -20,6 +20,7 @@ class TrainingSet {
   LOWDIM_LAZY TrainingSet(Data data, const Units& units, FitContext& context, std::optional<bool> holes = {})
       : context_(context) {
     if (holes ? *holes : find_holes(data, context)) {
+      context.check_solver({Solver::em}, "needs every value to be finite, and takes no missing values");
       context.tick("means", 0);
       const Batch rows = data.whole()->weighted(nullptr);
       const double* roots = data.whole()->roots();
@@ -33,6 +34,7 @@ class TrainingSet {
       for (Index i = 0; roots != nullptr && i < rows.rows(); ++i) weights_(i) *= roots[i] * roots[i];
       fill_holes();
     } else {
+      context.check_solver({Solver::covariance, Solver::gram, Solver::em});
       data = data.read_once(context);
       const ColumnSummary summary = data.summary(context);
       observed_.setConstant(data.cols(), summary.sample_size());
@@ -47,24 +49,18 @@ class TrainingSet {
   [[nodiscard]] Index width() const { return variances_.size(); }
   [[nodiscard]] Index count() const { return standard_.count; }
   [[nodiscard]] double sample_size() const { return standard_.sample_size; }
-
-  /// The columns of X, then those of Y if there is one.
-  [[nodiscard]] const std::vector<Range>& views() const { return views_; }
+  LOWDIM_LAZY [[nodiscard]] Index n_varying() const { return count_above(variances_, 0); }
+  [[nodiscard]] const std::vector<Range>& views() const { return views_; }    ///< The columns of X, then any of Y.
+  [[nodiscard]] const Vector<double>& unit() const { return unit_; }          ///< Each column's, in the data's units.
+  [[nodiscard]] const Vector<double>& observed() const { return observed_; }  ///< How many samples each column has.
 
   /// Each column's variance over its observed cells; exactly zero if it is constant.
   [[nodiscard]] const Vector<double>& variances() const { return variances_; }
-  LOWDIM_LAZY [[nodiscard]] Index n_varying() const { return count_above(variances_, 0); }
-
-  /// How many samples each column has.
-  [[nodiscard]] const Vector<double>& observed() const { return observed_; }
 
   /// The most factors that a row has the values to settle: half as many as it has on average.
   LOWDIM_LAZY [[nodiscard]] Index settled_factors() const {
     return static_cast<Index>(observed_.sum() / sample_size() / 2);
   }
-
-  /// What one standard unit is worth in each column.
-  [[nodiscard]] const Vector<double>& unit() const { return unit_; }
 
   /// The rows, if they have holes; else null. Their weights add up to the sample size.
   [[nodiscard]] const Observations* incomplete_rows() const { return rows_ ? &*rows_ : nullptr; }
@@ -159,11 +155,11 @@ class TrainingSet {
   }
 
   /// Makes the guide, as the filled rows or as their products, whichever is smaller.
-  LOWDIM_LAZY void fill_holes() {
-    const Vector<double> roots = weights_.cwiseSqrt();
-    const Vector<double> restore = observed_.cwiseSqrt().cwiseInverse();
+  LOWDIM_LAZY_MATH void fill_holes() {
+    const Vector<Double> roots = weights_.cwiseSqrt();
+    const Vector<Double> restore = observed_.cwiseSqrt().cwiseInverse();
     const bool as_rows = rows_->rows() < width();
-    Matrix<double> result = Matrix<double>::Zero(std::min(rows_->rows(), width()), width());
+    Matrix<Double> result = Matrix<Double>::Zero(std::min(rows_->rows(), width()), width());
     bool complete = true;
     const auto add = [&](Range rows, const RowBlock& block) {
       context_.tick("covariance", volume(rows.start) / volume(rows_->rows()));
