@@ -101,6 +101,11 @@ TEST_CASE("A noise variance under the prior stays finite when columns have under
   CHECK((noise > 0 && noise < 1e3));
 }
 
+TEST_CASE("Bayesian PCA by EM notes data that has no noise") {
+  const MatrixXd X = times(normal(23, 4, 1), normal(4, 10, 2));
+  CHECK(noted(BayesianPCA<double>({.solver = Solver::em}).fit(X).report(), Note::Kind::heywood_case).size() == 1);
+}
+
 TEST_CASE("Progress reaches the eigenproblems inside factor analysis, and cancels them") {
   const auto [rows, cols] = GENERATE(std::pair<Index, Index>{400, 300}, std::pair<Index, Index>{300, 400});
   const auto progress = [](const Progress& at) { return at.stage != "eigenpairs" && at.stage != "iteration"; };

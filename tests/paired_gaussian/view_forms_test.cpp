@@ -39,5 +39,14 @@ TEMPLATE_TEST_CASE("Paired Gaussian models take every form of input", "", Superv
   CHECK(distance(model.template cast<float>().predict(X).template cast<double>(), expected) < 1e-4);
 }
 
+TEST_CASE("SupervisedPCA's prior keeps the noise finite when columns have under one sample") {
+  MatrixXd rows = PairedTruth(4, 4, 0, 0).truth.draw(40, 1);
+  rows.topRightCorner(2, 6).setConstant(missing);
+  VectorXd weights = VectorXd::Constant(40, 0.005);
+  weights.head(2).setOnes();
+  const auto model = SupervisedPCA<double>({.prior = true}).fit(rows.leftCols(4), rows.rightCols(4), Weights{weights});
+  CHECK((model.y_noise_variance() > 0 && model.y_noise_variance() < 1e4));
+}
+
 }  // namespace
 }  // namespace lowdim::test

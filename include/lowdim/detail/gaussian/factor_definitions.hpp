@@ -44,7 +44,6 @@ LOWDIM_LAZY Index count_factors(const TrainingSet& data, Index unseen_pairs, con
 /// Rotates standardised loadings, then orders the factors by their sums of squares and applies the sign rule.
 LOWDIM_LAZY_MATH void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContext& context) {
   const Index count = model.n_factors();
-  const Range all{0, model.n_features()};
   const Index used = count_above(model.loadings.colwise().squaredNorm(), 1e-12);
   Rotated rotated{model.loadings.leftCols(used)};  // Rotations need independent columns.
   if (used > 1 && rotation == Rotation::varimax) rotated = varimax(rotated.pattern, context.seed);
@@ -56,7 +55,7 @@ LOWDIM_LAZY_MATH void rotate_and_order(LinearGaussian& model, Rotation rotation,
                  "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
   model.loadings.leftCols(used) = rotated.pattern;
   const std::vector<Index> order = falling_order(model.loadings.colwise().squaredNorm());
-  model.loadings = gather_columns(model.loadings, all, order);
+  model.loadings = gather_columns(model.loadings, {0, model.n_features()}, order);
   Vector<Double> signs(count);
   for (Index k = 0; k < count; ++k) signs(k) = points_backwards(model.loadings.col(k)) ? -1 : 1;
   model.loadings.array().rowwise() *= signs.transpose().array();

@@ -14,6 +14,7 @@ struct GaussianState {
   LinearGaussian learned = {};
 
   Conditioner<> conditioner = {};
+  AffineMap decoder = {};
   Matrix<Scalar> loadings = {};
   Vector<Scalar> mean = {};
   Vector<Scalar> noise = {};
@@ -42,6 +43,7 @@ struct GaussianState {
       check_range<Scalar>(variance, call, [] { return std::string("a variance"); });
     if (!all_finite(mean)) call.fail<InvalidData>("a mean is outside the range of float; use a double model");
     conditioner = Conditioner(learned);
+    decoder = learned.decoder();
   }
 
   [[nodiscard]] Inference<Scalar> given(const Rows& X, const Call& call) const {
@@ -52,7 +54,7 @@ struct GaussianState {
     Inference<Scalar>(conditioner, {rows}, call).means_into(scores);
   }
   void decode(const Target<Scalar>& rows, const MatrixView& scores, const Call& call) const {
-    learned.decoder().apply(rows, scores, call);
+    decoder.apply(rows, scores, call);
   }
 };
 

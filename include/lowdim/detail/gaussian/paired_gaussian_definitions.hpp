@@ -178,10 +178,10 @@ struct PairedGaussianState : GaussianState<Scalar> {
   [[nodiscard]] Index n_components() const { return counts.shared; }
 
   [[nodiscard]] bool is_consistent(const auto& options) const {
-    const LinearGaussian& joint = this->learned;
+    const Index width = this->learned.n_features(), factors = this->learned.n_factors();
     const auto [fewest, most] = std::minmax({counts.shared, counts.x_private, counts.y_private});
-    return GaussianState<Scalar>::is_consistent(options) && x_cols >= 1 && x_cols < joint.n_features() && fewest >= 0 &&
-           counts.shared >= 1 && most <= joint.n_factors() && counts.total() == joint.n_factors();
+    return GaussianState<Scalar>::is_consistent(options) && x_cols >= 1 && x_cols < width && fewest >= 0 &&
+           counts.shared >= 1 && most <= factors && counts.total() == factors;
   }
 
   template <class Options>
@@ -215,7 +215,7 @@ struct PairedGaussianState : GaussianState<Scalar> {
 
   [[nodiscard]] Matrix<Scalar> predict(const Rows& X, const Call& call) const {
     const Matrix<Scalar> scores = x.given(X, call).means(counts.shared);
-    return y.learned.decoder().template of<Scalar>(scores, y.n_features(), {call.owner, call.method});
+    return y.decoder.template of<Scalar>(scores, y.n_features(), {call.owner, call.method});
   }
 
   /// Cov[y | x] for one row, which may have holes.
@@ -228,15 +228,14 @@ struct PairedGaussianState : GaussianState<Scalar> {
 
   /// Each view's variance, split into shared, private and noise.
   void print(std::ostream& out, std::string_view name, const auto& /*options*/) const {
-    const Index shared = counts.shared;
-    out << concat(name, "\nshared components: ", shared, '\n');
+    out << concat(name, "\nshared components: ", counts.shared, '\n');
     Table table({"view", "features", "private factors", "noise variance", "shared", "private", "noise"});
     for (const auto* view : {&x.learned, &y.learned}) {
-      const Index own = view->n_factors() - shared;
+      const Index own = view->n_factors() - counts.shared;
       const double total = view->loadings.squaredNorm() + view->noise.sum();
       const auto percent = [&](double variance) { return with_decimals(100 * variance / total, 1) + "%"; };
       table.add({view == &x.learned ? "X" : "Y", concat(view->n_features()), concat(own), concat(view->noise(0)),
-                 percent(view->loadings.leftCols(shared).squaredNorm()),
+                 percent(view->loadings.leftCols(counts.shared).squaredNorm()),
                  percent(view->loadings.rightCols(own).squaredNorm()), percent(view->noise.sum())});
     }
     out << table;

@@ -34,8 +34,7 @@ LOWDIM_LAZY Parameters spherical_start(const TrainingSet& data, Index count) {
   const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
   const double noise = std::max((data.total_variance() - pairs.values.sum()) / volume(data.width() - count), least);
   const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
-  LinearGaussian model = fit.along(pairs.vectors, {});
-  return Parameters::centred(model.loadings, std::move(model.noise));
+  return Parameters::centred(fit.along(pairs.vectors, {}).loadings, Vector<double>::Constant(data.width(), noise));
 }
 
 /// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
@@ -52,7 +51,9 @@ LOWDIM_LAZY LinearGaussian finish_spherical(const Parameters& parameters, const 
   model.align({0, model.n_factors()}, {0, data.width()});
   // With holes σ² falls slowly, and rounding in the likelihood can end EM on the way to the bound.
   const bool holes = data.incomplete_rows() != nullptr;
-  if (model.noise(0) <= (holes ? negligible_noise : 2 * Constraints{}.least_noise)) {
+  // A prior keeps it off the bound, so there it is near if the prior supplies a hundredth of it.
+  const double from_prior = parameters.is_uncertain() ? 2 * vague_gamma / data.observed().sum() : 0;
+  if (model.noise(0) <= (holes ? negligible_noise : 2 * Constraints{}.least_noise + 100 * from_prior)) {
     context.note(Note::Kind::heywood_case, 0,
                  "the factors fit the observed values all but exactly, so the noise variance is at or near its bound "
                  "and the likelihood may mean little");
@@ -76,11 +77,10 @@ LOWDIM_LAZY Index default_bound(const Spectrum& spectrum, const TrainingSet& dat
 
 LOWDIM_LAZY LinearGaussian ppca_by_em(TrainingSet&& data, const Wanted& wanted, FitContext& context) {
   if (Overlaps(data).uneven) complete_covariance(data, data.views(), wanted.count, context);
-  const bool holes = data.incomplete_rows() != nullptr;
   const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
   Index count = count_below_rank(spectrum, wanted, context);
   // Holes are filled exactly by far fewer factors than the rank.
-  if (holes && wanted.count == 0 && !wanted.choose) {
+  if (data.incomplete_rows() != nullptr && wanted.count == 0 && !wanted.choose) {
     count =
         std::max<Index>(1, bayesian_spherical(spectrum, std::min(count, default_bound(spectrum, data))).n_factors());
     while (count > 1 && could_fit_any_values(data, count)) --count;
