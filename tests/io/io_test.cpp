@@ -8,6 +8,7 @@
 #include "io/answers.hpp"
 #include "io/damage.hpp"
 #include "io/folder.hpp"
+#include "io/later_pca.hpp"
 #include "support/catch.hpp"
 #include "support/oracles.hpp"
 
@@ -140,33 +141,6 @@ TEST_CASE("Every enumerator and kernel has a code, and keeps that of version 1")
   const std::string name = GENERATE("report.solver", "options.kernel");
   file.tensors.at(name).bytes = detail::bytes_of(std::int64_t{99});
   check_error<FileError>([&] { return from_bytes<KernelPCA<double>>(saved_bytes(file)); }, {name, "unknown kind"});
-}
-
-// PCA as a later release might have it, with one more option and one more field.
-struct LaterOptions : PCAOptions {
-  double ridge = 0.5;
-};
-
-template <class Scalar>
-struct LaterState : detail::PCAState<Scalar> {
-  Vector<double> quantiles;
-
-  static void fields(const auto& visit, auto&... states) {
-    detail::PCAState<Scalar>::fields(visit, states...);
-    visit("quantiles", states.quantiles...);
-  }
-};
-
-template <class Scalar>
-struct LaterPCA : detail::Estimator<LaterOptions, LaterState<Scalar>> {
-  LaterPCA() : detail::Estimator<LaterOptions, LaterState<Scalar>>({}) {}
-  [[nodiscard]] const VectorXd& quantiles() const { return this->state("quantiles").quantiles; }
-};
-
-void for_each_addition(const LaterPCA<double>* /*type*/, std::string_view model, const auto& visit) {
-  detail::for_each_addition(static_cast<const PCA<double>*>(nullptr), model, visit);
-  visit("options.ridge", 0.125);
-  visit("quantiles", vector_of({1, 2}));
 }
 
 TEST_CASE("What a file lacks takes the schema's value if it was added later, and is damage otherwise") {

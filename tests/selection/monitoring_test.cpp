@@ -1,3 +1,4 @@
+#include "lowdim/detail/monitoring/limits.hpp"
 #include "selection/planted.hpp"
 
 namespace lowdim::test {

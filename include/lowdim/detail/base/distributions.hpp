@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "lowdim/detail/base/function_ref.hpp"
+#include "lowdim/types.hpp"
 
 namespace lowdim::detail {
 

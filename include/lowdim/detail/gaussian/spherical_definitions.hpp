@@ -184,14 +184,13 @@ struct SphericalState : GaussianState<Scalar> {
 
   void print(std::ostream& out, std::string_view name, const auto& /*options*/) const {
     const auto& model = this->learned;
-    const double noise = model.noise(0);
     const double total = model.loadings.squaredNorm() + model.noise.sum();
     out << concat(name == "PPCA" ? "Probabilistic PCA" : "Bayesian PCA", " of ", model.n_features(),
-                  " features\ncomponents: ", model.n_factors(), ", noise variance: ", noise, '\n');
+                  " features\ncomponents: ", model.n_factors(), ", noise variance: ", model.noise(0), '\n');
     Table table({"component", "variance", "share", "cumulative"});
     double sum = 0;
     for (Index k = 0; k < std::min(model.n_factors(), summary_rows); ++k) {
-      const double variance = model.loadings.col(k).squaredNorm() + noise;
+      const double variance = model.loadings.col(k).squaredNorm() + model.noise(0);
       sum += variance;
       table.add({concat(k + 1), concat(variance), with_decimals(variance / total, 4), with_decimals(sum / total, 4)});
     }

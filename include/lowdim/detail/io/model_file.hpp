@@ -66,7 +66,7 @@ struct ModelFile {
 
   template <class Model>
   requires requires(Model moments) { moments.scatter(); }
-  LOWDIM_LAZY static void write(const Model& moments, const FieldWriter& field) {
+  static void write(const Model& moments, const FieldWriter& field) {
     Matrix<double> scatter = moments.scatter().lower();
     mirror_lower(scatter);
     field("scatter", scatter);
@@ -76,7 +76,7 @@ struct ModelFile {
 
   template <class Model>
   requires requires(Model moments) { moments.scatter(); }
-  LOWDIM_LAZY static void read(Model& moments, const FieldReader& field) {
+  static void read(Model& moments, const FieldReader& field) {
     Matrix<double> scatter;
     ColumnSummary columns;
     field("scatter", scatter);

@@ -161,7 +161,7 @@ struct CCAState : PairedMaps<Scalar> {
     // The variates are √divisor UA. A column's covariances with them are V diag(σ) A, and its weights V diag(1/σ) A.
     const Vector<double> x_factors = views.x.factor * std::sqrt(views.divisor);
     const Vector<double> y_factors = views.y.factor * std::sqrt(views.divisor);
-    Matrix<double> x_weights = x_factors.asDiagonal() * x.to_features(a, x.inverse_deviations);
+    Matrix<double> x_weights = x_factors.asDiagonal() * x.weights_for(a);
     for (Index i = 0; i < count; ++i) {
       if (!points_backwards(x_weights.col(i))) continue;
       for (Matrix<double>* columns : {&x_weights, &a, &b}) columns->col(i) *= -1;
@@ -173,7 +173,7 @@ struct CCAState : PairedMaps<Scalar> {
     state.x_center = std::move(views.x.mean);
     state.y_center = std::move(views.y.mean);
     state.x_rotations = narrowed<Scalar>(std::move(x_weights));
-    state.y_rotations = narrowed<Scalar>(y_factors.asDiagonal() * y.to_features(b, y.inverse_deviations));
+    state.y_rotations = narrowed<Scalar>(y_factors.asDiagonal() * y.weights_for(b));
     state.x_structure = over_rows(x_covariances, views.x.squares.cwiseSqrt());
     state.y_structure = over_rows(y.to_features(b, y.deviations), views.y.squares.cwiseSqrt());
     state.x_loadings = over_rows(options.ridge > 0 ? x.to_features(basis, x.deviations) : x_covariances, x_factors);

@@ -112,6 +112,17 @@ struct ViewAxes {
     covariance.to_features(into(result), axes, &a);
     return result;
   }
+
+  /// The weights W with T W = U `a`. On the Gram side they magnify U's rounding by (σ₁ / σ)², so two steps refine them.
+  LOWDIM_LAZY [[nodiscard]] Matrix<double> weights_for(const Matrix<double>& a) const {
+    Matrix<double> weights = to_features(a, inverse_deviations);
+    for (int step = 0; step < 2 && axes.gram_side; ++step) {
+      Matrix<double> scores = allocate<double>(covariance.data().rows(), a.cols());
+      project<double>(into(scores), covariance.data(), weights, [](double /*share*/) {});
+      weights += to_features(Matrix<double>(a - product<double>(vectors().transposed(), scores)), inverse_deviations);
+    }
+    return weights;
+  }
 };
 
 /// Of the products between two views: leading singular values, largest first, with their orthonormal vectors.
