@@ -73,10 +73,11 @@ target_compile_definitions(test_eigen_product PRIVATE LOWDIM_EIGEN_PRODUCT)
 target_link_libraries(test_eigen_product PRIVATE lowdim::lowdim Catch2::Catch2WithMain)
 add_test(NAME eigen_product COMMAND test_eigen_product)
 
-if(LOWDIM_SANITIZE) # These run for so long at -O0 that optimising repays.
-  foreach(folder compute eigen_product gaussian paired_gaussian stress validation)
-    target_compile_options(test_${folder} PRIVATE -O1)
-  endforeach()
+# These run for so long at -O0 that optimising repays.
+foreach(folder compute eigen_product stress)
+  target_compile_options(test_${folder} PRIVATE -O1)
+endforeach()
+if(LOWDIM_SANITIZE)
   set_tests_properties(stress PROPERTIES ENVIRONMENT LOWDIM_DRAWS=100)
 endif()
 

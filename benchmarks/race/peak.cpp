@@ -23,13 +23,13 @@ void peak(benchmark::State& state) {
         detail::multiply_panels<double, double>({panel, panel, detail::into(sums), 1, false, -width, {}});
     });
   });
-  state.counters["flops"] = 2 * detail::volume(threads, repeats, depth, tile.rows, width) / arithmetic;
+  state.counters["flops"] = 2 * detail::product_of(threads, repeats, depth, tile.rows, width) / arithmetic;
 
   Eigen::MatrixXd large = detail::allocate<double>(512, 200'000);
   large.setOnes();
   const Eigen::VectorXd x = Eigen::VectorXd::Ones(large.rows());
   const double reading = best_seconds([&] { benchmark::DoNotOptimize(detail::product<double>(large.transpose(), x)); });
-  state.counters["bytes"] = detail::volume(large.size(), sizeof(double)) / reading;
+  state.counters["bytes"] = detail::product_of(large.size(), sizeof(double)) / reading;
 }
 BENCHMARK(peak)->Apply(self_timed);
 

@@ -29,7 +29,7 @@ void kernel(benchmark::State& state) {
   const double ours = report_best(
       state, [&] { detail::cross_product<Scalar>(detail::into(sum), detail::MatrixView(X).shifted(mean.data())); });
   detail::active_instruction_set() = detail::best_instruction_set();
-  state.counters["GFLOP/s"] = detail::volume(X.size(), X.cols()) / ours / 1e9;
+  state.counters["GFLOP/s"] = detail::product_of(X.size(), X.cols()) / ours / 1e9;
   report_against(state, ours, [&] {
     const Matrix<Scalar> centred = X.rowwise() - mean.transpose().cast<Scalar>();
     benchmark::DoNotOptimize(Matrix<Scalar>(centred.transpose() * centred));

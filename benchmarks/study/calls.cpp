@@ -192,7 +192,7 @@ void huge_images(benchmark::State& state) {
   for (std::uint8_t& pixel : images.reshaped<Eigen::RowMajor>()) pixel = static_cast<std::uint8_t>(random.bits());
   const auto fit = [&] { PCA<double>({.n_components = 10}).fit(images); };
   state.counters["added_MB"] = peak_megabytes(fit);
-  state.counters["components_and_mean_MB"] = detail::volume(images.cols(), 11, sizeof(double)) / 1e6;
+  state.counters["components_and_mean_MB"] = detail::product_of(images.cols(), 11, sizeof(double)) / 1e6;
   report_best(state, fit);
 }
 BENCHMARK(huge_images)->Apply(self_timed);

@@ -27,7 +27,7 @@ void crossover(benchmark::State& state) {
   for (const std::string route : {"covariance", "gram", "iterative"}) {
     Eigen::MatrixX2d& curve = curves[route];
     curve.conservativeResize(curve.rows() + 1, 2);
-    curve.bottomRows(1) << std::log10(detail::volume(rows, rows) / 1e6), state.counters[route + "_ms"].value;
+    curve.bottomRows(1) << std::log10(detail::product_of(rows, rows) / 1e6), state.counters[route + "_ms"].value;
     chart.line(curve, route);
   }
   chart.log_y().title("PCA of a million values, 10 components").x_label("log10 of N / D").y_label("milliseconds");

@@ -36,14 +36,14 @@ requires(Points::ColsAtCompileTime > 0) auto principal_axes(const Points& points
   const Point origin = point(0);
   Point step = Point::Zero();
   for (Index i = 1; i < count; ++i) step += point(i) - origin;
-  step /= detail::volume(count);
+  step /= detail::as_double(count);
   const auto covariance = [&](const auto& map) {
     Square sum = Square::Zero();
     for (Index i = 0; i < count; ++i) {
       const Point deviation = map((point(i) - origin) - step);
       sum.noalias() += deviation.lazyProduct(deviation.transpose());
     }
-    return Square(sum / detail::volume(count - 1));
+    return Square(sum / detail::as_double(count - 1));
   };
   const Square first = covariance([](const Point& deviation) { return deviation; });
   if (!detail::all_finite(first)) return result;

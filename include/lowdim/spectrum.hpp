@@ -18,7 +18,7 @@ struct Spectrum {
   double weighted_size = 0;    ///< What the rows are worth, if they have weights.
 
   /// The N of statistics: the count of rows, or with weights Σ w for counts and (Σ w)² / Σ w² for weights of at most 1.
-  [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::volume(n_samples); }
+  [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::as_double(n_samples); }
 
   /// A complete spectrum from its values alone.
   LOWDIM_LAZY static Spectrum from_values(const Vector<double>& values) {

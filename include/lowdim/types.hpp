@@ -72,11 +72,13 @@ inline Vector<double> inverse_or_zero(Vector<double> values) {
   return values;
 }
 
+constexpr double as_double(std::integral auto count) { return static_cast<double>(count); }
+
 /// A product of sizes as a double, for counts of operations that could overflow an integer.
-template <std::integral... Sizes>
-constexpr double volume(Sizes... sizes) {
-  return (static_cast<double>(sizes) * ...);
-}
+constexpr double product_of(std::integral auto... sizes) { return (as_double(sizes) * ...); }
+
+/// A standard container's size as an `Index`, which Eigen may be set to make an `int`.
+constexpr Index length_of(const auto& list) { return static_cast<Index>(list.size()); }
 
 }  // namespace detail
 }  // namespace lowdim

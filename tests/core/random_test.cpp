@@ -19,7 +19,7 @@ TEST_CASE("Normal draws fill every interval as often as they should, out into th
   detail::Random random(0);
   for (Index i = 0; i < draws; ++i) ++counts(static_cast<Index>(std::clamp(10 * random.normal() + 45, 0.0, 89.0)));
   const auto share_below = [](Index bin) {
-    return bin == 0 ? 0 : bin == bins ? 1 : std::erfc(detail::volume(45 - bin) / 10 / std::numbers::sqrt2) / 2;
+    return bin == 0 ? 0 : bin == bins ? 1 : std::erfc(detail::as_double(45 - bin) / 10 / std::numbers::sqrt2) / 2;
   };
   double chi_square = 0;
   for (Index bin = 0; bin < bins; ++bin) {

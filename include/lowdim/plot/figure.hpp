@@ -35,8 +35,9 @@ struct Labels {
 
   template <Numeric Number>
   Labels(const std::vector<Number>& given)
-      : numbers(Vector<double>::NullaryExpr(
-            std::ssize(given), [&](Index i) { return static_cast<double>(given[static_cast<std::size_t>(i)]); })) {}
+      : numbers(Vector<double>::NullaryExpr(detail::length_of(given), [&](Index i) {
+          return static_cast<double>(given[static_cast<std::size_t>(i)]);
+        })) {}
 
   std::vector<std::string> names;
   Numbers numbers;

@@ -43,8 +43,8 @@ struct GavishDonoho {
     const Index rank = spectrum.rank();
     const Index size = 2 * rank > values.size() ? rank : values.size();
     const double degrees = spectrum.sample_size() - 1;
-    const double longer = std::max(degrees, detail::volume(spectrum.n_features));
-    const double beta = std::min(1.0, detail::volume(size) / longer);
+    const double longer = std::max(degrees, detail::as_double(spectrum.n_features));
+    const double beta = std::min(1.0, detail::as_double(size) / longer);
     const double median = std::pow((std::sqrt(values((size - 1) / 2)) + std::sqrt(values(size / 2))) / 2, 2);
     const double level =
         noise_variance ? *noise_variance * longer / degrees : median / detail::marchenko_pastur_median(beta);

@@ -21,7 +21,7 @@ struct Minka {
     const double unit = values(0) > 0 ? values(0) : 1;
     values /= unit;
     const double n = spectrum.sample_size();
-    const double d = detail::volume(spectrum.n_features);
+    const double d = detail::as_double(spectrum.n_features);
     const double log_n = std::log(n);
     const LogGaps log_gaps{std::max(1e-8, 10 * spectrum.rounding), std::sqrt(d / n)};
 
@@ -35,7 +35,7 @@ struct Minka {
     double log_kept = 0;
     double log_hessian = 0;
     for (Index i = 0; i < curve.size(); ++i) {
-      const double kept = detail::volume(i + 1);
+      const double kept = detail::as_double(i + 1);
       const double log_value = std::log(values(i));
       const double half = (d - kept + 1) / 2;
       log_prior += detail::log_gamma(half) - half * std::log(std::numbers::pi) - std::numbers::ln2;

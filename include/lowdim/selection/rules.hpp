@@ -65,7 +65,7 @@ struct ScreeElbow {
     const double fall = values(0) - values(last);
     Vector<double> depth = Vector<double>::Zero(last);
     for (Index i = 1; i < last && fall > spectrum.rounding * values(0); ++i) {
-      depth(i - 1) = (values(0) - values(i)) / fall - detail::volume(i) / detail::volume(last);
+      depth(i - 1) = (values(0) - values(i)) / fall - detail::as_double(i) / detail::as_double(last);
     }
     return detail::select_peak(std::move(depth), "depth of the next point");
   }
@@ -85,7 +85,7 @@ struct ProfileLikelihood {
     const double unit = values(0) > 0 ? values(0) : 1;  // Keeps the squares in range.
     values /= unit;
     const Index size = values.size();
-    const double count = detail::volume(size);
+    const double count = detail::as_double(size);
     const Vector<double> before = running_squares(values);
     const Vector<double> after = running_squares(values.reverse());
     Vector<double> curve(size - 1);
@@ -110,7 +110,7 @@ struct ProfileLikelihood {
     double squares = 0;
     for (Index i = 0; i < values.size(); ++i) {
       const double deviation = values(i) - mean;
-      mean += deviation / detail::volume(i + 1);
+      mean += deviation / detail::as_double(i + 1);
       result(i) = squares += deviation * (values(i) - mean);
     }
     return result;

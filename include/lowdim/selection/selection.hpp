@@ -70,7 +70,7 @@ LOWDIM_LAZY Vector<double> leading_values(const Spectrum& spectrum, Index most, 
 
 /// The selection at the first largest value of a curve; one component if the curve is empty.
 inline Selection select_peak(Vector<double> curve, std::string criterion) {
-  const Index peak = std::max_element(curve.data(), curve.data() + curve.size()) - curve.data();
+  const auto peak = static_cast<Index>(std::max_element(curve.data(), curve.data() + curve.size()) - curve.data());
   return {peak + 1, std::move(curve), std::move(criterion)};
 }
 

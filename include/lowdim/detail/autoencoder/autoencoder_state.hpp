@@ -58,7 +58,7 @@ struct AutoencoderState {
     Standardization columns = standardization_for<Scalar>(data.summary(context), {}, context);
     if (options.loss == Loss::bernoulli) check_unit_interval(rows, context);
 
-    const double spread = std::sqrt(columns.total_variance / volume(rows.cols()));
+    const double spread = std::sqrt(columns.total_variance / as_double(rows.cols()));
     state.mean = std::move(columns.mean);
     state.scale = columns.factor.unaryExpr([&](double factor) { return factor != 0 ? spread : 0; });
     state.derive(options, context);
@@ -92,7 +92,7 @@ struct AutoencoderState {
     const Architecture given = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
     const auto widths = given.widths.cast<double>().eval();  // In which absurd ones cannot overflow.
     const double expected = widths.tail(given.layers()).dot((widths.head(given.layers()).array() + 1).matrix());
-    return given.widths.minCoeff() >= 1 && expected == volume(parameters.size()) && has_shape(scale, n_features()) &&
+    return given.widths.minCoeff() >= 1 && expected == as_double(parameters.size()) && has_shape(scale, n_features()) &&
            has_shape(history.held_out, epochs) && history.best_epoch >= 0 && history.best_epoch < epochs;
   }
 
@@ -152,7 +152,7 @@ struct AutoencoderState {
                        FunctionRef<void(Range, const Target<Scalar>&)> visit) const {
     const Index height = std::clamp<Index>((Index{1} << 22) / net.widths.maxCoeff(), 16, 384);
     const Index blocks = ceil_div(rows.rows(), height);
-    const Index parts = std::min(blocks, threads_for(volume(rows.rows(), parameters.size())));
+    const Index parts = std::min(blocks, threads_for(product_of(rows.rows(), parameters.size())));
     std::atomic<bool> finite = true;
     parallel_for(parts, parts, [&](Index part) {
       NetworkPass<Scalar> pass(net, layers, std::min(height, rows.rows()));

@@ -20,7 +20,7 @@ Vector<Scalar> random_parameters(const Architecture& net, Random& random) {
     const Activation before = l > 0 ? net.activation(l - 1) : Activation::linear;
     // A ReLU passes on half the mean square, and a sigmoid's slope at zero is 1/4.
     const double gain = before == Activation::relu ? 2 : before == Activation::sigmoid ? 16 : 1;
-    const double bound = std::sqrt(3 * gain / volume(inputs)) * (l + 1 == net.layers() ? 0.1 : 1);
+    const double bound = std::sqrt(3 * gain / as_double(inputs)) * (l + 1 == net.layers() ? 0.1 : 1);
     auto layer = net.matrix(all, l);
     for (Index i = 0; i < layer.rows() * inputs; ++i)
       layer(i) = static_cast<Scalar>(bound * (2 * random.uniform() - 1));
@@ -42,7 +42,7 @@ template <Real Scalar>
 void start_as_pca(Vector<Scalar>& parameters, const Architecture& net, const Decomposition<Scalar>& pca, double scale) {
   const Index count = pca.directions.cols();
   const Index known = std::min(count, pca.spectrum.values.size());
-  const auto spread = static_cast<Scalar>(std::sqrt(pca.spectrum.values.head(known).sum() / volume(count)) / scale);
+  const auto spread = static_cast<Scalar>(std::sqrt(pca.spectrum.values.head(known).sum() / as_double(count)) / scale);
   for (Index l = 0; l < net.layers(); ++l) {
     Matrix<Scalar> map = Matrix<Scalar>::Identity(count, count);
     if (l == 0) map = Matrix<Scalar>(pca.directions.transpose() / spread);

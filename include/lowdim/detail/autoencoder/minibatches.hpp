@@ -18,7 +18,7 @@ inline constexpr Index most_judged_rows = 10'000;
 
 /// Fisher and Yates's, because std::shuffle differs between libraries.
 LOWDIM_LAZY void shuffle(std::vector<Index>& values, Random& random) {
-  for (Index i = std::ssize(values); i > 1; --i) std::swap(values.data()[i - 1], values.data()[random.below(i)]);
+  for (Index i = length_of(values); i > 1; --i) std::swap(values.data()[i - 1], values.data()[random.below(i)]);
 }
 
 /// Single rows of a column-major matrix are slow to read, and a copy of it may be too large. So short runs of rows
@@ -40,11 +40,11 @@ class Minibatches {
     std::iota(runs_.begin(), runs_.end(), Index{0});
     if (n_held_out == 0) {
       const Vector<Index> sample =
-          random.subset(std::ssize(runs_), std::min(std::ssize(runs_), most_judged_rows / run_length));
+          random.subset(length_of(runs_), std::min(length_of(runs_), most_judged_rows / run_length));
       judged_runs_.assign(sample.begin(), sample.end());
     }
     const Index window_rows = std::max(8 * batch_size, window_values / rows.cols());
-    runs_per_window_ = ceil_div(std::ssize(runs_), ceil_div(rows.rows(), window_rows));
+    runs_per_window_ = ceil_div(length_of(runs_), ceil_div(rows.rows(), window_rows));
     window_.resize(rows.cols(), runs_per_window_ * run_length);
   }
 
@@ -79,9 +79,9 @@ class Minibatches {
   static constexpr Index window_values = Index{1} << 22;  // 32 MB of doubles.
 
   void visit_runs(std::span<const Index> runs, const Target<Scalar>& batch, FunctionRef<void(Index count)> visit) {
-    for (Index first = 0; first < std::ssize(runs); first += runs_per_window_) {
-      fill_window(runs.data() + first, std::min(runs_per_window_, std::ssize(runs) - first));
-      const Index size = std::ssize(order_);
+    for (Index first = 0; first < length_of(runs); first += runs_per_window_) {
+      fill_window(runs.data() + first, std::min(runs_per_window_, length_of(runs) - first));
+      const Index size = length_of(order_);
       const Index batches = ceil_div(size, batch_size_);
       for (Index b = 0; b < batches; ++b) {
         const Index start = b * size / batches;
@@ -94,7 +94,7 @@ class Minibatches {
 
   void fill_window(const Index* runs, Index count) {
     const auto run = [&](Index k) { return nth_range(runs[k], run_length, rows_.rows()); };
-    parallel_for(count, threads_for(work_per_value * volume(count, run_length, window_.rows())), [&](Index k) {
+    parallel_for(count, threads_for(work_per_value * product_of(count, run_length, window_.rows())), [&](Index k) {
       copy_to(rows_.row_range(run(k)).transposed(), &window_(0, k * run_length), window_.rows());
     });
     order_.clear();

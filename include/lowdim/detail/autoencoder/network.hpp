@@ -60,7 +60,7 @@ struct Architecture {
 
   static Architecture mirrored(Index features, const std::vector<Index>& hidden, Index bottleneck,
                                Activation activation) {
-    Vector<Index> widths(2 * std::ssize(hidden) + 3);
+    Vector<Index> widths(2 * length_of(hidden) + 3);
     Index l = 0;
     widths(l++) = features;
     for (const Index width : hidden) widths(l++) = width;
@@ -132,7 +132,7 @@ class NetworkPass {
     MatrixView delta = outputs(count).view();
     for (Index l = layers_.end() - 1;; --l) {
       multiply<Scalar>(into(net_.matrix(gradient, l)), delta, level(l, count, 1).view().transposed(),
-                       {.alpha = 1 / volume(count)});
+                       {.alpha = 1 / as_double(count)});
       if (l == layers_.start) return;
       const Target<Scalar> earlier = into(deltas_).block({0, net_.widths(l)}, {l % 2 * capacity_, count});
       const Target<Scalar> values = level(l, count);

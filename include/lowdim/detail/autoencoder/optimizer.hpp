@@ -55,12 +55,12 @@ class Adam {
   /// with very many take smaller steps.
   void step(Vector<Scalar>& parameters, const Vector<Scalar>& gradient, double rate) {
     constexpr double full_rate_inputs = 256;  // The default width of a hidden layer.
-    const double steps = volume(++steps_);
+    const double steps = as_double(++steps_);
     rate *= std::sqrt(1 - std::pow(adam_square_decay, steps)) / (1 - std::pow(adam_mean_decay, steps));
     for (Index l = 0; l < net_.layers(); ++l) {
       const Range layer = net_.parameters(l);
-      const auto own_rate = static_cast<Scalar>(rate * std::min(1.0, full_rate_inputs / volume(net_.widths(l))));
-      const Index threads = threads_for(2 * work_per_value * volume(layer.size));
+      const auto own_rate = static_cast<Scalar>(rate * std::min(1.0, full_rate_inputs / as_double(net_.widths(l))));
+      const Index threads = threads_for(2 * work_per_value * as_double(layer.size));
       parallel_for(threads, threads, [&](Index number) {
         const Range part = nth_part(number, round_up(ceil_div(layer.size, threads), 16), layer);
         const Index i = part.start;
@@ -84,15 +84,15 @@ class RateSchedule {
   /// Progress is a fall in the loss by the share `tolerance` of itself, and by `negligible` on top.
   RateSchedule(std::optional<Index> epochs, Index steps_per_epoch, double tolerance, double negligible)
       : epochs_(epochs),
-        warm_up_(std::min(50.0, epochs ? volume(*epochs, steps_per_epoch) / 10 : 50)),
+        warm_up_(std::min(50.0, epochs ? product_of(*epochs, steps_per_epoch) / 10 : 50)),
         patience_(std::max<Index>(2, ceil_div(400, steps_per_epoch))),
         tolerance_(tolerance),
         negligible_(negligible) {}
 
   /// The share of the full rate for the next step, which starts after `epochs_done`, a fractional count.
   double next_rate(double epochs_done) {
-    const double rise = std::min(1.0, volume(++steps_) / warm_up_);
-    return level_ * rise * (epochs_ ? std::min(1.0, 2 - 2 * epochs_done / volume(*epochs_)) : 1);
+    const double rise = std::min(1.0, as_double(++steps_) / warm_up_);
+    return level_ * rise * (epochs_ ? std::min(1.0, 2 - 2 * epochs_done / as_double(*epochs_)) : 1);
   }
 
   /// Takes an epoch's held-out loss, and returns whether training has converged.
@@ -110,8 +110,9 @@ class RateSchedule {
 
   /// A guess at the share of training that is behind, which never falls.
   [[nodiscard]] double share_done(double epochs_done) const {
-    const double open_ended = (volume(stalls_) + epochs_done / (epochs_done + 10 * volume(patience_))) / most_stalls;
-    return std::min(1.0, epochs_ ? epochs_done / volume(*epochs_) : open_ended);
+    const double open_ended =
+        (as_double(stalls_) + epochs_done / (epochs_done + 10 * as_double(patience_))) / most_stalls;
+    return std::min(1.0, epochs_ ? epochs_done / as_double(*epochs_) : open_ended);
   }
 
  private:

@@ -29,7 +29,7 @@ void check_training_options(const auto& options, const Call& call) {
 
 /// Very few held-out rows would stop training by chance, so then there are none.
 inline Index count_held_out(double fraction, Index rows) {
-  const auto count = static_cast<Index>(fraction * volume(rows));
+  const auto count = static_cast<Index>(fraction * as_double(rows));
   return count < 5 ? 0 : std::min<Index>({count, rows - 1, most_judged_rows});
 }
 
@@ -52,7 +52,7 @@ class Trainer {
   Vector<Scalar> run(Vector<Scalar> start, TrainingHistory& history) {
     parameters_ = std::move(start);
     // Always answering with the mean would lose about 1 a value, or less.
-    const double trivial_loss = volume(net_.widths(0));
+    const double trivial_loss = as_double(net_.widths(0));
     const bool squared = objective_.loss == Loss::squared_error;
     const double variance = objective_.scale * objective_.scale;
     RateSchedule schedule(options_.epochs, ceil_div(n_training_, batch_size_), context_.tolerance.value_or(3e-3),
@@ -70,7 +70,7 @@ class Trainer {
       training.push_back(train_epoch(epoch, schedule, adam));
       held_out.push_back(held_out_loss());
       // One wild held-out row can lose as much as all the rows' variance.
-      const double held_out_limit = 100 * trivial_loss * (1 + volume(n_training_) / volume(batches_.n_judged()));
+      const double held_out_limit = 100 * trivial_loss * (1 + as_double(n_training_) / as_double(batches_.n_judged()));
       if (!is_finite(training.back() + held_out.back()) || !all_finite(parameters_) ||
           training.back() > 100 * trivial_loss || held_out.back() > held_out_limit) {
         context_.fail<NotConverged>("training diverged in epoch ", epoch, "; lower learning_rate from ",
@@ -82,10 +82,10 @@ class Trainer {
       }
       if (schedule.has_converged(held_out.back())) break;
     }
-    history.training = Vector<double>::Map(training.data(), std::ssize(training)) * (squared ? variance : 1);
-    history.held_out = Vector<double>::Map(held_out.data(), std::ssize(held_out)) * (squared ? variance : 1);
+    history.training = Vector<double>::Map(training.data(), length_of(training)) * (squared ? variance : 1);
+    history.held_out = Vector<double>::Map(held_out.data(), length_of(held_out)) * (squared ? variance : 1);
     context_.report.solver = Solver::iterative;
-    context_.report.iterations = std::ssize(training);
+    context_.report.iterations = length_of(training);
     return best;
   }
 
@@ -101,7 +101,7 @@ class Trainer {
     double work = work_between_ticks;
     Index seen = 0;
     batches_.for_each(pass_.inputs(batch_size_), [&](Index count) {
-      const double epochs_done = volume(epoch) + volume(seen) / volume(n_training_);
+      const double epochs_done = as_double(epoch) + as_double(seen) / as_double(n_training_);
       if (work >= work_between_ticks) {
         context_.tick("training", schedule.share_done(epochs_done));
         work = 0;
@@ -110,15 +110,15 @@ class Trainer {
       pass_.backward(parameters_, count, gradient_);
       adam.step(parameters_, gradient_, options_.learning_rate * schedule.next_rate(epochs_done));
       seen += count;
-      work += 3 * product_cost(volume(parameters_.size()), count);
+      work += 3 * product_cost(as_double(parameters_.size()), count);
     });
-    return loss / volume(n_training_);
+    return loss / as_double(n_training_);
   }
 
   double held_out_loss() {
     double loss = 0;
     batches_.for_each_judged(pass_.inputs(batch_size_), [&](Index count) { loss += batch_loss(count); });
-    return loss / volume(batches_.n_judged());
+    return loss / as_double(batches_.n_judged());
   }
 
   const Architecture& net_;

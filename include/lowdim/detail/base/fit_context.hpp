@@ -55,7 +55,7 @@ class FitContext : public Call {
       fail<InvalidData>("the data has ", rows, rows == 1 ? " row" : " rows",
                         "; a fit needs at least 2, one for each sample");
     if (cols < 1) fail<InvalidData>("the data has 0 columns; a fit needs at least 1");
-    if (!feature_names.empty() && std::ssize(feature_names) != cols) {
+    if (!feature_names.empty() && length_of(feature_names) != cols) {
       fail<InvalidOption>("feature_names has ", feature_names.size(), " names but the data has ", cols,
                           " columns; give one for each");
     }

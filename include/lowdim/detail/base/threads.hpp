@@ -54,7 +54,7 @@ class ThreadScope {
   [[maybe_unused]] int previous_ = 0;
 };
 
-/// How many threads repay their start on `work`, counted in multiply-adds of the product kernel.
+/// How many threads repay their start on `work`, counted in multiply-adds of the dense product.
 LOWDIM_OUTLINE inline Index threads_for([[maybe_unused]] double work) {
 #ifdef _OPENMP
   constexpr double work_per_thread = 4e5;  // About ten microseconds.

@@ -59,7 +59,7 @@ class Covariance {
     return kept_ ? Solver::covariance : rows_ < width() && t_.whole() != nullptr ? Solver::gram : Solver::iterative;
   }
   [[nodiscard]] Index order() const { return kept_ ? width() : std::min(rows_, width()); }
-  [[nodiscard]] double values_read() const { return kept_ ? volume(kept_->size()) : 2 * t_.costs().values; }
+  [[nodiscard]] double values_read() const { return kept_ ? as_double(kept_->size()) : 2 * t_.costs().values; }
 
   /// The cheapest way to `count` products with one vector each: the matrix, its `axes`, or `times` on the rows.
   Solver route_for_products(Index count) {
@@ -70,12 +70,12 @@ class Covariance {
     const bool gram_side = rows_ < width() && t_.whole() != nullptr;
     const Index n = gram_side ? rows_ : width();
     const ProductCosts costs = (gram_side ? t_.transposed() : t_).costs();
-    const double direct =
-        costs.squaring + square_matrix_cost(n) + volume(n, n, n) + (gram_side ? 1.3 * dense_eigensolver_cost(n) : 0);
+    const double direct = costs.squaring + square_matrix_cost(n) + product_of(n, n, n) +
+                          (gram_side ? 1.3 * dense_eigensolver_cost(n) : 0);
     // Fitted to `benchmarks/run study crossover`. A PLS component reads the data twice (46) and works on several
     // vectors of D values (4500); the residuals' spread costs as much as two components' reading (86) and six's
     // vectors.
-    const double products = costs.values * volume(46 * count + 86) + 4500 * volume(width(), count + 6);
+    const double products = costs.values * as_double(46 * count + 86) + 4500 * product_of(width(), count + 6);
     if (n > largest_dense_order || (n > 250 && products < direct)) return Solver::iterative;
     return gram_side ? Solver::gram : Solver::covariance;
   }

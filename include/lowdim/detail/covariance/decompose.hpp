@@ -120,7 +120,7 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
   std::fill(directions.data() + filled * cols, directions.data() + directions.size(), Scalar{0});
   Random random(context.seed);
   orthonormalize(directions, {orthonormal, count - orthonormal}, random);
-  parallel_ranges(count, 1, 2 * work_per_value * volume(cols, count), [&](Range range) {
+  parallel_ranges(count, 1, 2 * work_per_value * product_of(cols, count), [&](Range range) {
     Scalar* direction = &directions(0, range.start);
     if (points_backwards(Vector<Scalar>::Map(static_cast<const Scalar*>(direction), cols)))
       scale_values(direction, cols, Scalar{-1});

@@ -22,7 +22,7 @@ Matrix<double> cross_products(const Data& t, Tick tick) {
   if (!t.has_rows()) return t.cross_products_of_moments();
   Matrix<double> lower = allocate<double>(t.cols(), t.cols());
   lower.setZero();
-  t.for_each_slab(volume(t.cols(), t.cols()) / 2, any_height, tick,
+  t.for_each_slab(product_of(t.cols(), t.cols()) / 2, any_height, tick,
                   [&](const Batch& slab) { slab.add_cross_products<Scalar>(into(lower)); });
   t.combine(lower);
   return lower;
@@ -32,7 +32,8 @@ Matrix<double> cross_products(const Data& t, Tick tick) {
 LOWDIM_LAZY Matrix<double> between_views(const Data& t, Tick tick) {
   if (!t.has_rows()) return t.cross_products_of_moments(true).transpose();
   Matrix<double> sum = Matrix<double>::Zero(t.x_cols(), t.y_cols());
-  t.for_each_slab(volume(sum.size()), any_height, tick, [&](const Batch& slab) { slab.add_between_views(into(sum)); });
+  t.for_each_slab(as_double(sum.size()), any_height, tick,
+                  [&](const Batch& slab) { slab.add_between_views(into(sum)); });
   t.combine(sum);
   return sum;
 }
@@ -40,7 +41,7 @@ LOWDIM_LAZY Matrix<double> between_views(const Data& t, Tick tick) {
 /// out = TV, for this process's rows.
 template <Real Scalar>
 void project(const Target<Scalar>& out, const Data& t, const MatrixView& v, Tick tick) {
-  t.for_each_slab(product_cost(volume(t.cols()), v.cols()), any_height, tick, [&](const Batch& slab) {
+  t.for_each_slab(product_cost(as_double(t.cols()), v.cols()), any_height, tick, [&](const Batch& slab) {
     slab.times<Scalar>(out.block({slab.start, slab.rows()}, {0, out.cols}), v);
   });
 }
@@ -51,10 +52,10 @@ void for_each_projection(const Data& t, const MatrixView& v, Tick tick,
                          FunctionRef<void(const Batch& slab, FunctionRef<MatrixView()> scores)> visit) {
   // About 4 MB a thread stays in the cache for the visitor, but a slab must repay packing V again.
   const Index most_rows =
-      threads_for(volume(t.rows(), t.cols()) * work_per_value) *
+      threads_for(product_of(t.rows(), t.cols()) * work_per_value) *
       std::max<Index>(4 * v.cols(), (Index{1} << 22) / Index{sizeof(Scalar)} / (t.cols() + v.cols()));
   Matrix<Scalar> scores;
-  t.for_each_slab(volume(t.cols(), v.cols()), most_rows, tick, [&](const Batch& slab) {
+  t.for_each_slab(product_of(t.cols(), v.cols()), most_rows, tick, [&](const Batch& slab) {
     visit(slab, [&] {
       if (scores.rows() < slab.rows()) resize_safely(scores, slab.rows(), v.cols());
       const Target<Scalar> used = into(scores).block({0, slab.rows()}, {0, v.cols()});

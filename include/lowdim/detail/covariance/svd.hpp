@@ -26,7 +26,7 @@ LOWDIM_LAZY Eigenpairs right_singular_pairs(Matrix<double> a, const FitContext& 
         const double second = dot(q, q);
         const double off = dot(p, q);
         // A's entries are at most about 1, so a column below ε² is rounding's rounding.
-        if (off * off <= volume(n) * epsilon * epsilon * first * second || std::min(first, second) < 1e-64) continue;
+        if (off * off <= as_double(n) * epsilon * epsilon * first * second || std::min(first, second) < 1e-64) continue;
         rotated = true;
         const PlaneRotation<double> rotation = PlaneRotation<double>::zeroing(first, second, off);
         rotation.apply(&a(0, p), &a(0, q), n);

@@ -19,10 +19,10 @@ struct ProductCosts {
   double sparse = 0;    ///< How many of its parts are sparse.
 
   static ProductCosts of(const MatrixView& t) {
-    const double cells = volume(t.rows(), t.cols());
+    const double cells = product_of(t.rows(), t.cols());
     const double squaring = product_cost(cells, t.cols() / 2);
     if (t.sparse() == nullptr) return {cells, squaring};
-    return {sparse_entry_cost * (t.sparse()->count_entries(t, 1) + volume(t.rows() + t.cols())),
+    return {sparse_entry_cost * (t.sparse()->count_entries(t, 1) + as_double(t.rows() + t.cols())),
             std::min(squaring, sparse_pair_cost * t.sparse()->count_entries(t, 2)), 1};
   }
 
@@ -133,8 +133,9 @@ struct Batch {
   template <Real Scalar>
   void add_cross_products(const Target<double>& sum) const {
     for_each_view([&](const MatrixView& view, Range place) {
-      const bool by_entries = view.sparse() != nullptr && ProductCosts::of(view).squaring <
-                                                              product_cost(volume(rows(), place.size), place.size / 2);
+      const bool by_entries =
+          view.sparse() != nullptr &&
+          ProductCosts::of(view).squaring < product_cost(product_of(rows(), place.size), place.size / 2);
       by_entries ? view.sparse()->add_cross_products(sum.block(place, place), view)
                  : cross_product<Scalar>(sum.block(place, place), view, {.accumulate = true});
     });

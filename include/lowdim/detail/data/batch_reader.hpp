@@ -92,7 +92,7 @@ class BatchReader final : public RowStream {
     for (Index j = 0; j < width_; ++j) {
       constexpr double rounding = 1e-9;  // Far above what other cuts into batches change.
       const bool same = is_finite(squares(j)) && std::abs(squares(j) - squares_(j)) <= rounding * squares_(j) &&
-                        std::abs(sums(j) - sums_(j)) <= rounding * std::sqrt(volume(rows)) * std::sqrt(squares_(j));
+                        std::abs(sums(j) - sums_(j)) <= rounding * std::sqrt(as_double(rows)) * std::sqrt(squares_(j));
       if (same || !is_finite(squares_(j))) continue;
       call.fail<InvalidData>("the values of column ", j, " changed between passes; each pass must give the same rows");
     }

@@ -114,7 +114,7 @@ LOWDIM_LAZY ColumnSummary summarize(const Batch& batch, const Call& call) {
   if (batch.rows() == 0) return summary;
   const double* roots = batch.roots();
   for (Index i = 0; roots != nullptr && i < batch.rows(); ++i) summary.count_row(roots[i]);
-  if (roots == nullptr) summary.weight = summary.own_weight = volume(summary.count = batch.rows());
+  if (roots == nullptr) summary.weight = summary.own_weight = as_double(summary.count = batch.rows());
   const Index origin = roots != nullptr ? static_cast<Index>(std::max_element(roots, roots + batch.rows()) - roots) : 0;
   Vector<double> sums = Vector<double>::Zero(batch.cols());
   batch.for_each_view([&](const MatrixView& view, Range place) {

@@ -92,7 +92,7 @@ class Data {
   LOWDIM_LAZY void for_each_slab(double work_per_row, Index most_rows, FunctionRef<void(double)> tick,
                                  Visitor visit) const {
     constexpr double slab_work = 2e10;
-    const auto height = static_cast<Index>(std::min(volume(most_rows), std::max(2048.0, slab_work / work_per_row)));
+    const auto height = static_cast<Index>(std::min(as_double(most_rows), std::max(2048.0, slab_work / work_per_row)));
     for_each_batch([&](const Batch& batch) {
       // Sparse products need whole lines, and a slab of them has to repay clearing a sum for each column.
       const auto by_row = [](const MatrixView& view) { return view.sparse() == nullptr || LineBlock(view).by_row; };
@@ -102,7 +102,7 @@ class Data {
       const Index slabs = ceil_div(batch.rows(), std::max(height, least));
       for (Index slab = 0; slab < slabs; ++slab) {
         const Batch part = batch.row_range(nth_range(slab, ceil_div(batch.rows(), slabs), batch.rows()));
-        if (tick) tick(volume(part.start) / volume(rows()));
+        if (tick) tick(as_double(part.start) / as_double(rows()));
         visit(part);
       }
     });
@@ -173,7 +173,8 @@ class Data {
 
   /// Batches in memory, as they are read now, unless they would outweigh the largest matrix that a fit may form.
   LOWDIM_LAZY [[nodiscard]] Data gathered() const {
-    if (!is_stream() || is_shared() || volume(rows(), cols()) > volume(largest_dense_order, largest_dense_order))
+    if (!is_stream() || is_shared() ||
+        product_of(rows(), cols()) > product_of(largest_dense_order, largest_dense_order))
       return *this;
     Data result(Batch{});
     const MatrixView view = result.kept_.add(stream().gather(plan()));

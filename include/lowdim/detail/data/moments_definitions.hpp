@@ -50,11 +50,15 @@ LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index 
     call.fail<InvalidData>("no data has this covariance: its correlations have the eigenvalue ", smallest,
                            "; compute it from complete rows");
   }
-  values *= volume(count - 1);
+  values *= as_double(count - 1);
   if (!all_finite(values)) call.fail<InvalidData>("the sum of squares would overflow; rescale the covariance");
-  ColumnSummary columns{
-      count,        Vector<double>::Zero(width), Vector<double>::Zero(width), values.diagonal(), -1, volume(count),
-      volume(count)};
+  ColumnSummary columns{count,
+                        Vector<double>::Zero(width),
+                        Vector<double>::Zero(width),
+                        values.diagonal(),
+                        -1,
+                        as_double(count),
+                        as_double(count)};
   if (means != 0) copy_to(mean, columns.mean.data(), mean.rows());
   scatter.add_group(columns, values, call);
   return scatter;

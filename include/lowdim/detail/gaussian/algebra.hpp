@@ -35,7 +35,7 @@ LOWDIM_LAZY Matrix<double> outer(const MatrixView& a, const MatrixView& b) {
 }
 
 LOWDIM_LAZY Matrix<double> gather_rows(const Matrix<double>& matrix, const std::vector<Index>& rows) {
-  Matrix<double> result(std::ssize(rows), matrix.cols());
+  Matrix<double> result(length_of(rows), matrix.cols());
   double* to = result.data();
   for (Index j = 0; j < matrix.cols(); ++j) {
     for (const Index i : rows) *to++ = matrix(i, j);
@@ -52,7 +52,7 @@ LOWDIM_LAZY_MATH Matrix<double> spread_rows(const Matrix<double>& values, const 
 
 LOWDIM_LAZY_MATH Matrix<double> gather_columns(const Matrix<double>& matrix, Range rows,
                                                const std::vector<Index>& columns) {
-  Matrix<Double> result(rows.size, std::ssize(columns));
+  Matrix<Double> result(rows.size, length_of(columns));
   for (Index k = 0; const Index j : columns) result.col(k++) = matrix.col(j).segment(rows.start, rows.size);
   return result;
 }

@@ -108,11 +108,11 @@ class Em {
       // A start has no uncertainty yet, and so no bound.
       const bool settled = current.parameters.is_uncertain() == next.is_uncertain();
       // A ridge that ends at a bound can be followed for ever, so a long run must gain more to go on.
-      const double strictness = std::pow(std::max(1.0, volume(iteration) / long_run), 3);
+      const double strictness = std::pow(std::max(1.0, as_double(iteration) / long_run), 3);
       const bool flat = iteration % window == 0 && current.objective - std::exchange(window_start, current.objective) <
                                                        strictness * least_gain + current.sums.rounding;
       // Where the factors can fit all of a view's values there may be no maximum, and the objective creeps up for ever.
-      const bool creeps = volume(iteration) > 10 * long_run && next.noise.minCoeff() < negligible_noise;
+      const bool creeps = as_double(iteration) > 10 * long_run && next.noise.minCoeff() < negligible_noise;
       const bool spent = creeps || (settings.budget > 0 && iteration > settings.budget);
       if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
         return {std::move(next), current.objective};
@@ -158,7 +158,7 @@ class Em {
   /// The coefficients in each column's own standard deviation, then the logarithm of each free noise variance.
   LOWDIM_LAZY_MATH [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
     Index size = parameters.coefficients.size();
-    Vector<Double> point(size + std::ssize(constraints_.ties));
+    Vector<Double> point(size + length_of(constraints_.ties));
     point.head(size) = scale_rows(parameters.coefficients, deviation_.cwiseInverse()).reshaped();
     for (const Range tie : constraints_.ties) point(size++) = std::log(parameters.noise(tie.start));
     return point;

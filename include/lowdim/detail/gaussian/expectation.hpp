@@ -102,7 +102,7 @@ LOWDIM_LAZY_MATH Expectations expect_from_rows(const TrainingSet& data, const Pa
   const BlockConditioner condition(parameters);
   const Index height = rows.block_height(entries);
   const Index blocks = ceil_div(rows.rows(), height);
-  const Index threads = std::min(blocks, threads_for(volume(rows.rows(), rows.cols() + order, 2 * entries + 40)));
+  const Index threads = std::min(blocks, threads_for(product_of(rows.rows(), rows.cols() + order, 2 * entries + 40)));
   std::vector<Expectations> parts(static_cast<std::size_t>(threads));
   parallel_for(threads, threads, [&](Index part) {
     Expectations& sums = parts[static_cast<std::size_t>(part)];

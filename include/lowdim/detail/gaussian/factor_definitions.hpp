@@ -75,17 +75,17 @@ LOWDIM_LAZY FitTest test_factors(const Likelihoods& found, Index factors, const 
                            " columns are singular, so there is no test; it needs more rows than columns, and no "
                            "column that others determine");
   FitTest result{.degrees_of_freedom = spare_degrees(n_varying, factors) - unseen, .log_likelihood = model};
-  const double degrees = volume(result.degrees_of_freedom);
-  const double null_degrees = volume(spare_degrees(n_varying, 0) - unseen);
-  const double null_size = n - 1 - volume(2 * n_varying + 5) / 6;
-  result.chi_square = std::max(0.0, null_size - 2 * volume(factors) / 3) * 2 * std::max(0.0, saturated - model) / n;
+  const double degrees = as_double(result.degrees_of_freedom);
+  const double null_degrees = as_double(spare_degrees(n_varying, 0) - unseen);
+  const double null_size = n - 1 - as_double(2 * n_varying + 5) / 6;
+  result.chi_square = std::max(0.0, null_size - 2 * as_double(factors) / 3) * 2 * std::max(0.0, saturated - model) / n;
   const double null_ratio = null_size * 2 * (saturated - independent) / n / null_degrees;
   if (degrees > 0) {
     result.p_value = chi_square_upper_tail(result.chi_square, degrees);
     result.rmsea = std::sqrt(std::max(0.0, result.chi_square / degrees - 1) / (n - 1));
     if (null_ratio != 1) result.tli = (null_ratio - result.chi_square / degrees) / (null_ratio - 1);
   }
-  const double parameters = volume(n_varying + triangle(n_varying) - unseen) - degrees;
+  const double parameters = as_double(n_varying + triangle(n_varying) - unseen) - degrees;
   result.aic = 2 * (parameters - model);
   result.bic = parameters * std::log(n) - 2 * model;
   return result;
@@ -103,7 +103,7 @@ LOWDIM_LAZY Table loadings_table(const Matrix<double>& loadings, const std::vect
   if (shown < loadings.cols()) header.push_back(concat("(", loadings.cols() - shown, " more factors)"));
   Table table(std::move(header));
   for (Index j = 0; j < std::min(loadings.rows(), most_rows); ++j) {
-    std::vector<std::string> row{j < std::ssize(names) ? names[static_cast<std::size_t>(j)] : concat("column ", j)};
+    std::vector<std::string> row{j < length_of(names) ? names[static_cast<std::size_t>(j)] : concat("column ", j)};
     for (Index k = 0; k < shown; ++k) row.push_back(format(loadings(j, k)));
     if (last.size() > 0) row.push_back(with_decimals(last(j), 3));
     table.add(std::move(row));
@@ -219,7 +219,8 @@ struct FactorState : GaussianState<Scalar> {
     shares.row(0) = standard.loadings.colwise().squaredNorm();
     // Correlated factors explain the diagonal of ΦWᵀW. Unlike the sums of squares, it adds up to the communalities.
     const Matrix<double> overlaps = inner(standard.loadings, standard.loadings);
-    shares.row(1) = overlaps.cwiseProduct(standard.factor_covariance()).colwise().sum() / volume(standard.n_features());
+    shares.row(1) =
+        overlaps.cwiseProduct(standard.factor_covariance()).colwise().sum() / as_double(standard.n_features());
     for (Index k = 0; k < shares.cols(); ++k) shares(2, k) = shares.row(1).head(k + 1).sum();
     out << loadings_table(shares, {"SS loadings", "Proportion Var", "Cumulative Var"}, three_decimals) << '\n';
     std::vector<std::string> factors;

@@ -11,7 +11,7 @@ template <class Double = double>
 class NoiseStarts {
  public:
   NoiseStarts(const TrainingSet& data, const Constraints& constraints, Index n_factors, std::uint64_t seed)
-      : random_(seed), total_(std::ssize(constraints.ties)) {
+      : random_(seed), total_(length_of(constraints.ties)) {
     for (Index t = 0; const Range tie : constraints.ties)
       total_(t++) = std::max(data.variances().segment(tie.start, tie.size).mean(), constraints.least_noise);
     unexplained_ = total_ / 2;
@@ -23,7 +23,7 @@ class NoiseStarts {
       const SymmetricEigensolver<double> solver(std::move(ridged));
       const Vector<Double> inverse_values = solver.values().cwiseMax(1e-6).cwiseInverse();
       unexplained_ = product<double>(Matrix<Double>(solver.vectors().cwiseAbs2()), inverse_values).cwiseInverse() *
-                     (1 - volume(n_factors) / volume(2 * data.width()));
+                     (1 - as_double(n_factors) / as_double(2 * data.width()));
     }
   }
 
@@ -62,8 +62,9 @@ LOWDIM_LAZY Index affordable_starts(const TrainingSet& data, const Constraints& 
   const Covariance<>& covariance = data.covariance();
   const double step =
       dense_eigensolver_cost(covariance.order()) +
-      (covariance.kept() != nullptr ? 0 : covariance.values_read() * volume(covariance.order() + 100) / 4);
-  return static_cast<Index>(std::clamp(1e9 / step, 2.0, std::min(42.0, 2 + 3 * volume(std::ssize(constraints.ties)))));
+      (covariance.kept() != nullptr ? 0 : covariance.values_read() * as_double(covariance.order() + 100) / 4);
+  return static_cast<Index>(
+      std::clamp(1e9 / step, 2.0, std::min(42.0, 2 + 3 * as_double(length_of(constraints.ties)))));
 }
 
 /// The best maximum of the likelihood of the set's covariance, from `n_starts` starts; zero chooses how many.
@@ -112,7 +113,7 @@ LOWDIM_LAZY EmResult fit_free_loadings(const TrainingSet& data, const Constraint
     return em.finish(NoiseProfile(data, constraints, n_factors, context).at(start).parameters(weakest_start));
   }
   const NoiseProfile<>::Point best = search_noise(data, constraints, n_factors, n_starts, true, context);
-  return {best.parameters(), -data.sample_size() * (best.deviance + volume(data.width()) * log_two_pi) / 2};
+  return {best.parameters(), -data.sample_size() * (best.deviance + as_double(data.width()) * log_two_pi) / 2};
 }
 
 /// Notes the first factor that has no loadings. They must be in order of strength.

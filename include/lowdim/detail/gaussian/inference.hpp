@@ -51,7 +51,7 @@ class Inference {
     result.covariances.emplace_back(matrix_at(conditioner_.complete.covariances, 0, count).template cast<Scalar>());
     for (std::size_t row = 0; row < own.size(); ++row) {
       if (own[row].size() == 0) continue;
-      result.covariance_index(static_cast<Index>(row)) = std::ssize(result.covariances);
+      result.covariance_index(static_cast<Index>(row)) = length_of(result.covariances);
       result.covariances.push_back(std::move(own[row]));
     }
     return result;
@@ -87,9 +87,9 @@ class Inference {
   }
 
   [[nodiscard]] Scalar mean_log_likelihood() const {
-    const Index count = std::ssize(rows_with_values(data_.batch));
+    const Index count = length_of(rows_with_values(data_.batch));
     if (count == 0) data_.call.fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
-    return static_cast<Scalar>(log_densities().sum() / volume(count));
+    return static_cast<Scalar>(log_densities().sum() / as_double(count));
   }
 
   /// The rows with E[x | observed] in each hole.
@@ -127,7 +127,7 @@ class Inference {
     data_.for_each_block([&](Range rows, const RowBlock& block) {
       const Vector<Double> counts = block.mask.rowwise().sum();
       for (Index i = 0; i < rows.size; ++i) {
-        if (counts(i) >= volume(model_.n_factors())) continue;
+        if (counts(i) >= as_double(model_.n_factors())) continue;
         data_.call.fail<InvalidData>("row ", rows.start + i, " has ", counts(i), " observed values, too few for ",
                                      model_.n_factors(), " factors; use transform, which needs none");
       }
@@ -178,7 +178,7 @@ class Inference {
     };
     const Index height = data_.block_height(triangle(order));
     const Index blocks = ceil_div(data_.rows(), height);
-    const Index parts = threads_for(volume(data_.rows(), data_.cols()) * (4 * work_per_value + volume(order)));
+    const Index parts = threads_for(product_of(data_.rows(), data_.cols()) * (4 * work_per_value + as_double(order)));
     parallel_for(parts, parts, [&](Index part) {
       RowBlock block;
       for (Index number = part; number < blocks; number += parts) {
@@ -195,7 +195,7 @@ class Inference {
             if ((is_complete(i) > 0) == complete) chosen.push_back(i);
           }
           if (chosen.empty()) continue;
-          const bool all = std::ssize(chosen) == rows.size;
+          const bool all = length_of(chosen) == rows.size;
           RowBlock some;
           if (!all) some = {gather_rows(block.values, chosen), gather_rows(block.mask, chosen), complete};
           for (Index& row : chosen) row += rows.start;
@@ -234,7 +234,8 @@ class Inference {
       forms.middleRows(band.start, band.size) = sum;
     };
     parallel_ranges(data_.rows(), std::max(height, 16384 / data_.cols() / height * height),
-                    volume(data_.rows(), data_.cols()) * (2 * work_per_value + volume(2 * map.cols())), visit_band);
+                    product_of(data_.rows(), data_.cols()) * (2 * work_per_value + as_double(2 * map.cols())),
+                    visit_band);
     return complete;
   }
 

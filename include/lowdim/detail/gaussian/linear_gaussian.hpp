@@ -54,7 +54,7 @@ struct LinearGaussian {
     // Each row has a stream of its own, so the result depends neither on the threads nor on the rows that follow.
     const Index height = std::clamp<Index>(rows.rows() / 8, 32, 1024);
     const Ziggurat& boxes = Ziggurat::normal();
-    parallel_ranges(rows.rows(), height, work_per_draw * volume(rows.size()), [&](Range band) {
+    parallel_ranges(rows.rows(), height, work_per_draw * as_double(rows.size()), [&](Range band) {
       std::vector<Random> streams;
       streams.reserve(static_cast<std::size_t>(band.size));
       for (Index i = band.start; i < band.end(); ++i) streams.push_back(stream(seed, 2 * i));
@@ -71,7 +71,7 @@ struct LinearGaussian {
   [[nodiscard]] Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
     if (count < 0) call.fail<InvalidOption>("the count of samples is ", count, "; it cannot be negative");
     Matrix<double> factors(n_factors(), count);
-    parallel_ranges(count, 1024, work_per_draw * volume(factors.size()), [&](Range band) {
+    parallel_ranges(count, 1024, work_per_draw * as_double(factors.size()), [&](Range band) {
       for (Index i = band.start; i < band.end(); ++i) {
         Random random = stream(seed, 2 * i + 1);
         for (Index k = 0; k < n_factors(); ++k) factors(k, i) = random.normal();

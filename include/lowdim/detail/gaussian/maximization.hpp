@@ -31,7 +31,7 @@ LOWDIM_LAZY_MATH Vector<double> prior_variances(const Parameters& parameters) {
     variances(k) = parameters.coefficients.col(k).squaredNorm();
     if (parameters.is_uncertain()) variances(k) += parameters.uncertainty.col(entry(k, k)).sum();
   }
-  return (variances / volume(parameters.coefficients.rows())).cwiseMax(1e-30);
+  return (variances / as_double(parameters.coefficients.rows())).cwiseMax(1e-30);
 }
 
 /// The parameters' part of the variational bound, less a constant that does not depend on the count of factors.
@@ -40,7 +40,7 @@ LOWDIM_LAZY_MATH double prior_terms(const Parameters& parameters, const Constrai
   if (!parameters.is_uncertain()) return std::numeric_limits<double>::lowest() / 2;
   Matrix<Double> stack = parameters.uncertainty;
   double sum = invert_each(stack, parameters.n_factors() + 1).sum() / 2 -
-               volume(stack.rows()) * prior_variances(parameters).array().log().sum() / 2;
+               as_double(stack.rows()) * prior_variances(parameters).array().log().sum() / 2;
   for (const Range tie : constraints.ties)
     sum -= vague_gamma * (std::log(parameters.noise(tie.start)) + 1 / parameters.noise(tie.start));
   return sum;
@@ -49,7 +49,7 @@ LOWDIM_LAZY_MATH double prior_terms(const Parameters& parameters, const Constrai
 /// Regresses a block's columns on its factors, and returns their expected residual sums of squares less Σ x².
 LOWDIM_LAZY_MATH Vector<double> regress(Parameters& next, const Parameters& last, const Expectations& sums,
                                         Range columns, const std::vector<Index>& terms, bool prior) {
-  const Index order = std::ssize(terms);
+  const Index order = length_of(terms);
   Matrix<Double> stack = submatrices(sums.moments, columns, terms);
   const Vector<Double> alpha = prior ? Vector<Double>(prior_variances(last).cwiseInverse()) : Vector<Double>();
   if (prior && stack.rows() == 1) stack = Matrix<Double>(stack.replicate(columns.size, 1));
@@ -61,7 +61,7 @@ LOWDIM_LAZY_MATH Vector<double> regress(Parameters& next, const Parameters& last
   Vector<Double> residuals = -row_dots(coefficients, cross);
   if (!prior) return residuals;
   next.uncertainty = scale_rows(std::move(stack), last.noise);
-  Vector<Double> determined = Vector<Double>::Constant(columns.size, volume(order));
+  Vector<Double> determined = Vector<Double>::Constant(columns.size, as_double(order));
   for (Index k = 0; k < alpha.size(); ++k)
     determined -= alpha(k) * (coefficients.col(k).cwiseAbs2() + next.uncertainty.col(entry(k, k)));
   return residuals + determined.cwiseProduct(last.noise);
@@ -83,7 +83,7 @@ LOWDIM_LAZY_MATH Matrix<double> rotation_for_prior(const Parameters& parameters,
 /// zeros.
 LOWDIM_LAZY_MATH void expand(Parameters& next, const Expectations& sums, Range columns,
                              const std::vector<Index>& terms) {
-  const Index order = std::ssize(terms) - 1;
+  const Index order = length_of(terms) - 1;
   if (order == 0) return;
   Matrix<Double> moments = matrix_at(submatrices(sums.overall, {0, 1}, terms), 0, order + 1);
   moments /= double{moments(order, order)};

@@ -15,7 +15,7 @@ struct RowBlock {
 };
 
 /// Zeroes each NaN, and writes the mask.
-struct SplitKernel {
+struct SplitLoop {
   /// Each is negative if there is such a cell.
   struct Found {
     std::int64_t missing = 0, infinite = 0;
@@ -76,7 +76,7 @@ struct Observations {
   std::vector<Index> columns = {};  ///< Those that blocks have. Empty stands for all.
 
   [[nodiscard]] Index rows() const { return batch.rows(); }
-  [[nodiscard]] Index cols() const { return columns.empty() ? batch.cols() : std::ssize(columns); }
+  [[nodiscard]] Index cols() const { return columns.empty() ? batch.cols() : length_of(columns); }
 
   /// Whether every cell is finite, and small enough to square.
   LOWDIM_LAZY [[nodiscard]] bool all_observed() const {
@@ -88,7 +88,7 @@ struct Observations {
   }
 
   /// How many rows to read at once, if each also has `extra` values of working space: 256 kB, which stays in the
-  /// cache, in whole tiles of the product kernel.
+  /// cache, in whole tiles of the dense product.
   [[nodiscard]] Index block_height(Index extra) const {
     return std::clamp<Index>(Index{32768} / (cols() + extra) / 24 * 24, cols() + extra > 20'000 ? 8 : 96, 480);
   }
@@ -101,7 +101,7 @@ struct Observations {
       copy_to(view.row_range(range), block.values.data() + place.start * range.size, range.size);
     });
     if (!columns.empty()) block.values = gather_columns(block.values, {0, range.size}, columns);
-    const auto found = dispatch<SplitKernel>(block.values.data(), block.mask.data(), block.values.size());
+    const auto found = dispatch<SplitLoop>(block.values.data(), block.mask.data(), block.values.size());
     if (found.infinite < 0) reject();
     block.complete = found.missing == 0;
   }

@@ -36,7 +36,7 @@ struct Overlaps {
       }
     }
     // With any share of random holes, the variance of the shrinkage is below 1 / N.
-    const double pairs = volume(std::max<Index>(1, triangle(data.n_varying() - 1)));
+    const double pairs = as_double(std::max<Index>(1, triangle(data.n_varying() - 1)));
     uneven = squares / pairs - std::pow(sum / pairs, 2) > 2 / data.sample_size();
   }
 };

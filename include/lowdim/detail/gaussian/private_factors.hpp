@@ -92,7 +92,8 @@ LOWDIM_LAZY_MATH Parameters canonical_solution(const Covariance<>& covariance, c
     if (root.cols() < columns.size)
       discarded += variances.segment(columns.start, columns.size).sum() - root.squaredNorm();
     const bool is_exact = spaces[view].is_singular || (pairs > 0 && correlations(0) > 1 - 1e-10);
-    const double noise = std::max(discarded / volume(columns.size - own.size), is_exact ? least_paired_noise : 1e-14);
+    const double noise =
+        std::max(discarded / as_double(columns.size - own.size), is_exact ? least_paired_noise : 1e-14);
     result.noise.segment(columns.start, columns.size).setConstant(noise);
     const Vector<Double> kept = (1 - noise / values.head(own.size).array().max(noise)).sqrt();
     rows.middleCols(own.start, own.size) =
@@ -109,7 +110,7 @@ LOWDIM_LAZY_MATH Parameters search_private(const TrainingSet& data, const Constr
   const Em em(data, constraints, context);
   const Parameters canonical = canonical_solution(data.covariance(), data.variances(), data.views(), counts);
   const double step_cost = product_cost(data.covariance().values_read(), counts.total()) +
-                           30 * volume(data.width(), counts.total(), counts.total());
+                           30 * product_of(data.width(), counts.total(), counts.total());
   const int starts =
       counts.saturates(data.views()) ? 1 : static_cast<int>(std::clamp<double>(3e8 / step_cost, 1, most_starts));
   Random random(context.seed);
@@ -121,7 +122,7 @@ LOWDIM_LAZY_MATH Parameters search_private(const TrainingSet& data, const Constr
     start.noise = number > 0 ? Vector<Double>(start.noise.cwiseMax(0.1)) : start.noise.cwiseMax(least_paired_noise);
     const Vector<Double> size = (number > 0 ? 1 : 1e-2) * start.noise.cwiseSqrt();
     for (const Constraints::Block& block : constraints.blocks) {
-      const Matrix<Double> shake = scale_rows(random.normal(block.columns.size, std::ssize(block.factors)),
+      const Matrix<Double> shake = scale_rows(random.normal(block.columns.size, length_of(block.factors)),
                                               size.segment(block.columns.start, block.columns.size));
       scatter_columns(start.coefficients, block.columns, block.factors,
                       gather_columns(start.coefficients, block.columns, block.factors) + shake);

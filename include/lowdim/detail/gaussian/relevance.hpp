@@ -14,7 +14,7 @@ class Relevance {
         warm_up_(data, plain_, context),
         em_(data, constraints_, context),
         tolerance_(context.tolerance.value_or(default_tolerance)),
-        dead_(std::min(0.5, 0.2 * std::sqrt(data.sample_size() / volume(data.width())))) {}
+        dead_(std::min(0.5, 0.2 * std::sqrt(data.sample_size() / as_double(data.width())))) {}
 
   /// Roughly the best model that has some of the start's factors. Those that die are dropped; then the weakest, for
   /// as long as the bound is higher without it.
@@ -56,7 +56,7 @@ class Relevance {
   }
 
   LOWDIM_LAZY [[nodiscard]] EmResult run_and_prune(Parameters start, EmSettings settings) const {
-    const auto has_dead = [&](const Parameters& now) { return std::ssize(alive(now)) < now.n_factors(); };
+    const auto has_dead = [&](const Parameters& now) { return length_of(alive(now)) < now.n_factors(); };
     settings.stop = has_dead;
     while (true) {
       EmResult result = em_.run(std::move(start), settings);

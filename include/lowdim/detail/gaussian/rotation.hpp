@@ -41,12 +41,12 @@ LOWDIM_LAZY_MATH Descent lowest_minimum(const Matrix<double>& loadings, const st
   constexpr double slack = 1e8;
   const double margin = 1e-6 * loadings.rowwise().squaredNorm().squaredNorm();
   // A step costs D L². Forty starts find a basin of one in ten 99% of the time; large problems get fewer.
-  const auto most = static_cast<Index>(std::clamp(2e5 / volume(loadings.size(), loadings.cols()), 2.0, 40.0));
+  const auto most = static_cast<Index>(std::clamp(2e5 / product_of(loadings.size(), loadings.cols()), 2.0, 40.0));
   Random random(seed);
   Descent best = descend(starts.front(), slack);
   bool unanimous = true;
   for (Index number = 1; number < most && !(unanimous && number >= enough_agreeing); ++number) {
-    const bool given = number < std::ssize(starts);
+    const bool given = number < length_of(starts);
     Matrix<Double> start = starts[given ? static_cast<std::size_t>(number) : 0];
     for (Index a = 0; a < start.cols() && !given; ++a) {
       for (Index b = 0; b < a; ++b) turn_columns(start, a, b, 2 * std::numbers::pi * random.uniform());
@@ -60,7 +60,7 @@ LOWDIM_LAZY_MATH Descent lowest_minimum(const Matrix<double>& loadings, const st
 
 /// Lowers γ/D Σ_k (Σ_j l²)² - Σ l⁴, turning each pair of columns in turn by its best angle.
 LOWDIM_LAZY Descent descend_orthomax(Matrix<double> loadings, double gamma, double tolerance) {
-  const double share = gamma / volume(loadings.rows());
+  const double share = gamma / as_double(loadings.rows());
   bool converged = false;
   for (int sweep = 0; sweep < 5000 && !converged; ++sweep) {
     Heartbeat::check();

@@ -31,7 +31,7 @@ LOWDIM_LAZY_MATH double discarded_variance(const Spectrum& spectrum, Index count
 /// Tipping and Bishop's solution: σ² is the mean of all D - L discarded eigenvalues, and ‖w‖² = λ - σ².
 LOWDIM_LAZY SphericalFit most_likely_spherical(const Spectrum& spectrum, Index count) {
   const double bias = 1 - 1 / spectrum.sample_size();
-  const double noise = bias * discarded_variance(spectrum, count) / volume(spectrum.n_features - count);
+  const double noise = bias * discarded_variance(spectrum, count) / as_double(spectrum.n_features - count);
   return {(bias * spectrum.values.head(count).array() - noise).max(0), noise};
 }
 
@@ -43,11 +43,11 @@ LOWDIM_LAZY SphericalFit most_likely_spherical(const Spectrum& spectrum, Index c
 LOWDIM_LAZY_MATH SphericalFit bayesian_spherical(const Spectrum& spectrum, Index most) {
   using Array = Eigen::ArrayX<Double>;
   const double rows = spectrum.sample_size() - 1;
-  const double longer = std::max(rows, volume(spectrum.n_features));
-  double shorter = std::min(rows, volume(spectrum.n_features));
+  const double longer = std::max(rows, as_double(spectrum.n_features));
+  double shorter = std::min(rows, as_double(spectrum.n_features));
   // A few null directions, as from constant or repeated columns, do not show that the rest is free of noise.
   const Index rank = spectrum.rank();
-  if (2 * volume(rank) > shorter) shorter = std::min(shorter, volume(rank));
+  if (2 * as_double(rank) > shorter) shorter = std::min(shorter, as_double(rank));
   const double aspect = shorter / longer;
   const double edge = std::pow(1 + std::sqrt(aspect), 2);
   const double unit = rows * spectrum.total_variance / (shorter * longer);
@@ -62,7 +62,7 @@ LOWDIM_LAZY_MATH SphericalFit bayesian_spherical(const Spectrum& spectrum, Index
   for (Index count = 0; count <= std::min({most, rank, spectrum.n_features - 1}); ++count) {
     // σ² rises to its fixed point, unless it first grows so large that the last factor is lost in it.
     const double rest = squares.tail(squares.size() - count).sum();
-    double room = shorter - volume(count) * (1 + aspect);
+    double room = shorter - as_double(count) * (1 + aspect);
     double noise = 0;
     bool lost_in_noise = false;
     for (int step = 0; step < 500; ++step) {

@@ -32,7 +32,7 @@ LOWDIM_LAZY Parameters spherical_start(const TrainingSet& data, Index count) {
   const Eigenpairs pairs = data.leading(count);
   // For complete data this is the maximum. A higher floor would shrink the last factors, which EM may not regrow.
   const double least = data.incomplete_rows() != nullptr ? 1e-10 : Constraints{}.least_noise;
-  const double noise = std::max((data.total_variance() - pairs.values.sum()) / volume(data.width() - count), least);
+  const double noise = std::max((data.total_variance() - pairs.values.sum()) / as_double(data.width() - count), least);
   const SphericalFit fit{(pairs.values.array() - noise).max(noise / 100), noise};
   return Parameters::centred(fit.along(pairs.vectors, {}).loadings, Vector<double>::Constant(data.width(), noise));
 }
@@ -40,9 +40,9 @@ LOWDIM_LAZY Parameters spherical_start(const TrainingSet& data, Index count) {
 /// Whether the scores, the subspace and the mean have as many free numbers as there are observed values.
 LOWDIM_LAZY bool could_fit_any_values(const TrainingSet& data, Index count) {
   // Heavy rows are still one row each, and nearly weightless ones are none.
-  const double rows = std::min(volume(data.count()), data.sample_size());
+  const double rows = std::min(as_double(data.count()), data.sample_size());
   const double values = (data.variances().array() > 0).select(data.observed(), 0).sum() * (rows / data.sample_size());
-  return rows * volume(count) + volume(data.n_varying() - count, count + 1) >= values;
+  return rows * as_double(count) + product_of(data.n_varying() - count, count + 1) >= values;
 }
 
 LOWDIM_LAZY LinearGaussian finish_spherical(const Parameters& parameters, const TrainingSet& data,
@@ -173,7 +173,7 @@ struct SphericalState : GaussianState<Scalar> {
   [[nodiscard]] SphericalState truncated(Index count, const auto& /*options*/) const {
     const auto& whole = this->learned;
     const double dropped =
-        whole.loadings.rightCols(whole.n_factors() - count).squaredNorm() / volume(whole.n_features() - count);
+        whole.loadings.rightCols(whole.n_factors() - count).squaredNorm() / as_double(whole.n_features() - count);
     LinearGaussian model{whole.mean, whole.loadings.leftCols(count), whole.noise.array() + dropped};
     for (auto column : model.loadings.colwise()) {
       const double square = column.squaredNorm();

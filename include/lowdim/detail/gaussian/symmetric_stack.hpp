@@ -31,7 +31,7 @@ inline Matrix<double> matrix_at(const Matrix<double>& stack, Index row, Index or
 }
 
 /// The symmetric sweep operator on the first `swept` pivots, negated. Each lane has a matrix.
-struct InvertKernel {
+struct InvertLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run(double* stack, Index rows, Index order, Index swept, double* pivots, double* scratch) {
     constexpr Index lanes = Cpu::template lanes<double>;
@@ -93,9 +93,9 @@ struct InvertKernel {
 LOWDIM_LAZY_MATH Vector<double> invert_each(Matrix<double>& stack, Index order, bool bordered = false) {
   const Index size = order + (bordered ? 1 : 0);
   if (size == 0) return Vector<Double>::Zero(stack.rows());
-  Matrix<Double> pivots(stack.rows(), size);  // Not `order` columns: with none, the kernel would offset a null pointer.
+  Matrix<Double> pivots(stack.rows(), size);  // Not `order` columns: with none, the loop would offset a null pointer.
   Vector<Double> scratch((triangle(size) + size) * tile_shape<double>().lanes);
-  dispatch<InvertKernel>(stack.data(), stack.rows(), size, order, pivots.data(), scratch.data());
+  dispatch<InvertLoop>(stack.data(), stack.rows(), size, order, pivots.data(), scratch.data());
   Vector<Double> logs = Vector<Double>::Zero(stack.rows());
   for (Index k = 0; k < order; k += 4) {
     for (Index next = k + 1; next < std::min(order, k + 4); ++next) pivots.col(k).array() *= pivots.col(next).array();
@@ -133,8 +133,8 @@ LOWDIM_LAZY void add_outer_products(Matrix<double>& stack, const Matrix<double>&
 LOWDIM_LAZY_MATH Matrix<double> submatrices(const Matrix<double>& stack, Range rows, const std::vector<Index>& kept) {
   if (stack.rows() == 1) rows = {0, 1};
   const Index* index = kept.data();
-  Matrix<Double> result(rows.size, triangle(std::ssize(kept)));
-  for (Index a = 0; a < std::ssize(kept); ++a) {
+  Matrix<Double> result(rows.size, triangle(length_of(kept)));
+  for (Index a = 0; a < length_of(kept); ++a) {
     for (Index b = 0; b <= a; ++b)
       result.col(entry(a, b)) = stack.col(entry(index[a], index[b])).segment(rows.start, rows.size);
   }
@@ -145,7 +145,7 @@ LOWDIM_LAZY_MATH Matrix<double> submatrices(const Matrix<double>& stack, Range r
 LOWDIM_LAZY_MATH void change_basis_of_each(Matrix<double>& stack, const Matrix<double>& r) {
   constexpr Index height = 256;
   const Index order = r.rows();
-  parallel_ranges(stack.rows(), height, 2 * volume(stack.rows(), order, order, order), [&](Range rows) {
+  parallel_ranges(stack.rows(), height, 2 * product_of(stack.rows(), order, order, order), [&](Range rows) {
     auto band = stack.middleRows(rows.start, rows.size);
     Matrix<Double> stacked(rows.size * order, order);
     for (Index a = 0; a < order; ++a) {

@@ -135,7 +135,7 @@ class TrainingSet {
       for (Index j = view.start; j < view.end(); ++j)
         sum += variances_(j) = varies(j - view.start) > 0 ? summary.squares(j) / summary.weight : 0;
       const double common = is_y && units.y_to_x ? unit_(0) * std::sqrt(*units.y_to_x)
-                                                 : std::sqrt(sum / volume(units.only_varying ? varying : view.size));
+                                                 : std::sqrt(sum / as_double(units.only_varying ? varying : view.size));
       for (Index j = view.start; j < view.end(); ++j) {
         unit_(j) = !units.per_column ? common : variances_(j) > 0 ? std::sqrt(variances_(j)) : 1;
         standard_.factor(j) = variances_(j) > 0 ? 1 / unit_(j) : 0;
@@ -162,7 +162,7 @@ class TrainingSet {
     Matrix<Double> result = Matrix<Double>::Zero(std::min(rows_->rows(), width()), width());
     bool complete = true;
     const auto add = [&](Range rows, const RowBlock& block) {
-      context_.tick("covariance", volume(rows.start) / volume(rows_->rows()));
+      context_.tick("covariance", as_double(rows.start) / as_double(rows_->rows()));
       complete &= block.complete;
       const MatrixView filled = MatrixView(block.values).weighted(&roots(rows.start)).scaled(restore.data());
       as_rows ? copy_to(filled, &result(rows.start, 0), result.rows())

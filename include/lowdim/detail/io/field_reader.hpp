@@ -102,12 +102,12 @@ class FieldReader {
     if constexpr (Atom<T>) {
       const Tensor tensor = take(name, dtype_of<T>(), 1);
       list.resize(tensor.shape[0]);
-      read_array(name, tensor, list.data(), std::ssize(list), 1);
+      read_array(name, tensor, list.data(), length_of(list), 1);
     } else if constexpr (std::same_as<T, std::string>) {
       const Tensor tensor = take(name + ".bytes", "U8", 1);
       std::string_view rest = tensor.bytes;
       for (const Index length : list_at<Index>(name + ".lengths")) {
-        require(length >= 0 && length <= std::ssize(rest), name, "has a length that is out of range");
+        require(length >= 0 && length <= length_of(rest), name, "has a length that is out of range");
         rest.remove_prefix(list.emplace_back(rest.substr(0, static_cast<std::size_t>(length))).size());
       }
     } else {

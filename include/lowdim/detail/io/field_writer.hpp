@@ -73,13 +73,13 @@ class FieldWriter {
   template <class T>
   void write_list(const std::string& name, const std::vector<T>& list) const {
     if constexpr (Atom<T>) {
-      write_array(name, list.data(), std::ssize(list), 1, true);
+      write_array(name, list.data(), length_of(list), 1, true);
     } else if constexpr (std::same_as<T, std::string>) {
       std::string bytes;
       std::vector<Index> lengths;
       for (const std::string& text : list) {
         bytes += text;
-        lengths.push_back(std::ssize(text));
+        lengths.push_back(length_of(text));
       }
       file_.tensors[name + ".bytes"] = {"U8", {bytes.size()}, bytes};
       write_list(name + ".lengths", lengths);

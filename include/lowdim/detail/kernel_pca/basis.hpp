@@ -31,7 +31,7 @@ struct KernelPoints {
 
   LOWDIM_LAZY void measure(const Kernel& kernel) {
     resize_safely(squares, size());
-    parallel_ranges(size(), 256, work_per_value * volume(coordinates.size()), [&](Range range) {
+    parallel_ranges(size(), 256, work_per_value * as_double(coordinates.size()), [&](Range range) {
       for (Index j = range.start; j < range.end(); ++j) {
         squares(j) = 0;
         const double* point = coordinates.col(j).data();
@@ -58,11 +58,12 @@ struct KernelBasis {
     const Index size = points.size();
     // A band of columns takes under a second between ticks. The formula costs about as much as 30 more features.
     const double band_work = is_one_of<KernelFunction>(kernel) ? 1e8 : 4e10;
-    const auto width = static_cast<Index>(std::max(192.0, band_work / volume(size, points.coordinates.rows() + 30)));
+    const auto width =
+        static_cast<Index>(std::max(192.0, band_work / product_of(size, points.coordinates.rows() + 30)));
     Matrix<double> lower = allocate<double>(size, size);
     for (Index start = 0; start < size; start += width) {
       const Range below{start, size - start};
-      if (tick) tick(1 - volume(below.size, below.size) / volume(size, size));
+      if (tick) tick(1 - product_of(below.size, below.size) / product_of(size, size));
       const Range band{start, std::min(width, below.size)};
       evaluate(into(lower).block(below, band), below, points, band, true);
     }

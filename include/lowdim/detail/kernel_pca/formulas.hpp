@@ -107,7 +107,7 @@ struct ProductFormula {
 };
 
 template <int Power>
-struct PanelDistanceKernel {
+struct PanelDistanceLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run(const Panel<double> a, const Panel<double> b, const Target<double> out,
                                 bool accumulate) {
@@ -149,7 +149,7 @@ void sum_differences(const Target<double>& out, const MatrixView& a, const Matri
   constexpr Index side = 192;  // Two panels of this side stay in the second-level cache.
   const TileShape tile = tile_shape<double>();
   const Index down = ceil_div(out.rows, side);
-  const Index threads = threads_for(volume(out.rows, out.cols) * (3 * volume(a.rows()) + work_per_value));
+  const Index threads = threads_for(product_of(out.rows, out.cols) * (3 * as_double(a.rows()) + work_per_value));
   parallel_for(down * ceil_div(out.cols, side), threads, [&](Index task) {
     const Range rows = nth_range(task % down, side, out.rows);
     const Range cols = nth_range(task / down, side, out.cols);
@@ -159,9 +159,9 @@ void sum_differences(const Target<double>& out, const MatrixView& a, const Matri
     auto* buffer = scratch.data<double>();
     for (Index step = 0; step * side < a.rows(); ++step) {
       const Range slice = nth_range(step, side, a.rows());
-      dispatch<PanelDistanceKernel<Power>>(pack(a.block(slice, rows), buffer, tile),
-                                           pack(b.block(slice, cols), buffer + size, tile), out.block(rows, cols),
-                                           step > 0);
+      dispatch<PanelDistanceLoop<Power>>(pack(a.block(slice, rows), buffer, tile),
+                                         pack(b.block(slice, cols), buffer + size, tile), out.block(rows, cols),
+                                         step > 0);
     }
     if (options.finish) options.finish(rows, cols);
   });

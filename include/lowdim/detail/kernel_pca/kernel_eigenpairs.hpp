@@ -19,7 +19,7 @@ inline constexpr Index triangle_tile = 240;
 /// Makes the diagonal tiles of a lower triangle whole, as `multiply_symmetric` needs them.
 LOWDIM_LAZY void mirror_diagonal_tiles(Matrix<double>& lower) {
   const Index n = lower.rows();
-  parallel_ranges(n, triangle_tile, work_per_value * volume(n, triangle_tile), [&](Range tile) {
+  parallel_ranges(n, triangle_tile, work_per_value * product_of(n, triangle_tile), [&](Range tile) {
     for (Index j = tile.start; j < tile.end(); ++j) {
       for (Index i = j + 1; i < tile.end(); ++i) lower(j, i) = lower(i, j);
     }
@@ -30,7 +30,7 @@ LOWDIM_LAZY void mirror_diagonal_tiles(Matrix<double>& lower) {
 LOWDIM_LAZY Matrix<double> multiply_symmetric(const Matrix<double>& lower, const MatrixView& v, double alpha) {
   const Index n = lower.rows();
   const Index tiles = ceil_div(n, triangle_tile);
-  const Index parts = std::min(tiles, threads_for(product_cost(volume(n, n), v.cols())));
+  const Index parts = std::min(tiles, threads_for(product_cost(product_of(n, n), v.cols())));
   Matrix<double> sums = Matrix<double>::Zero(n, v.cols() * parts);
   parallel_for(parts, parts, [&](Index part) {
     const auto add = [&](Range to, const MatrixView& tile, Range from) {
@@ -63,23 +63,24 @@ struct ScaledMatrix {
 LOWDIM_LAZY Vector<double> symmetric_means(Matrix<double>& lower) {
   mirror_diagonal_tiles(lower);
   const Vector<double> ones = Vector<double>::Ones(lower.rows());
-  return multiply_symmetric(lower, ones, 1) / volume(lower.rows());
+  return multiply_symmetric(lower, ones, 1) / as_double(lower.rows());
 }
 
 /// K - 1K - K1 + 1K1, where 1 has every entry 1 / N. `epsilon` is the relative rounding of K's entries.
 LOWDIM_LAZY ScaledMatrix centre_matrix(Matrix<double> lower, const Vector<double>& means, double epsilon) {
   const Index n = lower.rows();
-  const double size = (lower.diagonal() / volume(n)).cwiseAbs().sum() + means.cwiseAbs().maxCoeff();
+  const double size = (lower.diagonal() / as_double(n)).cwiseAbs().sum() + means.cwiseAbs().maxCoeff();
   const double factor = unit_scale(size);
   const double grand_mean = means.mean();
-  parallel_ranges(n, 16, work_per_value * volume(n, n), [&](Range cols) {
+  parallel_ranges(n, 16, work_per_value * product_of(n, n), [&](Range cols) {
     for (Index j = cols.start; j < cols.end(); ++j) {
       auto column = lower.col(j).tail(n - j).array();
       column = (column - means.tail(n - j).array() - (means(j) - grand_mean)) * factor;
     }
   });
   // The entries' own errors are independent, so they grow as √N. The means' errors are shared by whole rows.
-  const double error = 4 * epsilon * std::sqrt(volume(n)) + 16 * std::numeric_limits<double>::epsilon() * volume(n);
+  const double error =
+      4 * epsilon * std::sqrt(as_double(n)) + 16 * std::numeric_limits<double>::epsilon() * as_double(n);
   return {std::move(lower), 1 / factor, error * size * factor};
 }
 
@@ -176,7 +177,7 @@ LOWDIM_LAZY void note_negative_eigenvalue(double lowest, double largest, double 
 LOWDIM_LAZY KernelComponents kernel_components(ScaledMatrix matrix, const KernelRequest& request, FitContext& context) {
   const Wanted& wanted = request.wanted;
   const Index most = std::min(request.dimension, matrix.lower.rows());
-  const double unit = matrix.unit / volume(request.n_samples - 1);
+  const double unit = matrix.unit / as_double(request.n_samples - 1);
   double total = matrix.lower.trace();
   const auto spectrum_of = [&](const Vector<double>& eigenvalues) {
     const Index size = std::min(eigenvalues.size(), most);

@@ -27,7 +27,7 @@ struct KernelModel {
 /// The basis of all the rows, or of `count` drawn without replacement, with the kernel's gamma filled in.
 LOWDIM_LAZY KernelBasis choose_basis(const MatrixView& rows, const Kernel& kernel, Index count, FitContext& context) {
   ColumnSummary summary = Data(Batch{rows}).summary(context);
-  const double n = volume(rows.rows());
+  const double n = as_double(rows.rows());
   const double deviations = (summary.squares / (n - 1)).cwiseSqrt().sum();
   Standardization data = standardization_for<double>(std::move(summary), {}, context);
   KernelBasis basis{kernel};
@@ -105,7 +105,7 @@ LOWDIM_LAZY void keep_components(KernelModel& model, KernelComponents found) {
 LOWDIM_LAZY void fix_signs_by_scores(KernelModel& model, const MatrixView& rows, FitContext& context) {
   Vector<double> leaders = Vector<double>::Zero(model.coefficients.cols());
   model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
-    context.tick("signs", volume(block.start) / volume(rows.rows()));
+    context.tick("signs", as_double(block.start) / as_double(rows.rows()));
     Matrix<double> scores(1 + block.size, leaders.size());
     scores.row(0) = leaders;
     multiply<double>(into(scores.bottomRows(block.size)), values.view().shifted(model.means.data()),
@@ -139,14 +139,14 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   Scatter scatter;
   double level = 0;
   model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
-    context.tick("covariance", volume(block.start) / volume(rows.rows()));
+    context.tick("covariance", as_double(block.start) / as_double(rows.rows()));
     if (!adjust_columns(values, factors.data(), nullptr)) model.basis.reject_values(context);
     // P ignores what a row's values share, but the rounding of its large variance in S would not cancel.
     for (Index i = 0; i < block.size; ++i) {
       auto row = Vector<double>::Map(&values(i, 0), values.cols);
       const double mean = row.mean();
       row.array() -= mean;
-      level += mean / volume(rows.rows());
+      level += mean / as_double(rows.rows());
     }
     scatter.add({values.view()}, context);
   });
@@ -154,7 +154,7 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   Matrix<double> sum = scatter.lower();
   mirror_lower(sum);
   Matrix<double> projected = product<double>(span.transpose(), product<double>(sum, span));
-  const double noise = landmarks.noise * volume(rows.rows()) / volume(request.n_points);
+  const double noise = landmarks.noise * as_double(rows.rows()) / as_double(request.n_points);
   KernelComponents found = kernel_components({std::move(projected), landmarks.unit, noise}, request, context);
   found.vectors = product<double>(span, found.vectors);
   found.vectors /= std::sqrt(landmarks.unit);
@@ -201,7 +201,7 @@ LOWDIM_LAZY KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& k
   }
   KernelComponents found = kernel_components(std::move(centred), request, context);
   fix_signs(found.vectors);
-  to_coefficients(found.vectors, found.spectrum.values, volume(size - 1));
+  to_coefficients(found.vectors, found.spectrum.values, as_double(size - 1));
   keep_components(model, std::move(found));
   return model;
 }

@@ -23,7 +23,7 @@ LOWDIM_LAZY Matrix<double> basis_scores(const KernelModel& model) {
   }
   Matrix<double> scores = model.coefficients;
   for (Index j = 0; j < std::min(scores.cols(), model.spectrum.values.size()); ++j) {
-    scores.col(j) = scores.col(j) * model.spectrum.values(j) * volume(scores.rows() - 1);
+    scores.col(j) = scores.col(j) * model.spectrum.values(j) * as_double(scores.rows() - 1);
   }
   return scores;
 }

@@ -21,13 +21,13 @@ struct BlockSums {
 };
 
 template <Numeric Element>
-struct BlockSumsKernel {
+struct BlockSumsLoop {
   static constexpr Index band = 16;
 
   /// Running sums in `Count` lanes, which hold as many columns or parts of one.
   template <Index Count, Index Columns>
   struct Sums {
-    typename ReadLinesKernel<double, double>::template EffectLanes<Columns> column;
+    typename ReadLinesLoop<double, double>::template EffectLanes<Columns> column;
     Lanes<double, Count> sum = {};
     Lanes<double, Count> square = {};
 
@@ -111,7 +111,7 @@ struct BlockSumsKernel {
 
 template <Numeric Element>
 void add_block_sums(const BlockSums& job) {
-  dispatch<BlockSumsKernel<Element>>(job);
+  dispatch<BlockSumsLoop<Element>>(job);
 }
 
 }  // namespace lowdim::detail

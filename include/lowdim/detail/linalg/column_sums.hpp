@@ -10,7 +10,7 @@ namespace lowdim::detail {
 LOWDIM_LAZY void add_column_sums(const MatrixView& rows, double* sums, double* squares) {
   // Summing blocks first keeps rounding from growing with the count of rows.
   constexpr Index height = 4096;
-  const Index threads = threads_for(work_per_value * volume(rows.rows(), rows.cols()));
+  const Index threads = threads_for(work_per_value * product_of(rows.rows(), rows.cols()));
   if ((threads == 1 && rows.rows() <= height) || rows.sparse() != nullptr) return rows.add_sums(sums, squares);
   // Rows are shared out only as far as there are too few columns, since each share keeps its own sums.
   const Index groups = ceil_div(rows.cols(), longest_line);

@@ -12,7 +12,7 @@ LOWDIM_OUTLINE void copy_to(const MatrixView& from, Scalar* to, Index col_stride
   const Index lanes = tile_shape<Scalar>().lanes;
   if (from.cols() == 1 && from.rows() <= longest_line) return from.read_columns<Scalar>({to, 0, 0, lanes, false});
   const Index height = from.reads_by_column(lanes) ? longest_line : 64;  // Few enough rows to stay in cache.
-  parallel_ranges(from.rows(), height, work_per_value * volume(from.rows(), from.cols()), [&](Range rows) {
+  parallel_ranges(from.rows(), height, work_per_value * product_of(from.rows(), from.cols()), [&](Range rows) {
     from.row_range(rows).read_columns<Scalar>({to + rows.start, lanes * col_stride, col_stride, lanes, false});
   });
 }

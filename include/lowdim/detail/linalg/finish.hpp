@@ -6,7 +6,7 @@
 namespace lowdim::detail {
 
 template <Real Scalar>
-struct AdjustColumnsKernel {
+struct AdjustColumnsLoop {
   /// Treats `Count` neighbours. `Step` is 1 if each has its own factor and offset, and 0 if they share one.
   /// A value that is not finite sets the top bit of its lane in `flags`.
   template <Index Step, Index Count>
@@ -66,7 +66,7 @@ struct AdjustColumnsKernel {
 /// every entry is then finite. NaN and infinity survive a product, so this checks the product's inputs too.
 template <Real Scalar>
 bool adjust_columns(const Target<Scalar>& block, const double* factor, const double* offset) {
-  return dispatch<AdjustColumnsKernel<Scalar>>(block, factor, offset);
+  return dispatch<AdjustColumnsLoop<Scalar>>(block, factor, offset);
 }
 
 }  // namespace lowdim::detail

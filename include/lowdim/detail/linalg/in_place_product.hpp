@@ -48,7 +48,7 @@ struct InPlaceProduct {
   bool accumulate;
 };
 
-/// Walks down `Columns` columns of B, for `TileKernel`.
+/// Walks down `Columns` columns of B, for `TileLoop`.
 template <Real Scalar, Index Columns>
 struct StoredColumns {
   const Scalar* data;
@@ -67,9 +67,9 @@ struct StoredColumns {
 /// A shift is high + low, where high is a `Scalar`. Tiles subtract high from each entry before they multiply, so an
 /// offset cancels no digits. What low adds to the sums has rank one, and is taken off afterwards.
 template <Real Scalar, Real Out>
-struct InPlaceProductKernel {
-  using Effects = typename ReadLinesKernel<Scalar, Scalar>::Effects;
-  using Store = StoreColumnKernel<Scalar, Out>;
+struct InPlaceProductLoop {
+  using Effects = typename ReadLinesLoop<Scalar, Scalar>::Effects;
+  using Store = StoreColumnLoop<Scalar, Out>;
 
   /// Fills a register's worth of `to` with each value.
   template <class Cpu>
@@ -181,7 +181,7 @@ struct InPlaceProductKernel {
 
 template <Real Scalar, Real Out>
 void multiply_in_place(const InPlaceProduct<Scalar, Out>& job) {
-  dispatch<InPlaceProductKernel<Scalar, Out>>(job);
+  dispatch<InPlaceProductLoop<Scalar, Out>>(job);
 }
 
 }  // namespace lowdim::detail

@@ -23,7 +23,7 @@ struct ColumnSweep {
 };
 
 template <Real Scalar, bool Dots, bool Sum>
-struct ColumnSweepKernel {
+struct ColumnSweepLoop {
   template <class Cpu, Index Columns>
   LOWDIM_INLINE static void sweep(const ColumnSweep<Scalar>& job, Index first) {
     using Register = Simd<Cpu, Scalar>;
@@ -73,7 +73,7 @@ struct ColumnSweepKernel {
 template <Real Scalar>
 LOWDIM_OUTLINE void add_column_dots(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x,
                                     Scalar* y) {
-  dispatch<ColumnSweepKernel<Scalar, true, false>>(ColumnSweep<Scalar>{a, rows, cols, col_stride, x, y});
+  dispatch<ColumnSweepLoop<Scalar, true, false>>(ColumnSweep<Scalar>{a, rows, cols, col_stride, x, y});
 }
 
 // Steps on contiguous values. Each is one Eigen expression for all its callers, since users pay to compile every other.
@@ -108,7 +108,7 @@ LOWDIM_OUTLINE void add_multiple(Scalar* y, Scalar factor, const Scalar* x, Inde
 template <Real Scalar>
 LOWDIM_OUTLINE void add_weighted_columns(const Scalar* a, Index rows, Index cols, Index col_stride, const Scalar* x,
                                          Scalar* y) {
-  dispatch<ColumnSweepKernel<Scalar, false, true>>(
+  dispatch<ColumnSweepLoop<Scalar, false, true>>(
       ColumnSweep<Scalar>{a, rows, cols, col_stride, nullptr, nullptr, x, y});
 }
 
@@ -128,7 +128,7 @@ void add_symmetric_columns(const Scalar* a, Index n, Index col_stride, Index fir
         y[j] += column[i] * x[i];
       }
     }
-    dispatch<ColumnSweepKernel<Scalar, true, true>>(ColumnSweep<Scalar>{
+    dispatch<ColumnSweepLoop<Scalar, true, true>>(ColumnSweep<Scalar>{
         a + start * col_stride + end, n - end, end - start, col_stride, x + end, y + start, x + start, y + end});
   }
 }

@@ -39,7 +39,7 @@ void multiply_panels(const PanelProduct<Scalar, Out>& job) {
 /// The steps of a tile between two bursts of prefetching.
 inline constexpr Index burst_depth = 16;
 
-/// Walks down a tile's columns of a packed B, for `TileKernel`.
+/// Walks down a tile's columns of a packed B, for `TileLoop`.
 template <class Cpu, Real Scalar>
 struct PackedColumns {
   static constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -60,7 +60,7 @@ struct PackedColumns {
 };
 
 template <Real Scalar, Real Out>
-struct PanelProductKernel {
+struct PanelProductLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run(const PanelProduct<Scalar, Out> job) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -82,13 +82,13 @@ struct PanelProductKernel {
         const Tile<Scalar> sums{job.a.data + i / lanes * step, step, job.a.depth, tile};
         const PackedColumns<Cpu, Scalar> walker{b, step, &upcoming, upcoming.is_done() ? -1 : 1};
         if (rows > height - lanes && 2 * columns <= Cpu::tile_columns) {
-          run_on<TileKernel<Scalar, Cpu::tile_vectors, Cpu::tile_columns / 2>>(Cpu{}, sums, walker);
+          run_on<TileLoop<Scalar, Cpu::tile_vectors, Cpu::tile_columns / 2>>(Cpu{}, sums, walker);
         } else {
           sum_tile<Cpu>(ceil_div(rows, lanes), sums, walker);
         }
         for (Index col = 0; col < columns; ++col) {
-          StoreColumnKernel<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
-                                                            &job.c(i, j + col), job.c.row_stride);
+          StoreColumnLoop<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
+                                                          &job.c(i, j + col), job.c.row_stride);
         }
       }
     }
@@ -97,7 +97,7 @@ struct PanelProductKernel {
 
 template <Real Scalar, Real Out>
 void multiply_panels(const PanelProduct<Scalar, Out>& job) {
-  dispatch<PanelProductKernel<Scalar, Out>>(job);
+  dispatch<PanelProductLoop<Scalar, Out>>(job);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every large product in the library: cuts it into tasks and cache-sized panels for the kernel.
+// Every large product in the library: cuts it into tasks and cache-sized panels for the loop.
 
 #include <algorithm>
 #include <array>
@@ -26,7 +26,7 @@ class Product {
  public:
   Product(const Target<Out>& c, const MatrixView& a, const MatrixView& b, bool same, const ProductOptions& options)
       : c_(c), a_(a), b_(b), same_(same), options_(options) {
-    // The kernel's registers run down the columns of C.
+    // The loop's registers run down the columns of C.
     const bool by_rows = c.cols > 1 && c.col_stride == 1 && c.row_stride != 1;
     const bool tall = c.rows > c.cols;
     const MatrixView& wide = tall ? a : b;
@@ -73,7 +73,7 @@ class Product {
 
   template <Real Work>
   void multiply_by_vectors() const {
-    parallel_ranges(c_.rows, vector_chunk, work_per_value * volume(c_.rows, depth()), [&](Range rows) {
+    parallel_ranges(c_.rows, vector_chunk, work_per_value * product_of(c_.rows, depth()), [&](Range rows) {
       for (Index j = 0; j < c_.cols; ++j) multiply_by_vector(a_.plain_data<Work>(), rows, j);
       finish(rows, {0, c_.cols});
     });
@@ -96,17 +96,17 @@ class Product {
       } else {
         add_weighted_columns(block, rows.size, count, down, x.data(), y.data());
       }
-      dispatch<StoreColumnKernel<Work, Out>>(y.data(), rows.size, static_cast<Out>(options_.alpha),
-                                             options_.accumulate || start > 0, &c_(rows.start, col), c_.row_stride);
+      dispatch<StoreColumnLoop<Work, Out>>(y.data(), rows.size, static_cast<Out>(options_.alpha),
+                                           options_.accumulate || start > 0, &c_(rows.start, col), c_.row_stride);
     }
   }
 
   /// A deep product with a small result is cut along its depth, each part summing into its own copy of C.
   /// Otherwise tasks are blocks of C. Either way the order of every sum is fixed by the thread count alone.
   void multiply_in_tasks() const {
-    const double area = volume(c_.rows, c_.cols);
-    const Index threads =
-        threads_for((area + work_per_value * volume(c_.rows + c_.cols)) * volume(depth()) + work_per_value * area);
+    const double area = product_of(c_.rows, c_.cols);
+    const Index threads = threads_for((area + work_per_value * as_double(c_.rows + c_.cols)) * as_double(depth()) +
+                                      work_per_value * area);
     const TileShape tile = tile_shape<Scalar>();
     if (threads == 1 && std::max(c_.rows, c_.cols) <= longest_line) {
       return multiply_block(c_, {0, c_.rows}, {0, c_.cols}, {0, depth()}, options_.accumulate, true, tile);
@@ -132,7 +132,7 @@ class Product {
                      part == 0 && options_.accumulate, parts == 1, tile);
     });
     if (parts == 1) return;
-    parallel_ranges(c_.cols, 16, work_per_value * area * volume(parts), [&](Range cols) {
+    parallel_ranges(c_.cols, 16, work_per_value * area * as_double(parts), [&](Range cols) {
       for (Index part = 1; part < parts; ++part) {
         const Target<Out> sums = copy(part);
         for (Index j = cols.start; j < cols.end(); ++j) {
@@ -255,7 +255,7 @@ LOWDIM_OUTLINE void cross_product(const Target<Out>& c, const MatrixView& a, Pro
 /// Copies the lower triangle of a square matrix to the upper, in tiles that stay in cache.
 template <Real Scalar>
 void mirror_lower(Matrix<Scalar>& matrix) {
-  parallel_ranges(matrix.rows(), 16, work_per_value * volume(matrix.size()), [&](Range cols) {
+  parallel_ranges(matrix.rows(), 16, work_per_value * as_double(matrix.size()), [&](Range cols) {
     for (Index i = 0; i < cols.end(); ++i) {
       for (Index j = std::max(cols.start, i + 1); j < cols.end(); ++j) matrix(i, j) = matrix(j, i);
     }

@@ -39,7 +39,7 @@ struct LineLayout {
 };
 
 template <Real Scalar>
-struct TransposeTilesKernel {
+struct TransposeTilesLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run(Scalar* tiles, Index count) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -49,11 +49,11 @@ struct TransposeTilesKernel {
   }
 };
 
-/// The longest line that one call of `ReadLinesKernel` takes.
+/// The longest line that one call of `ReadLinesLoop` takes.
 inline constexpr Index longest_line = 1024;
 
 template <Numeric Element, Real Scalar>
-struct ReadLinesKernel {
+struct ReadLinesLoop {
   /// Centring comes before any rounding, so an element that a float cannot hold is centred in double.
   using Work = std::conditional_t<std::same_as<Element, float> || sizeof(Element) <= 2, Scalar, double>;
 
@@ -173,7 +173,7 @@ struct ReadLinesKernel {
         read_line<Cpu, false>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
       }
       if (to.transpose_tiles && ((i + 1) % lanes == 0 || i + 1 == across.size)) {
-        run_on<TransposeTilesKernel<Scalar>>(Cpu{}, group, ceil_div(along.size, lanes));
+        run_on<TransposeTilesLoop<Scalar>>(Cpu{}, group, ceil_div(along.size, lanes));
       }
     }
   }
@@ -184,7 +184,7 @@ using LineReader = void (*)(const void* data, const Axis& across, const Axis& al
 
 template <Numeric Element, Real Scalar>
 void read_lines(const void* data, const Axis& across, const Axis& along, const LineLayout<Scalar>& to) {
-  dispatch<ReadLinesKernel<Element, Scalar>>(data, across, along, to);
+  dispatch<ReadLinesLoop<Element, Scalar>>(data, across, along, to);
 }
 
 }  // namespace lowdim::detail

@@ -14,7 +14,8 @@ Vector<double> squared_residuals(const MatrixView& rows, const MatrixView& score
   Vector<double> squares = Vector<double>::Zero(rows.rows());
   const bool by_column = rows.reads_by_column(tile_shape<Scalar>().lanes);
   parallel_ranges(
-      rows.rows(), height, volume(rows.rows(), rows.cols()) * (work_per_value + volume(map.rows())), [&](Range band) {
+      rows.rows(), height, product_of(rows.rows(), rows.cols()) * (work_per_value + as_double(map.rows())),
+      [&](Range band) {
         Vector<Scalar> buffer(band.size * std::min(width, rows.cols()));
         for (Index start = 0; start < rows.cols(); start += width) {
           const Range cols{start, std::min(width, rows.cols() - start)};

@@ -68,7 +68,8 @@ class SparseMatrix final : public SparseStorage {
     Vector<double> squares = Vector<double>::Zero(cols.size);
     add_sums(view.scaled(nullptr), nullptr, squares.data());
     const double* roots = view.row_axis().factor;
-    const double total = roots != nullptr ? Vector<double>::Map(roots, view.rows()).squaredNorm() : volume(view.rows());
+    const double total =
+        roots != nullptr ? Vector<double>::Map(roots, view.rows()).squaredNorm() : as_double(view.rows());
     Vector<double> shift = Vector<double>::Map(cols.shift, cols.size);
     std::vector<Index> far_columns;
     for (Index j = 0; j < cols.size; ++j) {
@@ -101,7 +102,7 @@ class SparseMatrix final : public SparseStorage {
   }
 
   void multiply(const SparseProduct& job) const override {
-    if (job.centre != nullptr && 4 * count_entries(job.a, 1) < volume(job.a.cols())) {
+    if (job.centre != nullptr && 4 * count_entries(job.a, 1) < as_double(job.a.cols())) {
       const auto* doubles = job.b.plain_data<double>();
       return doubles != nullptr ? multiply_entries(lines_, job, doubles)
                                 : multiply_entries(lines_, job, job.b.plain_data<float>());
@@ -150,7 +151,7 @@ class SparseMatrix final : public SparseStorage {
     const bool by_line = block.by_row || power == 1;
     Vector<double> counts = Vector<double>::Zero(by_line ? block.across.size : view.rows());
     for (Index i = 0; by_line && i < counts.size(); ++i)
-      counts(i) = volume(lines_.end(block.across.start + i) - lines_.start(block.across.start + i));
+      counts(i) = as_double(lines_.end(block.across.start + i) - lines_.start(block.across.start + i));
     if (!by_line) for_each_entry(lines_, view, [&](Index i, Index /*j*/, double /*value*/) { ++counts(i); });
     return power == 1 ? counts.sum() : counts.squaredNorm();
   }

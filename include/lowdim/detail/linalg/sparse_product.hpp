@@ -26,7 +26,7 @@ struct SparseSweep {
 };
 
 template <Index Width>
-struct SparseSweepKernel {
+struct SparseSweepLoop {
   template <class Cpu, class Position, Real Value>
   LOWDIM_INLINE static void run(const SparseSweep job, const Position* positions, const Value* values) {
     constexpr Index lanes = std::min(Width, Cpu::template lanes<double>);
@@ -95,7 +95,7 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
   const std::int64_t* starts = lines.starts.data() + block.across.start;
   const std::int64_t entries = lines.end(block.across.start + block.across.size - 1) - starts[0];
   // A thread that scatters has its own sums, which are worth adding up only if it has enough entries.
-  Index threads = threads_for(10 * volume(entries + block.across.size, width + 4));
+  Index threads = threads_for(10 * product_of(entries + block.across.size, width + 4));
   if (scatters) threads = static_cast<Index>(std::clamp<std::int64_t>(entries / 4 / lines.length, 1, threads));
 
   // Each block of vectors has one more row, for its product with u or v.
@@ -132,9 +132,9 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
                               z,
                               scatters ? z + last_row : nullptr};
       lines.with_arrays([&](const auto* positions, const auto* values) {
-        width == 1   ? dispatch<SparseSweepKernel<1>>(sweep, positions, values)
-        : width == 8 ? dispatch<SparseSweepKernel<8>>(sweep, positions, values)
-                     : dispatch<SparseSweepKernel<16>>(sweep, positions, values);
+        width == 1   ? dispatch<SparseSweepLoop<1>>(sweep, positions, values)
+        : width == 8 ? dispatch<SparseSweepLoop<8>>(sweep, positions, values)
+                     : dispatch<SparseSweepLoop<16>>(sweep, positions, values);
       });
       for (Index k = 0; k < cols.size && !scatters; ++k) {
         for (Index i = 0; i < run.size; ++i) job.store(run.start + i, cols.start + k, y[i * width + k]);
@@ -145,7 +145,7 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
   double* z = x + block_size;
   for (Index part = 1; part < threads; ++part)
     Vector<double>::Map(z, block_size) += Vector<double>::Map(z + part * block_size, block_size);
-  parallel_ranges(lines.length, band, 2 * work_per_value * volume(block_size), [&](Range run) {
+  parallel_ranges(lines.length, band, 2 * work_per_value * as_double(block_size), [&](Range run) {
     for (Index k = 0; k < cols.size; ++k) {
       for (Index j = run.start; j < run.end(); ++j)
         job.store(j, cols.start + k, (z[j * width + k] - v(j) * z[last_row + k]) * value_or(block.along.factor, j, 1));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The product kernel's innermost loop: one tile of sums that stays in registers.
+// The dense product's innermost loop: one tile of sums that stays in registers.
 
 #include <type_traits>
 
@@ -25,7 +25,7 @@ struct Tile {
 /// `Vectors` strips of A by `Columns` columns of B, over the whole depth. `b` walks down those columns: `at` gives
 /// an entry of the current row, and `next` moves on.
 template <Real Scalar, Index Vectors, Index Columns, Shift Kind = Shift::none>
-struct TileKernel {
+struct TileLoop {
   template <class Cpu, class Walker>
   LOWDIM_INLINE static void run(const Tile<Scalar> tile, Walker b) {
     using Register = Simd<Cpu, Scalar>;
@@ -72,12 +72,12 @@ LOWDIM_INLINE void sum_tile(Index vectors, const Tile<Scalar>& tile, const Walke
   if constexpr (Vectors > 1) {
     if (vectors < Vectors) return sum_tile<Cpu, Kind, Vectors - 1>(vectors, tile, b);
   }
-  run_on<TileKernel<Scalar, Vectors, Cpu::tile_columns, Kind>>(Cpu{}, tile, b);
+  run_on<TileLoop<Scalar, Vectors, Cpu::tile_columns, Kind>>(Cpu{}, tile, b);
 }
 
 /// to = alpha sums, or to += alpha sums.
 template <Real Scalar, Real Out>
-struct StoreColumnKernel {
+struct StoreColumnLoop {
   template <Index Count>
   LOWDIM_INLINE static void store(const Scalar* sums, Out alpha, bool accumulate, Out* to) {
     Lanes<Out, Count> sum;

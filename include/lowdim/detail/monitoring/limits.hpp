@@ -57,7 +57,7 @@ LOWDIM_LAZY void check_alpha(double alpha, const Call& call) {
 LOWDIM_LAZY double t2_limit(double alpha, Index components, double samples, const Call& call) {
   check_alpha(alpha, call);
   if (components == 0) return 0;
-  const double count = volume(components);
+  const double count = as_double(components);
   if (samples <= count) {
     call.fail<InvalidOption>("the model has ", components, " components from ", samples,
                              " samples; a limit needs more samples than components");
@@ -73,7 +73,7 @@ LOWDIM_LAZY double q_limit(double alpha, const ResidualSpread& spread, Index com
   if (spread.mean <= 0) return 0;
   // The training residuals have only n degrees of freedom. A new residual also holds the error of each fitted
   // direction, which adds L variances of θ₁ / n.
-  const double count = volume(components);
+  const double count = as_double(components);
   const double n = std::max(1.0, samples - 1 - count);
   const double growth = 1 + count / n;
   const double mean = spread.mean * growth * growth * (1 + 1 / samples);

@@ -40,7 +40,7 @@ LOWDIM_LAZY ColumnSummary join_ranks(const ColumnSummary& own, FunctionRef<void(
     sum({values.data(), static_cast<std::size_t>(cols)});
     return values;
   };
-  std::array counts{volume(own.count), own.weight, own.own_weight};
+  std::array counts{as_double(own.count), own.weight, own.own_weight};
   sum(counts);
   ColumnSummary all{static_cast<Index>(counts[0]), {}, Vector<double>::Zero(cols), {}, -1, counts[1], counts[2]};
   const auto gap = [&](Index j) { return own.mean_above(j, all.mean(j), all.mean_low(j)); };

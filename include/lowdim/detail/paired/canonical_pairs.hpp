@@ -19,7 +19,7 @@ LOWDIM_LAZY Matrix<double> cosines_between(const ViewAxes& x, const ViewAxes& y,
   }
   Matrix<double> sum = Matrix<double>::Zero(x.rank(), y.rank());
   constexpr Index most_rows = 2048;  // The least that `for_each_slab` takes by itself; it keeps the scores small.
-  t.for_each_slab(volume(sum.size()), most_rows, tick, [&](const Batch& slab) {
+  t.for_each_slab(as_double(sum.size()), most_rows, tick, [&](const Batch& slab) {
     const auto unit_scores = [&](const ViewAxes& view, const MatrixView& rows) {
       if (view.axes.gram_side) return to_matrix<double>(view.vectors().row_range({slab.start, slab.rows()}));
       Matrix<double> scores = allocate<double>(slab.rows(), view.rank());

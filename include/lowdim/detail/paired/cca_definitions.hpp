@@ -79,19 +79,19 @@ struct CCAState : PairedMaps<Scalar> {
     return part;
   }
 
-  [[nodiscard]] bool has_enough_samples() const { return this->sample_size >= volume(x_rank + y_rank + 1); }
+  [[nodiscard]] bool has_enough_samples() const { return this->sample_size >= as_double(x_rank + y_rank + 1); }
 
   /// Wilks' lambda and Rao's F, as in `Significance`.
   [[nodiscard]] Significance wilks_tests() const {
     const Vector<double> empty(this->n_components());
     Significance tests{empty, empty, empty, empty, empty};
-    const double spare = this->sample_size - 1 - volume(x_rank + y_rank + 1) / 2;
+    const double spare = this->sample_size - 1 - as_double(x_rank + y_rank + 1) / 2;
     double log_lambda = 0;
     for (Index i = all_correlations.size() - 1; i >= 0; --i) {
       log_lambda += std::log1p(-std::min(std::pow(all_correlations(i), 2), 1 - std::numeric_limits<double>::epsilon()));
       if (i >= empty.size()) continue;
-      const double p = volume(x_rank - i);
-      const double q = volume(y_rank - i);
+      const double p = as_double(x_rank - i);
+      const double q = as_double(y_rank - i);
       const double root = p * q > 2 ? std::sqrt((p * p * q * q - 4) / (p * p + q * q - 5)) : 1;
       const double top = tests.numerator_degrees(i) = p * q;
       const double bottom = tests.denominator_degrees(i) = spare * root - p * q / 2 + 1;

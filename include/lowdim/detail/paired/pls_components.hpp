@@ -33,7 +33,7 @@ struct PLSComponents {
   ResidualSpread spread = {};  ///< Of X - TPᵀ.
 
   [[nodiscard]] Index count() const { return squares.size(); }
-  [[nodiscard]] double residual_degrees(double samples) const { return samples - 1 - volume(count()); }
+  [[nodiscard]] double residual_degrees(double samples) const { return samples - 1 - as_double(count()); }
 
   LOWDIM_LAZY void resize(const Matrix<double>& cross, Index size) {
     for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(cross.rows(), size);
@@ -54,7 +54,7 @@ class PLSIteration {
 
   LOWDIM_LAZY PLSComponents run(Index wanted) {
     while (count_ < wanted) {
-      context_.tick("components", volume(count_) / volume(wanted));
+      context_.tick("components", as_double(count_) / as_double(wanted));
       const Matrix<double> left = covariance_left();
       if (left.isZero(0)) break;
       // Room grows by doubling, since an unset n_components asks for far more than most data gives.

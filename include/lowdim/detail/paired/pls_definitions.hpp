@@ -104,7 +104,7 @@ struct PLSState : PairedMaps<Scalar> {
     // VIP² is D times the mean of w², each component counting as much as it explains of Y.
     vip.setZero(cols);
     for (Index i = 0; i < y_shares.size(); ++i) {
-      vip += weights.col(i).cwiseAbs2() * static_cast<Scalar>(volume(cols) * y_shares(i) / y_shares.sum());
+      vip += weights.col(i).cwiseAbs2() * static_cast<Scalar>(as_double(cols) * y_shares(i) / y_shares.sum());
     }
     vip = vip.cwiseSqrt();
   }

@@ -38,7 +38,7 @@ LOWDIM_LAZY ResidualSpread residual_spread(ScatterProduct apply, double total, c
   const Matrix<double> image = times_residual(block);
   const Matrix<double> within = product<double>(block.leftCols(width).transpose(), image.leftCols(width));   // BᵀEB
   const Matrix<double> squared = product<double>(image.leftCols(width).transpose(), image.leftCols(width));  // BᵀE²B
-  const double rest = image.rightCols(width).squaredNorm() / volume(width);
+  const double rest = image.rightCols(width).squaredNorm() / as_double(width);
   const double rest_cubed = rest * rest / std::max(1 - within.trace(), std::max(std::sqrt(rest), 1e-12));
   return ResidualSpread::from_sample(trace, squared.trace() + rest, within.cwiseProduct(squared).sum() + rest_cubed,
                                      found.residual_degrees(samples));
@@ -55,14 +55,14 @@ LOWDIM_LAZY ResidualSpread spread_without(Matrix<double> dropped, const MatrixVi
   const Matrix<double> whole = product<double>(dropped.transpose(), dropped);
   const Matrix<double> along = product<double>(weights.transposed(), dropped);
   const Matrix<double> outside = whole - product<double>(along.transpose(), along);
-  const double degrees = samples - 1 - volume(weights.cols());
+  const double degrees = samples - 1 - as_double(weights.cols());
   const ResidualSpread sample = spread.to_sample(degrees);
   const double share = spread.mean / mean;
   const double typical = share * sample.second;  // tr E² / tr E, in units of the new trace.
   const double second = (share + 2 * outside.trace()) * typical + whole.squaredNorm();
   const double third = (share + 3 * outside.trace()) * share * share * sample.third +
                        whole.cwiseProduct(3 * typical * outside + product<double>(whole, whole)).sum();
-  return ResidualSpread::from_sample(mean, second, third, degrees + volume(dropped.cols()));
+  return ResidualSpread::from_sample(mean, second, third, degrees + as_double(dropped.cols()));
 }
 
 }  // namespace lowdim::detail

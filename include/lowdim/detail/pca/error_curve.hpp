@@ -47,7 +47,7 @@ Vector<Scalar> error_curve(const PCAState<Scalar>& model, const MatrixView& rows
   Vector<double> errors = Vector<double>::Constant(model.n_components() + 1, model.reconstruction_error(rows, call));
   if (const Index used = model.n_decoded(); used > 0) {
     const Vector<double> steps = error_steps(model, rows, MatrixView(model.learned.directions).col_range({0, used}));
-    for (Index l = used - 1; l >= 0; --l) errors(l) = errors(l + 1) + steps(l) / volume(rows.rows());
+    for (Index l = used - 1; l >= 0; --l) errors(l) = errors(l + 1) + steps(l) / as_double(rows.rows());
   }
   Vector<Scalar> result = errors.cast<Scalar>();
   if (!all_finite(result)) reject_input(rows, call);

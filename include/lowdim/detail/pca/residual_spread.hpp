@@ -30,7 +30,7 @@ ResidualSpread residual_spread(const Spectrum& spectrum, const Vector<double>& l
   if (sums.first <= 0) return {};
   const PowerSums shape = sums.scaled(1 / sums.first);
   return ResidualSpread::from_sample(sums.first * spectrum.total_variance, shape.second, shape.third,
-                                     spectrum.sample_size() - 1 - volume(kept));
+                                     spectrum.sample_size() - 1 - as_double(kept));
 }
 
 }  // namespace lowdim::detail

@@ -133,7 +133,7 @@ struct PCAState {
                  .sum();
     }
     if (!is_finite(sum)) reject_input(rows, call);
-    return sum / volume(rows.rows());
+    return sum / as_double(rows.rows());
   }
 
   /// The correlation of feature j with component l is wⱼₗ √λₗ / σⱼ, and zero if either has no variance.

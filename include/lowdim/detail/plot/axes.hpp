@@ -26,8 +26,8 @@ LOWDIM_LAZY std::vector<TickMark> ticks_every(double step, Interval range) {
   const int digits = std::max(0, exponent(range.magnitude()) - exponent(step));
   const bool plain = exponent(step) >= -4 && exponent(step) <= 5;
   std::vector<TickMark> ticks;
-  for (auto i = std::llround(std::ceil(range.low / step)); volume(i) * step <= range.high; ++i) {
-    const double value = volume(i) * step;
+  for (auto i = std::llround(std::ceil(range.low / step)); as_double(i) * step <= range.high; ++i) {
+    const double value = as_double(i) * step;
     ticks.push_back({value, i == 0  ? "0"
                             : plain ? with_decimals(value, std::max(0, -exponent(step)))
                                     : concat(std::scientific, std::setprecision(digits), value)});
@@ -39,7 +39,7 @@ LOWDIM_LAZY std::vector<TickMark> ticks_every(double step, Interval range) {
 LOWDIM_LAZY std::vector<TickMark> ticks_of(const Scale& scale, double gap) {
   const Interval& range = scale.range;
   std::vector<TickMark> result;
-  for (const std::string& name : scale.names) result.push_back({volume(result.size()), name});
+  for (const std::string& name : scale.names) result.push_back({as_double(result.size()), name});
   if (!result.empty()) return result;
   const double share = std::min(0.4, gap / scale.size);
   if (!scale.logarithmic)
@@ -73,7 +73,7 @@ class Frame {
       : x_(x), y_(y), share_label_(share_label), y_ticks_(ticks_of(y, 32)) {
     x_ticks_ = ticks_of(x, std::max(40.0, widest_label(ticks_of(x, 40)) + 14));
     const double widest = widest_label(x_ticks_);
-    slanted_ = !x.names.empty() && widest * volume(x.names.size()) > x.size;
+    slanted_ = !x.names.empty() && widest * as_double(x.names.size()) > x.size;
     corner_ = {std::max(widest_label(y_ticks_) + 38, slanted_ ? 0.71 * widest : widest / 2), top};
     below_ = slanted_ ? 0.71 * widest + 24 : 24;
   }

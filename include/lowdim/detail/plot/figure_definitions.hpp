@@ -36,7 +36,7 @@ LOWDIM_LAZY std::vector<Point> numbered(const plot::Numbers& numbers, Index firs
     call.fail<InvalidData>("the ", what, " is ", values.rows(), " x ", values.cols(), "; give a vector");
   }
   std::vector<Point> points;
-  for (Index i = 0; i < values.size(); ++i) points.push_back({volume(first + i), values(i)});
+  for (Index i = 0; i < values.size(); ++i) points.push_back({as_double(first + i), values(i)});
   return points;
 }
 
@@ -112,7 +112,7 @@ Figure& Figure::size(int width, int height) {
     detail::Call{"plot", "size"}.fail<InvalidOption>("the size is ", width, " x ", height, "; each must be 50 to 5000");
   }
   chart_.x.size = width;
-  return set(chart_.y.size, detail::volume(height));
+  return set(chart_.y.size, detail::as_double(height));
 }
 
 template <class>

@@ -64,9 +64,9 @@ LOWDIM_LAZY LabelClasses classify(const std::vector<double>& labels) {
 LOWDIM_LAZY void add_points(Chart& chart, std::vector<Point> points, const plot::Labels& labels, Colour plain,
                             const Call& call) {
   const Matrix<double>& numbers = checked(labels.numbers, call, "labels");
-  const Index count = std::max(numbers.size(), std::ssize(labels.names));
+  const Index count = std::max(numbers.size(), length_of(labels.names));
   if (count == 0) return chart.layers.push_back({Layer::Kind::points, "", plain, 0, std::move(points)});
-  if (count != std::ssize(points)) {
+  if (count != length_of(points)) {
     call.fail<InvalidData>("there are ", count, " labels for ", points.size(), " points; give one for each");
   }
   const LabelClasses classes = labels.names.empty()
@@ -75,7 +75,7 @@ LOWDIM_LAZY void add_points(Chart& chart, std::vector<Point> points, const plot:
   std::vector<Layer>& layers = chart.layers;
   for (const std::string& name : classes.names) {
     const std::size_t number = layers.size();
-    const double share = (volume(number) + 0.5) / volume(classes.names.size());
+    const double share = (as_double(number) + 0.5) / as_double(classes.names.size());
     layers.push_back({Layer::Kind::points, name, classes.ordered ? amount_colour(share) : category_colour(number),
                       classes.ordered ? 0 : number});
   }

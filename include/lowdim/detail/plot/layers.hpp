@@ -145,7 +145,7 @@ class PointCloud {
 
   LOWDIM_LAZY void draw(Svg& svg) const {
     const double size = total_ <= 300 ? 6 : 4;
-    const Index mean_count = ceil_div(static_cast<Index>(total_), std::max<Index>(1, std::ssize(marks_)));
+    const Index mean_count = ceil_div(static_cast<Index>(total_), std::max<Index>(1, length_of(marks_)));
     constexpr std::array opacities{0.45, 0.7, 1.0};
     std::vector<std::vector<Point>> places(opacities.size() * layers_.size());
     for (const Mark& mark : marks_) {

@@ -20,7 +20,7 @@ LOWDIM_LAZY Index shown_count(Index size, Index most, Index chosen, const Call& 
 }
 
 LOWDIM_LAZY void check_names(const std::vector<std::string>& names, Index features, const Call& call) {
-  if (!names.empty() && std::ssize(names) != features) {
+  if (!names.empty() && length_of(names) != features) {
     call.fail<InvalidOption>("feature_names has ", names.size(), " names for ", features,
                              " features; give one for each");
   }
@@ -36,7 +36,7 @@ LOWDIM_LAZY Layer biplot_arrows(const std::vector<Point>& tips, const std::vecto
   };
   const double longest = reach(tips);
   const double wanted = 0.75 * reach(points);
-  Vector<double> lengths(std::ssize(tips));
+  Vector<double> lengths(length_of(tips));
   std::transform(tips.begin(), tips.end(), lengths.data(), [](const Point& tip) { return std::hypot(tip.x, tip.y); });
   std::vector<Index> order = falling_order(lengths);
   order.resize(std::min(most, order.size()));
@@ -58,7 +58,7 @@ LOWDIM_LAZY std::string image_data(const Matrix<double>& images, Index row, Inde
   for (Index y = 0; y < height; ++y) {
     for (Index x = 0; x < width; ++x) {
       const double area =
-          volume(std::min(block, width - x / block * block), std::min(block, height - y / block * block));
+          product_of(std::min(block, width - x / block * block), std::min(block, height - y / block * block));
       means[static_cast<std::size_t>(y / block * shown_width + x / block)] += images(row, y * width + x) / area;
     }
   }
@@ -72,7 +72,7 @@ LOWDIM_LAZY std::string image_data(const Matrix<double>& images, Index row, Inde
   std::array<Colour, steps + 1> palette{};
   for (std::size_t i = 0; i <= steps; ++i) {
     palette[i] =
-        by_sign ? signed_colour(volume(i) / steps) : blend(std::array<Colour, 2>{0, 0xffffff}, volume(i) / steps);
+        by_sign ? signed_colour(as_double(i) / steps) : blend(std::array<Colour, 2>{0, 0xffffff}, as_double(i) / steps);
   }
   std::string indices;
   for (const double mean : means) {
@@ -106,7 +106,7 @@ Figure scree(const Spectrum& spectrum, const ScreeOptions& options) {
                           .points = detail::numbered(table.cumulative.head(count), 1, call, "spectrum"),
                           .is_share = true});
   if (options.chosen)
-    chart.layers.push_back(detail::chosen_count(*options.chosen, detail::volume(*options.chosen) + 0.5));
+    chart.layers.push_back(detail::chosen_count(*options.chosen, detail::as_double(*options.chosen) + 0.5));
   chart.x.whole = true;
   return Figure(std::move(chart)).x_label("component").y_label("variance");
 }
@@ -133,7 +133,7 @@ Figure selection(const Selection& result, const SelectionOptions& options) {
     chart.layers.push_back(
         {Layer::Kind::line, "threshold", detail::category_colour(1), 1, shown(result.threshold, "threshold")});
   }
-  chart.layers.push_back(detail::chosen_count(result.n_components, detail::volume(result.n_components)));
+  chart.layers.push_back(detail::chosen_count(result.n_components, detail::as_double(result.n_components)));
   chart.x.whole = true;
   return Figure(std::move(chart)).x_label("components").y_label(result.criterion);
 }
@@ -178,14 +178,14 @@ Figure loadings(const Numbers& directions, const LoadingsOptions& options) {
     call.fail<InvalidOption>("max_components is ", options.max_components, "; give at least 1");
   const Index count = std::min(values.cols(), options.max_components);
   const bool as_bars = values.rows() <= 40;
-  const double width = 0.8 / detail::volume(std::max<Index>(count, 1));
+  const double width = 0.8 / detail::as_double(std::max<Index>(count, 1));
   detail::Chart chart;
   for (Index l = 0; l < count; ++l) {
     const auto number = static_cast<std::size_t>(l);
     Layer layer{as_bars ? Layer::Kind::bars : Layer::Kind::line, detail::concat("component ", l + 1),
                 detail::category_colour(number), number};
     for (Index j = 0; j < values.rows(); ++j) {
-      const double x = detail::volume(j) + (as_bars ? detail::volume(l) * width - 0.4 : 0);
+      const double x = detail::as_double(j) + (as_bars ? detail::as_double(l) * width - 0.4 : 0);
       layer.points.push_back({x, values(j, l)});
       if (as_bars) layer.points.push_back({x + width, 0});
     }
@@ -194,16 +194,16 @@ Figure loadings(const Numbers& directions, const LoadingsOptions& options) {
   chart.x.whole = true;
   if (as_bars) chart.x.names = options.feature_names;
   chart.x.label = chart.x.names.empty() ? "column" : "";
-  if (as_bars) chart.x.size = std::clamp(detail::volume(values.rows(), 12 + 5 * count), 480.0, 900.0);
+  if (as_bars) chart.x.size = std::clamp(detail::product_of(values.rows(), 12 + 5 * count), 480.0, 900.0);
   return Figure(std::move(chart)).y_label("loading");
 }
 
 template <class>
 Picture images(const Numbers& rows, const ImagesOptions& options) {
-  using detail::volume;
+  using detail::as_double, detail::length_of;
   const detail::Call call{"plot", "images"};
   const Matrix<double>& values = checked(rows, call, "images");
-  const Index width = options.width != 0 ? options.width : std::lround(std::sqrt(volume(values.cols())));
+  const Index width = options.width != 0 ? options.width : static_cast<Index>(std::round(std::sqrt(values.cols())));
   if (values.size() == 0) call.fail<InvalidData>("there are no pixels; give an image in each row");
   if (width < 1 || values.cols() % width != 0 || (options.width == 0 && width * width != values.cols())) {
     call.fail<InvalidOption>("a row has ", values.cols(), " pixels, which make no ",
@@ -211,14 +211,14 @@ Picture images(const Numbers& rows, const ImagesOptions& options) {
                              "; set width, and give an image in each row");
   }
   if (options.columns < 1) call.fail<InvalidOption>("columns is ", options.columns, "; give at least 1");
-  if (std::ssize(options.captions) > values.rows()) {
+  if (length_of(options.captions) > values.rows()) {
     call.fail<InvalidOption>("there are ", options.captions.size(), " captions for ", values.rows(),
                              " images; give no more");
   }
   const Index height = values.cols() / width;
   const Index longer = std::max(width, height);
-  const double zoom = longer <= 160 ? volume(detail::ceil_div(72, longer)) : 160 / volume(longer);
-  const detail::Point size{std::max(1.0, zoom * volume(width)), std::max(1.0, zoom * volume(height))};
+  const double zoom = longer <= 160 ? as_double(detail::ceil_div(72, longer)) : 160 / as_double(longer);
+  const detail::Point size{std::max(1.0, zoom * as_double(width)), std::max(1.0, zoom * as_double(height))};
   detail::Point cell{size.x + 8, size.y + (options.captions.empty() ? 8 : 26)};
   for (const std::string& caption : options.captions)
     cell.x = std::max(cell.x, std::ceil(detail::text_width(caption)) + 4);
@@ -229,23 +229,23 @@ Picture images(const Numbers& rows, const ImagesOptions& options) {
   svg.title({12, 18}, options.title);
   const double top = options.title.empty() ? 12 : 36;
   for (Index i = 0; i < values.rows(); ++i) {
-    const detail::Point at{8 + cell.x * volume(i % options.columns) + std::floor((cell.x - size.x) / 2),
-                           top + cell.y * volume(i / options.columns)};
+    const detail::Point at{8 + cell.x * as_double(i % options.columns) + std::floor((cell.x - size.x) / 2),
+                           top + cell.y * as_double(i / options.columns)};
     svg.add(detail::concat(
         "<image x=\"", detail::pixels(at.x), "\" y=\"", detail::pixels(at.y), "\" width=\"", detail::pixels(size.x),
         "\" height=\"", detail::pixels(size.y),
         R"(" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" href=")",
         detail::image_data(values, i, width, detail::ceil_div(longer, 160), options.shading, range), "\"/>"));
     svg.path(detail::rectangle(at, {at.x + size.x, at.y + size.y}), "#bbb", 1);
-    if (i < std::ssize(options.captions)) {
+    if (i < length_of(options.captions)) {
       svg.text({at.x + size.x / 2, at.y + size.y + 11}, options.captions[static_cast<std::size_t>(i)], "middle");
     }
   }
   const double across =
-      std::max(cell.x * volume(std::min(options.columns, values.rows())), detail::Svg::title_width(options.title));
+      std::max(cell.x * as_double(std::min(options.columns, values.rows())), detail::Svg::title_width(options.title));
   return Picture(
       svg.document({std::ceil(16 + across),
-                    std::ceil(top + 4 + cell.y * volume(detail::ceil_div(values.rows(), options.columns)))}));
+                    std::ceil(top + 4 + cell.y * as_double(detail::ceil_div(values.rows(), options.columns)))}));
 }
 
 template <class>
@@ -268,8 +268,8 @@ Figure contours(const std::function<Numbers(const Matrix<double>&)>& function, c
 
   Matrix<double> nodes(side * side, 2);
   for (Index i = 0; i < nodes.rows(); ++i) {
-    nodes(i, 0) = std::lerp(x.low, x.high, detail::volume(i % side) / detail::volume(side - 1));
-    nodes(i, 1) = std::lerp(y.low, y.high, detail::volume(i / side) / detail::volume(side - 1));
+    nodes(i, 0) = std::lerp(x.low, x.high, detail::as_double(i % side) / detail::as_double(side - 1));
+    nodes(i, 1) = std::lerp(y.low, y.high, detail::as_double(i / side) / detail::as_double(side - 1));
   }
   const Numbers result = function(nodes);
   const Matrix<double>& values = checked(result, call, "function's result");
@@ -282,7 +282,7 @@ Figure contours(const std::function<Numbers(const Matrix<double>&)>& function, c
   detail::Interval range;
   std::for_each(heights, heights + nodes.rows(), [&](double height) { range.include(height); });
   range = range.padded(0);
-  auto levels = detail::ticks_every(detail::round_step(range.length() / detail::volume(options.levels)), range);
+  auto levels = detail::ticks_every(detail::round_step(range.length() / detail::as_double(options.levels)), range);
   std::reverse(levels.begin(), levels.end());  // The legend reads from high to low.
   for (const detail::TickMark& level : levels) {
     detail::Layer layer{.name = level.label,

@@ -1,8 +1,8 @@
 #pragma once
 
-// Run-time choice of the instruction set. A kernel is a struct with one always-inlined function template,
+// Run-time choice of the instruction set. A loop is a struct with one always-inlined function template,
 // `run<Cpu>(...)`. `dispatch` compiles it once under each `target` attribute and calls the best one, so headers
-// built with plain -O2 still use the widest registers. Kernels must not call Eigen: code that is compiled for
+// built with plain -O2 still use the widest registers. Loops must not call Eigen: code that is compiled for
 // two instruction sets would disagree on its allocator.
 
 #include <algorithm>
@@ -69,34 +69,34 @@ inline InstructionSet& active_instruction_set() {
 }
 
 #ifdef LOWDIM_X86_DISPATCH
-template <class Kernel, class... Args>
+template <class Loop, class... Args>
 [[gnu::target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma"), gnu::noinline]] auto run_on(Avx512 /*cpu*/,
                                                                                           const Args&... args) {
-  return Kernel::template run<Avx512>(args...);
+  return Loop::template run<Avx512>(args...);
 }
 
-template <class Kernel, class... Args>
+template <class Loop, class... Args>
 [[gnu::target("avx2,fma"), gnu::noinline]] auto run_on(Avx2 /*cpu*/, const Args&... args) {
-  return Kernel::template run<Avx2>(args...);
+  return Loop::template run<Avx2>(args...);
 }
 #endif
 
-template <class Kernel, class... Args>
+template <class Loop, class... Args>
 auto run_on(Baseline /*cpu*/, const Args&... args) {
-  return Kernel::template run<Baseline>(args...);
+  return Loop::template run<Baseline>(args...);
 }
 
-template <class Kernel, class... Args>
+template <class Loop, class... Args>
 auto dispatch(const Args&... args) {
 #ifdef LOWDIM_X86_DISPATCH
   const InstructionSet active = active_instruction_set();
-  if (active == InstructionSet::avx512) return run_on<Kernel>(Avx512{}, args...);
-  if (active == InstructionSet::avx2) return run_on<Kernel>(Avx2{}, args...);
+  if (active == InstructionSet::avx512) return run_on<Loop>(Avx512{}, args...);
+  if (active == InstructionSet::avx2) return run_on<Loop>(Avx2{}, args...);
 #endif
-  return run_on<Kernel>(Baseline{}, args...);
+  return run_on<Loop>(Baseline{}, args...);
 }
 
-/// The active set's `Registers`, for code outside kernels.
+/// The active set's `Registers`, for code outside loops.
 struct TileShape {
   Index lanes;
   Index rows;
@@ -104,7 +104,7 @@ struct TileShape {
 };
 
 template <Real Scalar>
-struct TileShapeKernel {
+struct TileShapeLoop {
   template <class Cpu>
   LOWDIM_INLINE static TileShape run() {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -114,7 +114,7 @@ struct TileShapeKernel {
 
 template <Real Scalar>
 TileShape tile_shape() {
-  return dispatch<TileShapeKernel<Scalar>>();
+  return dispatch<TileShapeLoop<Scalar>>();
 }
 
 }  // namespace lowdim::detail

@@ -11,7 +11,7 @@
 namespace lowdim::detail {
 
 template <Real Scalar, class Step>
-struct ElementwiseKernel {
+struct ElementwiseLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run(const Step step, Index count) {
     constexpr Index lanes = Cpu::template lanes<Scalar>;
@@ -24,7 +24,7 @@ struct ElementwiseKernel {
 /// Covers 0 .. count - 1 with calls of `step.at<Count>(i)`, an always-inlined method that treats `Count` values from i.
 template <Real Scalar, class Step>
 void elementwise(Index count, const Step& step) {
-  dispatch<ElementwiseKernel<Scalar, Step>>(step, count);
+  dispatch<ElementwiseLoop<Scalar, Step>>(step, count);
 }
 
 inline constexpr double inverse_factorials[] = {

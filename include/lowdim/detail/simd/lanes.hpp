@@ -1,6 +1,6 @@
 #pragma once
 
-// Registers for kernels, on GCC's and Clang's vector extensions. With one lane they are plain numbers, so the same
+// Registers for loops, on GCC's and Clang's vector extensions. With one lane they are plain numbers, so the same
 // code handles the end of a loop. They go by reference, because their calling convention depends on the target.
 
 #include <cstddef>

@@ -7,7 +7,7 @@
 
 namespace lowdim::detail {
 
-/// Brings a block of memory into the cache in short bursts. The product kernel fetches the next block while it
+/// Brings a block of memory into the cache in short bursts. The dense product fetches the next block while it
 /// multiplies this one, so that waiting for memory and arithmetic overlap.
 class Prefetcher {
  public:

@@ -14,7 +14,7 @@ namespace lowdim::detail {
 /// The standard error of an estimate, from what each fold adds to it beyond its share. With folds of one size that
 /// is the standard deviation of the folds' own estimates over the root of their number.
 inline double standard_error(const Vector<double>& excess) {
-  return excess.stableNorm() * std::sqrt(volume(excess.size()) / volume(excess.size() - 1));
+  return excess.stableNorm() * std::sqrt(as_double(excess.size()) / as_double(excess.size() - 1));
 }
 
 /// The mean over all held-out rows.

@@ -11,7 +11,7 @@ LOWDIM_LAZY MatrixView rearranged(const MatrixView& view, const Vector<Index>& r
   if (view.sparse() != nullptr) return view.sparse()->rearranged(view, row_places, col_places, owners);
   Matrix<double> copy = allocate<double>(col_places.maxCoeff() + 1, row_places.maxCoeff() + 1);
   const Index height = std::clamp<Index>(32768 / view.cols(), 8, 1024);  // A band stays in the cache.
-  parallel_ranges(view.rows(), height, 2 * work_per_value * volume(copy.size()), [&](Range band) {
+  parallel_ranges(view.rows(), height, 2 * work_per_value * as_double(copy.size()), [&](Range band) {
     const Matrix<double> block = to_matrix<double>(view.row_range(band).transposed());
     for (Index i = 0; i < band.size; ++i) {
       const Index place = row_places(band.start + i);
@@ -117,7 +117,7 @@ class FoldedData {
 
   /// Tells the progress callback that `share` of a fold's work is done.
   LOWDIM_LAZY void tick(Index fold, double share) const {
-    context_.tick("folds", (volume(fold) + share) / volume(folds()));
+    context_.tick("folds", (as_double(fold) + share) / as_double(folds()));
   }
 
   /// Visits each fold with the moments of all the others, or with null where the rows are the better way: if values
@@ -136,8 +136,8 @@ class FoldedData {
     }
     // Each fold's own moments are kept unless they would far outweigh its rows.
     std::vector<Sums> own(static_cast<std::size_t>(folds() * width <= 4 * all_.rows() ? folds() : 0));
-    for (Index fold = 0; fold < std::ssize(own); ++fold) {
-      context_.tick("moments", volume(fold) / volume(folds()));
+    for (Index fold = 0; fold < length_of(own); ++fold) {
+      context_.tick("moments", as_double(fold) / as_double(folds()));
       add_rows(own[static_cast<std::size_t>(fold)], {fold, 1});
     }
     halve<Sums>({0, folds()}, Sums(), own, step);

@@ -13,11 +13,11 @@ namespace lowdim::detail {
 
 /// The group of each of `samples`, numbered in order of appearance. Without labels a row is its own group.
 LOWDIM_LAZY Vector<Index> number_groups(const std::vector<Index>& samples, const std::vector<Index>& labels) {
-  Vector<Index> group(std::ssize(samples));
+  Vector<Index> group(length_of(samples));
   std::map<Index, Index> numbers;
   for (Index i = 0; const Index row : samples) {
     group(i) =
-        labels.empty() ? i : numbers.emplace(labels[static_cast<std::size_t>(row)], std::ssize(numbers)).first->second;
+        labels.empty() ? i : numbers.emplace(labels[static_cast<std::size_t>(row)], length_of(numbers)).first->second;
     ++i;
   }
   return group;
@@ -58,10 +58,10 @@ LOWDIM_LAZY Vector<Index> deal_in_runs(Index groups, Index folds) {
 LOWDIM_LAZY Vector<Index> deal_folds(Index rows, const std::vector<Index>& samples,
                                      const CrossValidationOptions& options, const Call& call) {
   if (samples.size() < 3) {
-    call.fail<InvalidData>("the data has ", samples.size(), " rows", std::ssize(samples) < rows ? " with a value" : "",
+    call.fail<InvalidData>("the data has ", samples.size(), " rows", length_of(samples) < rows ? " with a value" : "",
                            "; cross-validation needs at least 3");
   }
-  if (!options.groups.empty() && std::ssize(options.groups) != rows) {
+  if (!options.groups.empty() && length_of(options.groups) != rows) {
     call.fail<InvalidOption>("groups has ", options.groups.size(), " labels but the data has ", rows,
                              " rows; give one for each");
   }

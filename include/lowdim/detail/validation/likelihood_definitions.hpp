@@ -42,10 +42,10 @@ LOWDIM_LAZY Vector<double> nested_log_likelihoods(const PPCA<double>& model, con
   for (Index k = 1; k <= count; ++k) {
     const double variance = squared_lengths(k - 1) + model.noise_variance();
     kept += size * std::log(variance) + along(k - 1) / variance;
-    const double others = volume(rows.cols() - k);
+    const double others = as_double(rows.cols() - k);
     const double noise = model.noise_variance() + squared_lengths.tail(count - k).sum() / others;
     const double rest = size * others * std::log(noise) + (beyond + along.tail(count - k).sum()) / noise;
-    sums(k - 1) = -(kept + rest + size * volume(rows.cols()) * std::log(2 * std::numbers::pi)) / 2;
+    sums(k - 1) = -(kept + rest + size * as_double(rows.cols()) * std::log(2 * std::numbers::pi)) / 2;
   }
   return sums;
 }
@@ -106,9 +106,10 @@ Selection cross_validate_by_refitting(const Options& fold_options, const FoldedD
     const bool side_by_side = moments != nullptr && data.all().cols() <= 500;
     Vector<double> sums(most);
     Eigen::Array<bool, Eigen::Dynamic, 1> is_usable = Eigen::Array<bool, Eigen::Dynamic, 1>::Ones(most);
-    const Index threads = side_by_side ? threads_for(10 * volume(most) * dense_eigensolver_cost(data.all().cols())) : 1;
+    const Index threads =
+        side_by_side ? threads_for(10 * as_double(most) * dense_eigensolver_cost(data.all().cols())) : 1;
     parallel_for(most, threads, [&](Index k) {
-      if (threads == 1) data.tick(fold, volume(k) / volume(most));
+      if (threads == 1) data.tick(fold, as_double(k) / as_double(most));
       Options counted = fold_options;
       counted.n_components = k + 1;
       Model model(std::move(counted));

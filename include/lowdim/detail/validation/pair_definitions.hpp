@@ -42,7 +42,7 @@ Selection judge_folds(const PLS<Scalar>& prototype, const FoldedData& data, cons
       squares(fold, k) = errors.squaredNorm();
     }
   });
-  return select_by_rmsep(squares, data.fold_sizes() * volume(data.all().y.cols()), options.one_standard_error);
+  return select_by_rmsep(squares, data.fold_sizes() * as_double(data.all().y.cols()), options.one_standard_error);
 }
 
 template <Real Scalar>

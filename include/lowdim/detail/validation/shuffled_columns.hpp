@@ -13,22 +13,22 @@ class ShuffledColumns {
       : values_(to_matrix<double>(data)) {
     std::vector<double> deviations;
     const std::vector<Index> samples = rows_with_values({data});
-    if (std::ssize(samples) < rows()) values_ = gather_rows(values_, samples);
+    if (length_of(samples) < rows()) values_ = gather_rows(values_, samples);
     for (Index j = 0; j < values_.cols(); ++j) {
       std::vector<Index> gaps = find_gaps(j, samples, call);
       const double deviation = normalize(j, gaps);
       if (deviation == 0) continue;
-      values_.col(std::ssize(deviations)).swap(values_.col(j));
+      values_.col(length_of(deviations)).swap(values_.col(j));
       deviations.push_back(deviation);
       has_gaps_ = has_gaps_ || !gaps.empty();
       gaps_.push_back(std::move(gaps));
     }
-    values_.conservativeResize(Eigen::NoChange, std::ssize(deviations));
+    values_.conservativeResize(Eigen::NoChange, length_of(deviations));
     if (standardize || deviations.empty()) return;
     const double largest = *std::max_element(deviations.begin(), deviations.end());
     for (Index j = 0; j < cols(); ++j) values_.col(j) *= deviations[static_cast<std::size_t>(j)] / largest;
     unit_ = largest * largest;
-    if (!is_finite(unit_ * volume(cols())) || unit_ < std::numeric_limits<double>::min()) {
+    if (!is_finite(unit_ * as_double(cols())) || unit_ < std::numeric_limits<double>::min()) {
       call.fail<InvalidData>("a standard deviation is ", largest, ", which cannot be squared; rescale or standardize");
     }
   }
@@ -124,7 +124,7 @@ class ShuffledColumns {
 
   /// Centres a column and gives it unit length. Returns its standard deviation, or zero if it is constant.
   LOWDIM_LAZY double normalize(Index j, const std::vector<Index>& gaps) {
-    const double count = volume(rows() - std::ssize(gaps));
+    const double count = as_double(rows() - length_of(gaps));
     if (count < 2) return 0;
     auto column = values_.col(j);
     const auto clear_gaps = [&] {

@@ -70,12 +70,12 @@ LOWDIM_LAZY Selection compare_with_shuffles(const MatrixView& data, const Parall
   // Each copy has a seed of its own, so the thread count does not change it.
   Random seeds(options.seed);
   const std::uint64_t base = seeds.bits();
-  const double work = volume(columns.rows(), data.cols(), order / 2 + 200) + dense_eigensolver_cost(order);
-  const Index threads = threads_for(work * volume(options.replicates));
+  const double work = product_of(columns.rows(), data.cols(), order / 2 + 200) + dense_eigensolver_cost(order);
+  const Index threads = threads_for(work * as_double(options.replicates));
   const Index round = threads * static_cast<Index>(std::clamp(2e9 / work, 1.0, 10.0));
   Matrix<double> copies(options.replicates, size);
   for (Index start = 0; start < options.replicates; start += round) {
-    context.tick("shuffled copies", volume(start) / volume(options.replicates));
+    context.tick("shuffled copies", as_double(start) / as_double(options.replicates));
     parallel_for(std::min(round, options.replicates - start), threads, [&](Index i) {
       const std::uint64_t seed = Random(base + static_cast<std::uint64_t>(start + i)).bits();
       copies.row(start + i) = eigenvalues(products(columns.shuffled(seed)));
@@ -83,7 +83,7 @@ LOWDIM_LAZY Selection compare_with_shuffles(const MatrixView& data, const Parall
   }
 
   // Noise is one more copy, so it exceeds the r-th smallest of R with probability 1 - r / (R + 1).
-  const auto place = static_cast<Index>(std::ceil(options.quantile * volume(options.replicates + 1) - 1e-9));
+  const auto place = static_cast<Index>(std::ceil(options.quantile * as_double(options.replicates + 1) - 1e-9));
   const Index row = std::clamp<Index>(place, 1, options.replicates) - 1;
   for (Index i = 0; i < size; ++i) std::nth_element(&copies(0, i), &copies(row, i), &copies(0, i) + copies.rows());
   result.threshold = copies.row(row);

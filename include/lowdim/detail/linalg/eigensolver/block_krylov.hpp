@@ -38,7 +38,8 @@ class BlockKrylov {
     const Index width = block_width(count);
     const Index iterations = usual_iterations(count);
     const Index size = std::min({order, iterations * width, capacity(count, width)});
-    return volume(iterations) * iteration_cost(order, values_read, size / 2, width) + 2 * dense_eigensolver_cost(size);
+    return as_double(iterations) * iteration_cost(order, values_read, size / 2, width) +
+           2 * dense_eigensolver_cost(size);
   }
 
   /// Finds as many pairs as are `needed`, unless the iterations or the cost run out first.
@@ -71,7 +72,7 @@ class BlockKrylov {
   static Index capacity(Index count, Index width) { return 3 * count + 12 * std::min<Index>(width, 32) + 2 * width; }
 
   static double iteration_cost(Index order, double values_read, Index size, Index width) {
-    return product_cost(values_read + 3 * volume(order, size + 4 * width), width);
+    return product_cost(values_read + 3 * product_of(order, size + 4 * width), width);
   }
 
   LOWDIM_LAZY Eigenpairs solve_count(Index count) {
@@ -127,12 +128,12 @@ class BlockKrylov {
         good += residual <= bound ? 1 : 0;
         if (bound > 0) excess = std::max(excess, residual / bound);
       }
-      share_converged = volume(locked.values.size() + good) / volume(locked.values.size() + count);
+      share_converged = as_double(locked.values.size() + good) / as_double(locked.values.size() + count);
       if (!later && (good == resolved || exhausted || lanczos.is_full())) later = lanczos.later_sums(ritz, count);
       if (good == resolved) return {to_vector(ritz.values.data(), resolved), lanczos.vectors(ritz, resolved), *later};
       const double left = iterations_left(ritz, resolved, width, excess);
       const double likely_left = left * optimism(ritz, resolved, width, step);
-      slowness_ = std::max(1.0, (volume(step) + likely_left) / volume(usual_iterations(count)));
+      slowness_ = std::max(1.0, (as_double(step) + likely_left) / as_double(usual_iterations(count)));
       if (exhausted || cost_of_steps(likely_left, lanczos.size(), count, width) > settings_.max_cost) {
         converged_ = false;
         return {to_vector(ritz.values.data(), count), lanczos.vectors(ritz, count), later.value_or(PowerSums{})};
@@ -160,15 +161,16 @@ class BlockKrylov {
   LOWDIM_LAZY static double optimism(const RitzPairs& ritz, Index count, Index width, Index step) {
     const double gap = ritz.values(count - 1) - ritz.values(std::min(count + width, ritz.values.size()) - 1);
     const double blur = gap > 0 ? std::min(1.0, 3 * ritz.residual(count - 1) / gap) : 0;
-    return 1 + blur * blur * 8 / std::max(3.0, volume(step - (count - 1) / width));
+    return 1 + blur * blur * 8 / std::max(3.0, as_double(step - (count - 1) / width));
   }
 
   /// The cost of further steps from a basis of `size`, with their restarts.
   [[nodiscard]] double cost_of_steps(double steps, Index size, Index count, Index width) const {
     const Index full = std::min(matrix_.order, capacity(count, width));
-    const double added = steps * volume(width);
-    const double restarts = std::max(0.0, added - volume(full - size)) * 2 / volume(std::max(width, full - count));
-    const auto usual_size = static_cast<Index>(std::min(volume(size) + added / 2, 0.75 * volume(full)));
+    const double added = steps * as_double(width);
+    const double restarts =
+        std::max(0.0, added - as_double(full - size)) * 2 / as_double(std::max(width, full - count));
+    const auto usual_size = static_cast<Index>(std::min(as_double(size) + added / 2, 0.75 * as_double(full)));
     return steps * iteration_cost(matrix_.order, matrix_.values_read, usual_size, width) +
            restarts * dense_eigensolver_cost(full);
   }

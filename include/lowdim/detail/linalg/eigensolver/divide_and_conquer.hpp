@@ -51,7 +51,7 @@ class DivideAndConquer {
     values_(cut - 1) -= std::abs(beta);
     values_(cut) -= std::abs(beta);
     // Small halves get a thread each; large ones keep all threads busy by themselves.
-    const Index threads = part.size <= 256 ? threads_for(1e3 * volume(part.size, part.size)) : 1;
+    const Index threads = part.size <= 256 ? threads_for(1e3 * product_of(part.size, part.size)) : 1;
     parallel_for(2, threads, [&](Index half) {
       solve(half == 0 ? Range{part.start, cut - part.start} : Range{cut, part.end() - cut}, subdiagonal);
     });
@@ -134,7 +134,7 @@ class DivideAndConquer {
   void merge(Range part, Index cut, const std::vector<Pole>& poles) {
     const auto count = static_cast<Index>(poles.size());
     const auto pole = [&](Index i) -> const Pole& { return poles[static_cast<std::size_t>(i)]; };
-    const double work = 100 * volume(count, count);
+    const double work = 100 * product_of(count, count);
     Vector<Scalar> d(count);
     Vector<Scalar> z(count);
     for (Index i = 0; i < count; ++i) {
@@ -187,7 +187,7 @@ class DivideAndConquer {
     Matrix<Scalar> merged(part.size, width);
     for (Index start = 0; start < count; start += width) {
       const Index size = std::min(width, count - start);
-      parallel_ranges(size, 32, 100 * volume(count, size), [&](Range range) {
+      parallel_ranges(size, 32, 100 * product_of(count, size), [&](Range range) {
         for (Index j = range.start; j < range.end(); ++j) {
           Scalar* column = &rotation(0, j);
           for (Index i = 0; i < count; ++i)

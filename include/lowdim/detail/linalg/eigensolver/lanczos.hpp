@@ -85,7 +85,7 @@ class Lanczos {
   /// that exactly. Further Ritz values that have nearly converged, and take no more of G than one eigenvalue would, are
   /// counted as they are.
   LOWDIM_LAZY [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
-    const double stretch = volume(room_) / volume(first_);
+    const double stretch = as_double(room_) / as_double(first_);
     PowerSums sums;
     Index known = count;
     for (; known < ritz.coordinates.cols(); ++known) {

@@ -17,7 +17,7 @@ struct PoleSum {
 };
 
 template <Real Scalar>
-struct PoleSumKernel {
+struct PoleSumLoop {
   /// λ = origin + offset, never rounded to one number.
   template <class Cpu>
   LOWDIM_INLINE static PoleSum<Scalar> run(const Scalar* poles, const Scalar* weights, Index count, Scalar origin,
@@ -78,8 +78,8 @@ SecularRoot<Scalar> secular_root(const Vector<Scalar>& poles, const Vector<Scala
   Scalar high = gap;
   for (int step = 0; step < most_steps; ++step) {
     const auto sum = [&](Index start, Index size) {
-      return dispatch<PoleSumKernel<Scalar>>(poles.data() + start, weights.data() + start, size, root.origin,
-                                             root.offset);
+      return dispatch<PoleSumLoop<Scalar>>(poles.data() + start, weights.data() + start, size, root.origin,
+                                           root.offset);
     };
     const PoleSum<Scalar> left = sum(0, split);
     const PoleSum<Scalar> right = sum(split, count - split);

@@ -12,7 +12,7 @@ namespace lowdim::detail {
 /// A = Q T Qᵀ for a symmetric A, with T tridiagonal and Q a product of Householder reflectors.
 ///
 /// A reflector I - τvvᵀ changes A by -vwᵀ - wvᵀ. A panel of these updates is collected and applied as one
-/// product (Dongarra, Hammarling and Sorensen), which leaves only the products A v outside the kernel.
+/// product (Dongarra, Hammarling and Sorensen), which leaves only the products A v outside the dense product.
 template <Real Scalar>
 class Tridiagonalization {
  public:
@@ -32,7 +32,7 @@ class Tridiagonalization {
       multiply<Scalar>(into(a_).block({end, rest}, {end, rest}), MatrixView(vw).row_range({end, rest}),
                        MatrixView(wv).row_range({end, rest}).transposed(),
                        {.alpha = -1, .accumulate = true, .lower = true});
-      if (tick) tick(1 - volume(rest, rest, rest) / volume(n, n, n));
+      if (tick) tick(1 - product_of(rest, rest, rest) / product_of(n, n, n));
     }
   }
 
@@ -51,7 +51,7 @@ class Tridiagonalization {
 
   [[nodiscard]] Index order() const { return a_.rows(); }
 
-  static double symmetric_work(Index n) { return work_per_value * volume(n, n); }
+  static double symmetric_work(Index n) { return work_per_value * product_of(n, n); }
 
   /// Zeroes column j below its subdiagonal. The first `pending` columns of vw and wv hold the panel's updates.
   void reduce_column(Index j, Index pending, Matrix<Scalar>& vw, Matrix<Scalar>& wv, Matrix<Scalar>& shares) {
@@ -86,7 +86,7 @@ class Tridiagonalization {
     const Index n = order() - first;
     const Index threads = threads_for(symmetric_work(n));
     const auto boundary = [&](Index part) {
-      return n - static_cast<Index>(volume(n) * std::sqrt(volume(threads - part) / volume(threads)));
+      return n - static_cast<Index>(as_double(n) * std::sqrt(as_double(threads - part) / as_double(threads)));
     };
     parallel_for(threads, threads, [&](Index part) {
       Scalar* sum = part == 0 ? y : &shares(0, part - 1);
