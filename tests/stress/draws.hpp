@@ -101,7 +101,10 @@ class Draw {
     if (one_in(40)) {
       const Index row = below(rows);
       MatrixXd& view = paired && one_in(2) ? Y : X;
-      view(row, below(view.cols())) = holes || one_in(2) ? std::numeric_limits<double>::infinity() : missing;
+      // A NaN that a sparse matrix stores is a hole too.
+      view(row, below(view.cols())) = holes || one_in(2) || (scope.holes && form == Form::sparse)
+                                          ? std::numeric_limits<double>::infinity()
+                                          : missing;
       weights(row) = 1;
       bad_data = true;
     }
