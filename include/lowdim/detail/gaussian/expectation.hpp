@@ -59,10 +59,9 @@ LOWDIM_LAZY_MATH Expectations expect_from_covariance(const TrainingSet& data, co
     constant = extra(entry(order, order));
   }
   const Posteriors map = condition_all(posterior_precision, weighted);
-  Expectations sums;
-  sums.cross.setZero(data.width(), order + 1);
+  Expectations sums{
+      {}, Matrix<Double>::Zero(data.width(), order + 1), Matrix<Double>::Zero(1, triangle(order + 1)), {}};
   sums.cross.leftCols(order) = n * data.times(map.means);
-  sums.overall.setZero(1, triangle(order + 1));
   sums.overall.leftCols(triangle(order)) = n * map.covariances + as_stack(inner(map.means, sums.cross.leftCols(order)));
   sums.overall(entry(order, order)) = n;
   sums.moments = sums.overall;

@@ -182,10 +182,8 @@ class TrainingSet {
   Standardization standard_;
   double rounding_ = Spectrum{}.rounding;
   std::vector<Range> views_;
-  std::vector<Index> varying_;  ///< The columns that are kept, if any are left out.
-  Vector<double> unit_;
-  Vector<double> variances_;
-  Vector<double> observed_;
+  std::vector<Index> varying_;                  ///< The columns that are kept, if any are left out.
+  Vector<double> unit_, variances_, observed_;  ///< One for each column.
   Vector<double> weights_;
   Matrix<double> filled_;
   std::optional<Observations> rows_;
