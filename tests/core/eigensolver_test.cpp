@@ -81,9 +81,14 @@ TEST_CASE("Block Krylov finds the leading pairs and skips no copy") {
     const VectorXd expected = eigenvalues(named.second);
     for (const Index count : {1, 7, 40, 90, 210}) {
       CAPTURE(named.first, count);
-      const detail::Eigenpairs pairs = detail::krylov_eigenpairs(
-          named.second, [&](const VectorXd&) { return count; },
+      const auto apply = [&](const detail::MatrixView& block, Matrix<double>& image) {
+        detail::multiply<double>(detail::into(image), named.second, block);
+      };
+      detail::BlockKrylov krylov(
+          {210, detail::plain_values(210), apply},
           {.precision = detail::precision_of<double>, .tolerance = 1e-10, .factored = false, .max_iterations = 2000});
+      const detail::Eigenpairs pairs = krylov.solve([&](const VectorXd&) { return count; });
+      REQUIRE(krylov.converged());
       REQUIRE(pairs.values.size() == count);
       check_pairs(named.second, expected, pairs.values, pairs.vectors, 1e-9);
     }

@@ -23,7 +23,24 @@ struct Minka {
     const double n = spectrum.sample_size();
     const double d = detail::as_double(spectrum.n_features);
     const double log_n = std::log(n);
-    const LogGaps log_gaps{std::max(1e-8, 10 * spectrum.rounding), std::sqrt(d / n)};
+
+    // Between tied values the likelihood is flat and Laplace's Gaussian would be infinitely wide, so their gap is set
+    // to √(D/N), which gives it the spread of a direction drawn at random.
+    const double tie = std::max(1e-8, 10 * spectrum.rounding);
+    const double gap_of_ties = std::sqrt(d / n);
+    // Σ log(1 - ratio(j)) for j in first .. end - 1. One logarithm serves 16 gaps, whose product stays in range.
+    const auto log_gaps = [&](Index first, Index end, const auto& ratio) {
+      double total = 0;
+      for (Index start = first; start < end; start += 16) {
+        double product = 1;
+        for (Index j = start; j < std::min(end, start + 16); ++j) {
+          const double gap = 1 - ratio(j);
+          product *= gap > tie ? gap : gap_of_ties;
+        }
+        total += std::log(product);
+      }
+      return total;
+    };
 
     Vector<double> discarded = Vector<double>::Zero(values.size());
     for (Index i = values.size() - 1; i > 0; --i) discarded(i - 1) = discarded(i) + values(i);
@@ -40,10 +57,12 @@ struct Minka {
       const double half = (d - kept + 1) / 2;
       log_prior += detail::log_gamma(half) - half * std::log(std::numbers::pi) - std::numbers::ln2;
       log_kept += log_value;
-      log_hessian += (d - kept) * log_value + log_gaps.below(values(i), values, i + 1) +
-                     log_gaps.above(values(i), values, i) - (kept - 1) * log_value;
+      const double to_smaller = log_gaps(i + 1, values.size(), [&](Index j) { return values(j) / values(i); });
+      const double to_larger = log_gaps(0, i, [&](Index j) { return values(i) / values(j); });
+      log_hessian += (d - kept) * log_value + to_smaller + to_larger - (kept - 1) * log_value;
       const double noise = discarded(i) > 0 ? discarded(i) / (d - kept) : 1e-15 * values(i);
-      const double with_noise = (d - kept) * (log_gaps.above(noise, values, i + 1) - kept * std::log(noise));
+      const double to_noise = log_gaps(0, i + 1, [&](Index j) { return noise / values(j); });
+      const double with_noise = (d - kept) * (to_noise - kept * std::log(noise));
       const double angles = d * kept - kept * (kept + 1) / 2;
       const double log_likelihood = -n / 2 * (log_kept + (d - kept) * std::log(noise) + d * std::log(unit));
       curve(i) = log_prior + log_likelihood + (angles + kept) / 2 * (std::log(2 * std::numbers::pi) - log_n) -
@@ -53,38 +72,6 @@ struct Minka {
   }
 
  private:
-  /// Sums of log(1 - smaller / larger). Between tied values the likelihood is flat and Laplace's Gaussian would be
-  /// infinitely wide, so their gap is set to √(D/N), which gives it the spread of a direction drawn at random.
-  struct LogGaps {
-    double tie;
-    double gap_of_ties;
-
-    /// Between `value` and the values from `first` on.
-    LOWDIM_LAZY [[nodiscard]] double below(double value, const Vector<double>& values, Index first) const {
-      return sum(values.size() - first, [&](Index j) { return values(first + j) / value; });
-    }
-
-    /// Between `value` and the first `count` values.
-    LOWDIM_LAZY [[nodiscard]] double above(double value, const Vector<double>& values, Index count) const {
-      return sum(count, [&](Index j) { return value / values(j); });
-    }
-
-    /// One logarithm serves 16 gaps, whose product stays in range.
-    template <class Ratio>
-    [[nodiscard]] double sum(Index count, const Ratio& ratio) const {
-      double total = 0;
-      for (Index start = 0; start < count; start += 16) {
-        double product = 1;
-        for (Index j = start; j < std::min(count, start + 16); ++j) {
-          const double gap = 1 - ratio(j);
-          product *= gap > tie ? gap : gap_of_ties;
-        }
-        total += std::log(product);
-      }
-      return total;
-    }
-  };
-
   /// Keeping the whole rank leaves no noise, and so has unbounded evidence. That is right if the features depend on
   /// each other exactly, but not if the rank is only what the number of distinct rows allows.
   LOWDIM_LAZY static Index largest_count(const Spectrum& spectrum) {

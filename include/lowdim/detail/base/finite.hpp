@@ -41,10 +41,10 @@ bool is_nan(const Scalar& value) {
 }
 
 template <Real Scalar>
-bool all_finite(const Scalar* values, Index count, Index stride = 1) {
+bool all_finite(const Scalar* values, Index count) {
   values = untraced(values);
   bool finite = true;
-  for (Index i = 0; i < count; ++i) finite &= magnitude_bits(values[i * stride]) < infinity_bits<Scalar>;
+  for (Index i = 0; i < count; ++i) finite &= magnitude_bits(values[i]) < infinity_bits<Scalar>;
   return finite;
 }
 

@@ -47,6 +47,20 @@ Scalar* cache_aligned(Scalar* data) {
   return static_cast<Scalar*>(std::align(64, 0, start, bytes));
 }
 
+/// Keeps alive whatever views point into. Its copies share what it holds so far.
+class Owners {
+ public:
+  template <class Value>
+  LOWDIM_OUTLINE const Value& add(Value value) {
+    const auto link = std::make_shared<const std::pair<Value, Owners>>(std::move(value), *this);
+    last_ = link;
+    return link->first;
+  }
+
+ private:
+  std::shared_ptr<const void> last_;
+};
+
 /// Borrows the calling thread's buffer for packed panels. It grows to a few megabytes at most and is kept, so repeated
 /// calls do not allocate. It comes from malloc, as shared objects that disagree on Eigen's allocator may share it.
 class Scratch {

@@ -6,11 +6,7 @@ namespace lowdim::detail {
 
 /// Makes the compiler finish computing `value`, a number or a register, before it is used. Free without -ffast-math.
 template <class Value>
-#ifdef __GNUC__
-[[gnu::always_inline]]
-#endif
-inline void
-settle([[maybe_unused]] Value& value) {
+[[gnu::always_inline]] inline void settle([[maybe_unused]] Value& value) {
 #if defined(__GNUC__) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__))
   __asm__("" : "+m"(value));
 #endif

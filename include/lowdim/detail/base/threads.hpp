@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
+#include <mutex>
+#include <optional>
+#include <utility>
 
 #include "lowdim/detail/base/function_ref.hpp"
-#include "lowdim/detail/base/heartbeat.hpp"
 #include "lowdim/detail/base/range.hpp"
 #include "lowdim/types.hpp"
 
@@ -68,6 +71,32 @@ LOWDIM_OUTLINE inline Index threads_for([[maybe_unused]] double work) {
 /// What one value costs to stream from memory, in the units of `threads_for`.
 inline constexpr double work_per_value = 12;
 
+/// Reaches a fit's progress callback from inside solves that know nothing of it. Until the end of its scope, `check`
+/// calls `beat` on the thread that made it, at most once every quarter of a second.
+class Heartbeat {
+ public:
+  explicit Heartbeat(FunctionRef<void()> beat) : beat_(beat), outer_(std::exchange(current_, this)) {}
+  ~Heartbeat() { current_ = outer_; }
+  Heartbeat(const Heartbeat&) = delete;
+  Heartbeat& operator=(const Heartbeat&) = delete;
+
+  /// Work calls this between its tasks.
+  static void check() {
+    Heartbeat* own = current_;
+    if (own == nullptr || !own->beat_ || Clock::now() - own->last_ < std::chrono::milliseconds(250)) return;
+    own->beat_();
+    own->last_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static inline thread_local Heartbeat* current_ = nullptr;
+
+  FunctionRef<void()> beat_;
+  Heartbeat* outer_;
+  Clock::time_point last_ = Clock::now();
+};
+
 /// Runs task(0) .. task(count - 1) in any order. Results are reproducible as long as each task writes only
 /// what its number gives it. The first exception is carried out of the parallel region and thrown again.
 LOWDIM_OUTLINE inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> task) {
@@ -98,5 +127,31 @@ LOWDIM_LAZY void parallel_ranges(Index total, Index length, double work, Functio
   if (total > 0 && total <= length) return visit({0, total});
   parallel_for(ceil_div(total, length), threads_for(work), [&](Index i) { visit(nth_range(i, length, total)); });
 }
+
+/// A value that a fitted model computes when it is first needed, whichever threads ask. A copy starts empty.
+template <class Value>
+class Once {
+ public:
+  Once() = default;
+  Once(const Once& /*other*/) noexcept {}
+  Once& operator=(const Once& /*other*/) noexcept {
+    value_.reset();
+    is_ready_ = false;
+    return *this;
+  }
+
+  const Value& get(FunctionRef<Value()> compute) const {
+    if (is_ready_) return *value_;
+    const std::lock_guard lock(mutex_);
+    if (!value_) value_.emplace(compute());
+    is_ready_ = true;
+    return *value_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> is_ready_ = false;
+  mutable std::optional<Value> value_;
+};
 
 }  // namespace lowdim::detail

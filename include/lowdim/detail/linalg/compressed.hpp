@@ -38,7 +38,7 @@ struct Compressed {
   bool float_values = false;
   std::shared_ptr<const void> owner = {};
 
-  [[nodiscard]] Index lines() const { return static_cast<Index>(starts.size()); }
+  [[nodiscard]] Index lines() const { return length_of(starts); }
   [[nodiscard]] std::int64_t start(Index line) const { return starts.data()[line]; }
   [[nodiscard]] std::int64_t end(Index line) const { return ends.data()[line]; }
 
@@ -67,7 +67,8 @@ struct Compressed {
     });
   }
 
-  /// A copy of the entries that `list(add)` gives to `add(line, position, value)`, in the order given. It lists twice.
+  /// A copy of the entries that `list(add)` gives to `add(line, position, value)`, in the order given. It calls `list`
+  /// twice, first to count them.
   template <class List>
   static Compressed from(Index lines, Index length, const List& list) {
     Compressed result{length, {}, std::vector<std::int64_t>(static_cast<std::size_t>(lines))};

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 
-#include "lowdim/detail/linalg/panel.hpp"
+#include "lowdim/detail/linalg/panel_product.hpp"
 #include "lowdim/detail/linalg/tile.hpp"
 
 namespace lowdim::detail {
 
+/// The most columns that A may have for B to be read in place.
 inline constexpr Index widest_beside_stored = 48;
 
 /// Narrower registers always pack: they are bound by arithmetic, and leaving them out saves compile time.
@@ -149,7 +150,7 @@ struct InPlaceProductLoop {
     const Scalar* b = job.b.template stored_data<Scalar>();
     const Index last = across.size - side;
     const Index lookahead = across.stride == 1 ? 128 / Index{sizeof(Scalar)} : side;
-    // Tiles of even height, as one of a single vector waits on its own sums.
+    // The rows are shared evenly among tiles, since a tile of one vector stalls on the latency of its sums.
     const Index share = round_up(ceil_div(job.c.rows, ceil_div(job.c.rows, height)), lanes);
     alignas(64) Scalar tile[height * side + side] = {};
     for (Index done = 0; done < across.size; done += side) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lowdim/detail/base/owners.hpp"
+#include "lowdim/detail/base/memory.hpp"
 #include "lowdim/detail/linalg/read_lines.hpp"
 
 namespace lowdim::detail {
@@ -19,12 +19,9 @@ inline constexpr double sparse_pair_cost = 30;
 /// them. Each takes the view, which says what part is meant and how it is centred and scaled.
 class SparseStorage {
  public:
-  SparseStorage() = default;
-  SparseStorage(const SparseStorage&) = delete;
-  SparseStorage& operator=(const SparseStorage&) = delete;
   virtual ~SparseStorage() = default;
 
-  /// As `MatrixView`'s own.
+  /// These do the work of `MatrixView`'s functions of the same names.
   virtual void read_columns(const MatrixView& view, const LineLayout<float>& to) const = 0;
   virtual void read_columns(const MatrixView& view, const LineLayout<double>& to) const = 0;
   virtual void add_sums(const MatrixView& view, double* sums, double* squares) const = 0;
@@ -37,7 +34,7 @@ class SparseStorage {
   virtual void multiply(const SparseProduct& job) const = 0;
   virtual void add_cross_products(const Target<double>& lower, const MatrixView& view) const = 0;
 
-  /// A copy with each row and column at its place, or without it if that is negative. The columns keep
+  /// A copy that moves each row and column to its place, and drops those whose place is negative. The columns must keep
   /// their order.
   [[nodiscard]] virtual MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
                                               const Vector<Index>& col_places, Owners& owners) const = 0;

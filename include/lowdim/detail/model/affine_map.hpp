@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "lowdim/detail/base/once.hpp"
+#include "lowdim/detail/base/threads.hpp"
 #include "lowdim/detail/data/bad_cells.hpp"
 #include "lowdim/detail/data/batch.hpp"
 #include "lowdim/detail/linalg/finish.hpp"

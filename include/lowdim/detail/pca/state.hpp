@@ -6,7 +6,7 @@
 
 #include "lowdim/detail/covariance/decompose.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
-#include "lowdim/detail/monitoring/monitor.hpp"
+#include "lowdim/detail/monitoring/monitoring_definitions.hpp"
 #include "lowdim/detail/pca/residual_spread.hpp"
 #include "lowdim/selection/scree.hpp"
 

@@ -34,11 +34,7 @@ using Simd = Lanes<Scalar, Cpu::template lanes<Scalar>>;
 
 /// Loads and stores go through this, since memcpy makes GCC pass registers through the stack.
 template <class Value>
-struct
-#ifdef __GNUC__
-    [[gnu::packed, gnu::may_alias]]
-#endif
-    Unaligned {
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
   Value value;
 };
 

@@ -20,7 +20,7 @@ struct KrylovSettings {
   /// by locking the larger ones and starting again.
   bool factored;
   Index max_iterations = std::numeric_limits<Index>::max();
-  /// An attempt stops once it expects to need more than this, or has spent half as much again.
+  /// An attempt stops once it expects to need more than this, or has spent 1.5 times this.
   double max_cost = 1e300;
   std::uint64_t seed = 0;
   FunctionRef<void(double)> tick = {};               ///< Told the share of the pairs that have converged.
@@ -139,8 +139,7 @@ class BlockKrylov {
         return {to_vector(ritz.values.data(), count), lanczos.vectors(ritz, count), later.value_or(PowerSums{})};
       }
       if (lanczos.is_full()) lanczos.restart(ritz);
-      // A check solves a dense problem, so the next waits for most of the steps that are expected, unless they cost
-      // more.
+      // A check solves a dense problem, so wait for most of the expected steps, but for no more than four checks' cost.
       next_check = step + static_cast<Index>(std::min(0.9 * left, 4 * check_cost / step_cost));
     }
   }

@@ -9,7 +9,7 @@ namespace lowdim::detail {
 /// The largest symmetric matrix that is formed and decomposed whole: 3.2 GB a copy.
 inline constexpr Index largest_dense_order = 20'000;
 
-/// A matrix of `values` entries times `columns` vectors. The constant is the cost of reading and centring it.
+/// Multiplying a matrix of `values` entries by `columns` vectors. The constant is the cost of reading and centring it.
 inline double product_cost(double values, Index columns) { return values * (as_double(columns) + 11); }
 
 /// What an n x n matrix counts as in `product_cost`, if it needs no centring.

@@ -20,20 +20,19 @@ namespace lowdim::detail {
 template <Real Scalar>
 class DivideAndConquer {
  public:
-  /// Up to this order the QR iteration is the faster.
-  static constexpr Index small_order = 20;
+  Vector<Scalar> values;  ///< In no particular order.
+  Matrix<Scalar> vectors;
 
   DivideAndConquer(const Vector<Scalar>& diagonal, const Vector<Scalar>& subdiagonal)
-      : values_(diagonal), vectors_(allocate<Scalar>(diagonal.size(), diagonal.size())) {
-    vectors_.setZero();
+      : values(diagonal), vectors(allocate<Scalar>(diagonal.size(), diagonal.size())) {
+    vectors.setZero();
     solve({0, diagonal.size()}, subdiagonal);
   }
 
-  /// In no particular order.
-  [[nodiscard]] const Vector<Scalar>& values() const { return values_; }
-  [[nodiscard]] Matrix<Scalar> vectors() && { return std::move(vectors_); }
-
  private:
+  /// Up to this order the QR iteration is the faster.
+  static constexpr Index small_order = 20;
+
   /// Which rows of a merged block an eigenvector of its halves fills. Products skip the others.
   enum class Support { upper, both, lower };
 
@@ -48,8 +47,8 @@ class DivideAndConquer {
     if (part.size <= small_order) return solve_small(part, subdiagonal);
     const Index cut = part.start + part.size / 2;
     const Scalar beta = subdiagonal(cut - 1);
-    values_(cut - 1) -= std::abs(beta);
-    values_(cut) -= std::abs(beta);
+    values(cut - 1) -= std::abs(beta);
+    values(cut) -= std::abs(beta);
     // Small halves get a thread each; large ones keep all threads busy by themselves.
     const Index threads = part.size <= 256 ? threads_for(1e3 * product_of(part.size, part.size)) : 1;
     parallel_for(2, threads, [&](Index half) {
@@ -62,10 +61,10 @@ class DivideAndConquer {
   /// The implicit QR iteration with Wilkinson's shift. Eigen's would add a second to the compile time of every fit.
   void solve_small(Range part, const Vector<Scalar>& subdiagonal) {
     constexpr Scalar epsilon = std::numeric_limits<Scalar>::epsilon();
-    Scalar* d = &values_(part.start);
+    Scalar* d = &values(part.start);
     Scalar e[small_order] = {};
     std::copy_n(subdiagonal.data() + part.start, part.size - 1, e);
-    for (Index j = part.start; j < part.end(); ++j) vectors_(j, j) = 1;
+    for (Index j = part.start; j < part.end(); ++j) vectors(j, j) = 1;
     const auto is_negligible = [&](Index i) {
       return std::abs(e[i]) <= epsilon * (std::abs(d[i]) + std::abs(d[i + 1]) + epsilon);
     };
@@ -73,7 +72,7 @@ class DivideAndConquer {
       Index first = last;
       while (first > 0 && !is_negligible(first - 1)) --first;
       if (first > 0) e[first - 1] = 0;
-      if (first == last && last-- > 0) continue;
+      if (first == last && last-- > 0) continue;  // The last value has converged.
       if (++steps > 30 * small_order) throw NotConverged("lowdim: the tridiagonal QR iteration did not converge");
       const Scalar half_gap = (d[last - 1] - d[last]) / 2;
       const Scalar square = e[last - 1] * e[last - 1];
@@ -90,8 +89,8 @@ class DivideAndConquer {
         d[k + 1] -= s * t;
         x = e[k] = c * t - e[k];
         bulge = k + 1 < last ? s * std::exchange(e[k + 1], c * e[k + 1]) : 0;
-        PlaneRotation<Scalar>{c, -s}.apply(&vectors_(part.start, part.start + k),
-                                           &vectors_(part.start, part.start + k + 1), part.size);
+        PlaneRotation<Scalar>{c, -s}.apply(&vectors(part.start, part.start + k),
+                                           &vectors(part.start, part.start + k + 1), part.size);
       }
     }
   }
@@ -103,12 +102,12 @@ class DivideAndConquer {
     const Scalar weight = std::sqrt(std::abs(beta));
     std::vector<Pole> poles;
     for (Index j = part.start; j < part.end(); ++j) {
-      const Pole pole = j < cut ? Pole{j, weight * vectors_(cut - 1, j), Support::upper}
-                                : Pole{j, std::copysign(weight, beta) * vectors_(cut, j), Support::lower};
+      const Pole pole = j < cut ? Pole{j, weight * vectors(cut - 1, j), Support::upper}
+                                : Pole{j, std::copysign(weight, beta) * vectors(cut, j), Support::lower};
       if (weight * std::abs(pole.z) > tolerance) poles.push_back(pole);
     }
     std::sort(poles.begin(), poles.end(),
-              [&](const Pole& a, const Pole& b) { return values_(a.column) < values_(b.column); });
+              [&](const Pole& a, const Pole& b) { return values(a.column) < values(b.column); });
     std::vector<Pole> kept;
     for (Pole pole : poles) {
       if (!kept.empty()) {
@@ -116,12 +115,12 @@ class DivideAndConquer {
         const Scalar norm = std::sqrt(previous.z * previous.z + pole.z * pole.z);
         const Scalar c = pole.z / norm;
         const Scalar s = previous.z / norm;
-        const Scalar gap = values_(pole.column) - values_(previous.column);
+        const Scalar gap = values(pole.column) - values(previous.column);
         if (std::abs(gap * c * s) <= tolerance) {
-          PlaneRotation<Scalar>{c, s}.apply(&vectors_(part.start, previous.column), &vectors_(part.start, pole.column),
+          PlaneRotation<Scalar>{c, s}.apply(&vectors(part.start, previous.column), &vectors(part.start, pole.column),
                                             part.size);
-          values_(previous.column) += gap * s * s;
-          values_(pole.column) -= gap * s * s;
+          values(previous.column) += gap * s * s;
+          values(pole.column) -= gap * s * s;
           pole = {pole.column, norm, pole.support == previous.support ? pole.support : Support::both};
           kept.pop_back();
         }
@@ -132,17 +131,15 @@ class DivideAndConquer {
   }
 
   void merge(Range part, Index cut, const std::vector<Pole>& poles) {
-    const auto count = static_cast<Index>(poles.size());
+    const Index count = length_of(poles);
     const auto pole = [&](Index i) -> const Pole& { return poles[static_cast<std::size_t>(i)]; };
     const double work = 100 * product_of(count, count);
     Vector<Scalar> d(count);
-    Vector<Scalar> z(count);
-    for (Index i = 0; i < count; ++i) {
-      d(i) = values_(pole(i).column);
-      z(i) = pole(i).z;
-    }
     Vector<Scalar> weights(count);
-    for (Index i = 0; i < count; ++i) weights(i) = z(i) * z(i);
+    for (Index i = 0; i < count; ++i) {
+      d(i) = values(pole(i).column);
+      weights(i) = pole(i).z * pole(i).z;
+    }
     Vector<Scalar> origins(count);
     Vector<Scalar> offsets(count);
     parallel_ranges(count, 32, work, [&](Range roots) {
@@ -175,8 +172,8 @@ class DivideAndConquer {
         for (Index j = 0; j < count; ++j)
           square *= j == i ? 1 : (difference(origins(j), d(i)) + offsets(j)) / (d(j) - d(i));
         grouped_d(position) = d(i);
-        grouped_z(position) = std::copysign(std::sqrt(std::abs(square)), z(i));
-        std::copy_n(&vectors_(part.start, pole(i).column), part.size, &old_vectors(0, position));
+        grouped_z(position) = std::copysign(std::sqrt(std::abs(square)), pole(i).z);
+        std::copy_n(&vectors(part.start, pole(i).column), part.size, &old_vectors(0, position));
       }
     });
 
@@ -203,14 +200,11 @@ class DivideAndConquer {
       multiply_half({upper_rows, part.size - upper_rows}, {ends[0], count - ends[0]});
       for (Index j = 0; j < size; ++j) {
         const Index column = pole(start + j).column;
-        std::copy_n(&merged(0, j), part.size, &vectors_(part.start, column));
-        values_(column) = origins(start + j) + offsets(start + j);
+        std::copy_n(&merged(0, j), part.size, &vectors(part.start, column));
+        values(column) = origins(start + j) + offsets(start + j);
       }
     }
   }
-
-  Vector<Scalar> values_;
-  Matrix<Scalar> vectors_;
 };
 
 }  // namespace lowdim::detail

@@ -11,7 +11,7 @@ struct PowerSums {
   double second = 0;
   double third = 0;
 
-  /// Of one value.
+  /// The powers of a single eigenvalue.
   static PowerSums of(double value) { return {value, value * value, value * value * value}; }
 
   void operator+=(const PowerSums& other) { *this = {first + other.first, second + other.second, third + other.third}; }

@@ -18,18 +18,6 @@ inline std::optional<double> attempt_budget(Index order, Index count, double slo
   return budget;
 }
 
-/// Runs block Krylov on a symmetric matrix, which must be stored whole. The result's `values` are empty if
-/// `settings` ran out before convergence.
-LOWDIM_LAZY Eigenpairs krylov_eigenpairs(const Matrix<double>& matrix, PairsNeeded needed,
-                                         const KrylovSettings& settings) {
-  const auto apply = [&](const MatrixView& block, Matrix<double>& image) {
-    multiply<double>(into(image), matrix, block);
-  };
-  BlockKrylov krylov({matrix.rows(), plain_values(matrix.rows()), apply}, settings);
-  Eigenpairs pairs = krylov.solve(needed);
-  return krylov.converged() ? std::move(pairs) : Eigenpairs{};
-}
-
 /// The leading eigenpairs of a symmetric matrix given by its lower triangle: by Krylov iteration for a few of a large
 /// one, else by the dense solver, which finds all the values.
 ///
@@ -49,14 +37,16 @@ LOWDIM_LAZY Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded need
   };
   if (const std::optional<double> budget = attempt_budget(n, needed({}), slowness)) {
     mirror_lower(lower);
-    Eigenpairs pairs = krylov_eigenpairs(lower, with_neighbours,
-                                         {.precision = precision,
-                                          .tolerance = precision.residual / 10,
-                                          .factored = false,
-                                          .max_cost = *budget,
-                                          .seed = context.seed,
-                                          .tick = tick});
-    if (pairs.values.size() > 0) return pairs;
+    const auto apply = [&](const MatrixView& block, Matrix<double>& out) { multiply<double>(into(out), lower, block); };
+    const KrylovSettings settings{.precision = precision,
+                                  .tolerance = precision.residual / 10,
+                                  .factored = false,
+                                  .max_cost = *budget,
+                                  .seed = context.seed,
+                                  .tick = tick};
+    BlockKrylov krylov({n, plain_values(n), apply}, settings);
+    Eigenpairs pairs = krylov.solve(with_neighbours);
+    if (krylov.converged() && pairs.values.size() > 0) return pairs;
   }
   const SymmetricEigensolver<double> solver(std::move(lower), tick);
   return {solver.values(), solver.vectors(with_neighbours(solver.values()))};

@@ -9,7 +9,7 @@
 
 #include "lowdim/detail/linalg/eigensolver/divide_and_conquer.hpp"
 #include "lowdim/detail/linalg/eigensolver/jacobi.hpp"
-#include "lowdim/detail/linalg/eigensolver/tridiagonalization.hpp"
+#include "lowdim/detail/linalg/eigensolver/reflectors.hpp"
 
 namespace lowdim::detail {
 
@@ -25,12 +25,30 @@ template <Real Scalar>
 class SymmetricEigensolver {
  public:
   /// Reads the lower triangle, which must be finite and not empty. `tick`, if given, is told the share done.
-  explicit SymmetricEigensolver(Matrix<Scalar> lower, FunctionRef<void(double)> tick = {});
+  LOWDIM_OUTLINE explicit SymmetricEigensolver(Matrix<Scalar> lower, FunctionRef<void(double)> tick = {})
+      : order_(lower.rows()), values_(lower.rows()) {
+    const Scalar factor = normalize(lower);
+    if (lower.rows() <= largest_jacobi_order) {
+      unsorted_vectors_ = diagonalize(lower);
+      sort(lower.data(), lower.rows() + 1, factor);
+      return;
+    }
+    reduced_.emplace(std::move(lower), tick);
+    DivideAndConquer<Scalar> tridiagonal(reduced_->diagonal, reduced_->subdiagonal);
+    sort(tridiagonal.values.data(), 1, factor);
+    unsorted_vectors_ = std::move(tridiagonal.vectors);
+  }
 
   [[nodiscard]] const Vector<Scalar>& values() const { return values_; }
 
   /// The eigenvectors of the first `count` values, as columns.
-  [[nodiscard]] Matrix<Scalar> vectors(Index count) const;
+  LOWDIM_OUTLINE [[nodiscard]] Matrix<Scalar> vectors(Index count) const {
+    const Index n = order_.size();
+    Matrix<Scalar> leading = allocate<Scalar>(n, count);
+    for (Index j = 0; j < count; ++j) std::copy_n(&unsorted_vectors_(0, order_(j)), n, &leading(0, j));
+    if (reduced_) reduced_->apply_q(leading);
+    return leading;
+  }
 
   [[nodiscard]] Matrix<Scalar> vectors() const { return vectors(values_.size()); }
 
@@ -58,29 +76,5 @@ class SymmetricEigensolver {
   Vector<Index> order_;
   Vector<Scalar> values_;
 };
-
-template <Real Scalar>
-SymmetricEigensolver<Scalar>::SymmetricEigensolver(Matrix<Scalar> lower, FunctionRef<void(double)> tick)
-    : order_(lower.rows()), values_(lower.rows()) {
-  const Scalar factor = normalize(lower);
-  if (lower.rows() <= largest_jacobi_order) {
-    unsorted_vectors_ = diagonalize(lower);
-    sort(lower.data(), lower.rows() + 1, factor);
-    return;
-  }
-  reduced_.emplace(std::move(lower), tick);
-  DivideAndConquer<Scalar> tridiagonal(reduced_->diagonal(), reduced_->subdiagonal());
-  sort(tridiagonal.values().data(), 1, factor);
-  unsorted_vectors_ = std::move(tridiagonal).vectors();
-}
-
-template <Real Scalar>
-Matrix<Scalar> SymmetricEigensolver<Scalar>::vectors(Index count) const {
-  const Index n = order_.size();
-  Matrix<Scalar> leading = allocate<Scalar>(n, count);
-  for (Index j = 0; j < count; ++j) std::copy_n(&unsorted_vectors_(0, order_(j)), n, &leading(0, j));
-  if (reduced_) reduced_->apply_q(leading);
-  return leading;
-}
 
 }  // namespace lowdim::detail
