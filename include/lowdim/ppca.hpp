@@ -34,6 +34,7 @@ class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::Spher
   PPCA& fit(const detail::Input& X, const std::optional<Weights>& weights = {}) {
     return this->learn(X, nullptr, weights, false), *this;
   }
+  void fit(const detail::Input&, const DenseInput auto&) = delete;  // There is no Y; give weights as Weights{w}.
 
   /// Fits, and returns `transform(X)`.
   Matrix<Scalar> fit_transform(const detail::Input& X, const std::optional<Weights>& weights = {}) {

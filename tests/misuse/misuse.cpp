@@ -1,6 +1,5 @@
 // Calls that must not compile. `check` holds each one's message to a few lines that have the words in its comment.
 
-#include <Eigen/SparseCore>
 #include <lowdim/lowdim.hpp>
 #include <vector>
 
@@ -14,24 +13,22 @@ void options() {
   PCA<int> whole;                         // Real
 }
 
-void one_view(const Eigen::MatrixXd& X, const Eigen::SparseMatrix<double>& sparse, const std::vector<double>& list) {
+void one_view(const Eigen::MatrixXd& X, const std::vector<double>& list) {
   PCA<double>().fit(list);                         // Eigen matrix
   PCA<double>().fit(Eigen::MatrixXcd());           // real Eigen matrix
   PCA<double>().fit(X, X.col(0));                  // Weights{w}
   PCA<double>().transform(list);                   // Eigen::Map
   PCA<double>().fit(X, Weights{list});             // Eigen::Map
   PPCA<double>().fit_transform(list);              // Eigen matrix
-  FactorAnalysis<double>().fit(sparse);            // sparse X
   KernelPCA<double>().fit(Moments<double>());      // Moments
-  Autoencoder<double>().fit(X, Weights{X});        // Not all models
+  Autoencoder<double>().fit(X, Weights{X});        // models take weights
   cross_validate(PCA<double>(), X, {.folds = 3});  // PPCA or FactorAnalysis
 }
 
-void two_views(const Eigen::MatrixXd& X, const Eigen::SparseMatrix<double>& sparse, const std::vector<double>& list) {
+void two_views(const Eigen::MatrixXd& X, const std::vector<double>& list) {
   PLS<double>().fit(X);                            // X and Y
-  PLS<double>().fit(X, list);                      // Eigen matrices
+  PLS<double>().fit(X, list);                      // Eigen matrix
   PLS<double>().predict(list);                     // Eigen::Map
-  CCA<double>().fit(sparse, X);                    // Only PLS
   SupervisedPCA<double>().fit(Moments<double>());  // PairedMoments
   cross_validate(SupervisedPCA<double>(), X, X);   // PLS or CCA
 }

@@ -68,7 +68,7 @@ class Draw {
   Solver solver(std::initializer_list<Solver> solvers) {
     solver_ = solvers.begin()[below(std::ssize(solvers))];
     const bool needs_matrix = solver_ == Solver::gram || (solver_ == Solver::iterative && is_one_pass());
-    if ((form != Form::dense && solver_ == Solver::svd) || (form == Form::sparse && solver_ == Solver::em) ||
+    if ((form != Form::dense && solver_ == Solver::svd) ||
         ((form == Form::batches || form == Form::moments) && needs_matrix) || (is_large_ && !variations.one_in(4))) {
       solver_ = Solver::automatic;
     }
@@ -82,7 +82,7 @@ class Draw {
     is_large_ = is_large_ && scope.large.rows > 0;
     if (is_varied_) choose_form();
     const bool paired = scope.paired;
-    const bool holes = scope.holes && form == Form::dense;
+    const bool holes = scope.holes && (form == Form::dense || form == Form::sparse);
     const auto enlarged = [&](Index least) { return least + variations.below(least / 4); };
     const Index rows = is_large_ ? enlarged(scope.large.rows) : 1 + below(one_in(4) ? 160 : 30);
     X = signal(rows, is_large_ ? enlarged(scope.large.cols) : 1 + below(one_in(10) ? 48 : 12));

@@ -14,7 +14,7 @@ namespace lowdim::detail {
 LOWDIM_LAZY [[noreturn]] void reject_cell(Index row, Index col, double value, const Call& call) {
   call.fail<InvalidData>("row ", row, ", ", call.column(col),
                          is_nan(value)
-                             ? " is NaN; remove or fill it, or give PPCA a dense matrix, where NaN means missing"
+                             ? " is NaN; remove or fill it, or give PPCA the rows as one matrix, where NaN means missing"
                              : " is infinite; remove or replace it");
 }
 
