@@ -34,6 +34,7 @@ std::vector<std::pair<std::string, MatrixXd>> hard_matrices(Index n) {
       {"diagonal", MatrixXd(draws.col(0).asDiagonal())},
       {"graded values", with_eigenvalues(geometric(n, 1e-20))},
       {"graded entries", grades.asDiagonal() * random * grades.asDiagonal()},
+      {"rising entries", tridiagonal(geometric(n, 1e-30).reverse(), geometric(n, 1e-30).reverse().head(n - 1))},
       {"repeated", with_eigenvalues(by_index(n, [](Index i) { return static_cast<double>(i % 3); }))},
       {"clustered", with_eigenvalues(by_index(n, [](Index i) { return 1 + 1e-13 * static_cast<double>(i); }))},
       {"second difference", tridiagonal(VectorXd::Constant(n, 2), VectorXd::Constant(n - 1, -1))},
@@ -63,6 +64,15 @@ TEST_CASE("The dense eigensolver agrees with Eigen's") {
         check_pairs(a, expected, solver.values(), solver.vectors(), 1e-13);
       });
     }
+  }
+}
+
+TEST_CASE("The dense eigensolver converges in float on entries that rise through thirty decades") {
+  for (const Index n : {7, 13, 20}) {
+    const VectorXd grades = geometric(n, 1e-30).reverse();
+    const MatrixXd a = tridiagonal(grades.cwiseProduct(normal(n, 1, 3)), grades.head(n - 1));
+    const detail::SymmetricEigensolver<float> solver(a.cast<float>());
+    CHECK(distance(solver.values().cast<double>(), eigenvalues(a)) <= 1e-6 * a.norm());
   }
 }
 

@@ -143,6 +143,11 @@ class Draw {
     } catch (const InvalidOption&) {
       if (!bad_option && !borderline_option) throw;
       return false;
+    } catch (const NotConverged& error) {
+      // With few rows in a pattern the likelihood can rise along a ridge for ever. The runner bounds how often.
+      if (!has_pattern_ || std::string_view(error.what()).find("max_iterations") == std::string_view::npos) throw;
+      events["out of iterations"] = true;
+      return false;
     }
     expect(!bad_data && !bad_option, "an invalid problem was accepted");
     return fitted = true;

@@ -53,6 +53,7 @@ inline void stress(const Campaign& campaign) {
   for (const auto& [name, times] : tally) std::cout << ", " << name << ' ' << times;
   std::cout << '\n';
 
+  if (tally.contains("out of iterations")) CHECK(tally["out of iterations"] <= 2 + count / 5000);
   if (count >= 100) CHECK(tally["fitted"] > count / 2);
   if (count < usual_count) return;  // Fewer draws can miss a rare kind by chance.
   CHECK(100 * tally["skipped"] <= 3 * tally["fitted"]);

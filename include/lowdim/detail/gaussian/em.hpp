@@ -131,7 +131,11 @@ class Em {
         }
         anderson.reject();
       }
-      current = evaluate(std::move(next), settings);
+      Point plain = evaluate(std::move(next), settings);
+      // Only rounding lowers the objective. A fall of 1 a value means that some column's regression has gone singular.
+      const bool broke = !is_finite(plain.objective) || plain.objective < current.objective - current.sums.counts.sum();
+      if (broke && settings.budget > 0) return {std::move(current.parameters), current.objective};
+      current = std::move(plain);
     }
   }
 

@@ -79,8 +79,10 @@ class DivideAndConquer {
       Scalar x =
           d[first] - d[last] + square / (half_gap + std::copysign(std::sqrt(half_gap * half_gap + square), half_gap));
       Scalar bulge = e[first];
-      for (Index k = first; k < last && bulge * bulge > std::numeric_limits<Scalar>::min(); ++k) {
-        const Scalar radius = std::sqrt(x * x + bulge * bulge);
+      for (Index k = first; k < last; ++k) {
+        // In a graded matrix the bulge can be as small as epsilon⁴, whose square only a double holds.
+        const auto radius = static_cast<Scalar>(std::sqrt(double{x} * x + double{bulge} * bulge));
+        if (radius < std::numeric_limits<Scalar>::min()) break;
         const Scalar c = x / radius;
         const Scalar s = bulge / radius;
         if (k > first) e[k - 1] = radius;
