@@ -87,14 +87,14 @@ LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PLSOptions, lowdim::detail:
 LOWDIM_MODEL(PLS, PLSState);
 LOWDIM_MODEL(CCA, CCAState);
 
-#define LOWDIM_FOLDS(validate, Model, ...)             \
-  template lowdim::Selection lowdim::detail::validate( \
-      const Model&, const Rows&, __VA_ARGS__ __VA_OPT__(, ) const Weights*, const CrossValidationOptions&)
-LOWDIM_FOLDS(validate_likelihood, PPCAOptions, );
-LOWDIM_FOLDS(validate_likelihood, FactorAnalysisOptions, );
-LOWDIM_FOLDS(validate_pair, PLS<float>, const Rows&);
-LOWDIM_FOLDS(validate_pair, PLS<double>, const Rows&);
-LOWDIM_FOLDS(validate_pair, CCA<float>, const Rows&);
-LOWDIM_FOLDS(validate_pair, CCA<double>, const Rows&);
+#define LOWDIM_FOLDS(Scalar, Options)                                                                             \
+  template lowdim::Selection lowdim::detail::run_folds<Scalar>(Options, const Rows&, const Rows*, const Weights*, \
+                                                               const CrossValidationOptions&)
+LOWDIM_FOLDS(double, PPCAOptions);
+LOWDIM_FOLDS(double, FactorAnalysisOptions);
+LOWDIM_FOLDS(float, PLSOptions);
+LOWDIM_FOLDS(double, PLSOptions);
+LOWDIM_FOLDS(float, CCAOptions);
+LOWDIM_FOLDS(double, CCAOptions);
 template lowdim::Vector<lowdim::Index> lowdim::assign_folds<>(Index, const CrossValidationOptions&);
 template lowdim::Selection lowdim::parallel_analysis<>(const detail::Rows&, const ParallelAnalysisOptions&);

@@ -113,11 +113,12 @@ TEST_CASE("An epoch has each row that is not held out exactly once") {
     Eigen::MatrixXf batch(cols, 32);
     for (int epoch = 0; epoch < 2; ++epoch) {
       Eigen::VectorXi seen = Eigen::VectorXi::Zero(1003);
-      for (const float number : batches.held_out().row(0)) ++seen(static_cast<Index>(number));
-      CHECK(seen.sum() == 100);
-      batches.for_each(detail::into(batch), [&](Index count) {
+      const auto count_rows = [&](Index count) {
         for (const float number : batch.row(cols - 1).head(count)) ++seen(static_cast<Index>(number));
-      });
+      };
+      batches.for_each_judged(detail::into(batch), count_rows);
+      CHECK(seen.sum() == 100);
+      batches.for_each(detail::into(batch), count_rows);
       CHECK((seen.array() == 1).all());
     }
   }

@@ -148,7 +148,7 @@ TEST_CASE("At a saddle, the centre of the cell decides which corners are joined"
   const VectorXd values = vector_of({1, 0, 0, 1});
   for (const double level : {0.25, 0.75}) {
     detail::Layer layer;
-    detail::LevelLines(nodes, values.data(), 2, level).trace_into(layer);
+    detail::add_level_lines(layer, nodes, values.data(), 2, level);
     REQUIRE(layer.points.size() == 4);
     CHECK(std::abs(layer.points[0].x - layer.points[1].x) == 0.25);
     CHECK(std::abs(layer.points[2].y - layer.points[3].y) == 0.25);

@@ -10,10 +10,6 @@
 namespace lowdim {
 namespace detail {
 
-template <class Options>
-Selection validate_likelihood(const Options& model, const Rows& x, const Weights* weights,
-                              const CrossValidationOptions& options);
-
 template <class Model>
 concept HasHeldOutLikelihood = IsModel<Model, PPCA> || IsModel<Model, FactorAnalysis>;
 
@@ -26,13 +22,13 @@ struct NotValidated {
 /// Chooses `n_components` of PPCA or FactorAnalysis by the mean log-likelihood of held-out rows. NaN means missing.
 template <detail::HasHeldOutLikelihood Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const CrossValidationOptions& options = {}) {
-  return detail::validate_likelihood(model.options(), X, nullptr, options);
+  return detail::run_folds<double>(model.options(), X, nullptr, nullptr, options);
 }
 
 template <detail::HasHeldOutLikelihood Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const Weights& weights,
                          const CrossValidationOptions& options = {}) {
-  return detail::validate_likelihood(model.options(), X, &weights, options);
+  return detail::run_folds<double>(model.options(), X, nullptr, &weights, options);
 }
 
 // A call that fits no other overload gets a short message from these.

@@ -13,9 +13,14 @@ concept IsModel = std::same_as<Model, Kind<float>> || std::same_as<Model, Kind<d
 template <class Model>
 concept IsClassicalPair = IsModel<Model, PLS> || IsModel<Model, CCA>;
 
-template <class Model>
-Selection validate_pair(const Model& model, const Rows& x, const Rows& y, const Weights* weights,
-                        const CrossValidationOptions& options);
+template <IsClassicalPair Model>
+using ScalarOfPair =
+    std::conditional_t<std::same_as<Model, PLS<float>> || std::same_as<Model, CCA<float>>, float, double>;
+
+/// Cross-validates the model that has these options, with its fits in `Scalar`. `y` and `weights` may be null.
+template <Real Scalar, class Options>
+Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* weights,
+                    const CrossValidationOptions& options);
 
 }  // namespace detail
 
@@ -24,14 +29,14 @@ Selection validate_pair(const Model& model, const Rows& x, const Rows& y, const 
 template <detail::IsClassicalPair Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const detail::Rows& Y,
                          const CrossValidationOptions& options = {}) {
-  return detail::validate_pair(model, X, Y, nullptr, options);
+  return detail::run_folds<detail::ScalarOfPair<Model>>(model.options(), X, &Y, nullptr, options);
 }
 
 /// The same with a weight for each row, in the fits and in the curve.
 template <detail::IsClassicalPair Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const detail::Rows& Y, const Weights& weights,
                          const CrossValidationOptions& options = {}) {
-  return detail::validate_pair(model, X, Y, &weights, options);
+  return detail::run_folds<detail::ScalarOfPair<Model>>(model.options(), X, &Y, &weights, options);
 }
 
 }  // namespace lowdim

@@ -66,7 +66,7 @@ Decomposition<Scalar> nested_pca(const MatrixView& rows, const Wanted& wanted, c
   return decompose<Scalar>(Data(Batch{rows}), {}, wanted, context);
 }
 
-/// `rows` are the data as given.
+/// Random parameters, adjusted so that the network starts at the mean or as PCA. `rows` are the data as given.
 template <Real Scalar>
 Vector<Scalar> initial_parameters(const Architecture& net, const ReconstructionLoss<Scalar>& objective,
                                   const MatrixView& rows, Random& random, const FitContext& context) {

@@ -48,9 +48,6 @@ class Minibatches {
     window_.resize(rows.cols(), runs_per_window_ * run_length);
   }
 
-  /// A column each.
-  [[nodiscard]] const Matrix<Scalar>& held_out() const { return held_out_; }
-
   /// How many rows `for_each_judged` visits.
   [[nodiscard]] Index n_judged() const {
     Index count = held_out_.cols();
@@ -110,7 +107,7 @@ class Minibatches {
   Index batch_size_;
   Random& random_;
   Vector<bool> is_held_out_;
-  Matrix<Scalar> held_out_;
+  Matrix<Scalar> held_out_;  ///< A column for each row.
   std::vector<Index> runs_;
   std::vector<Index> judged_runs_;
   Index runs_per_window_ = 0;

@@ -3,6 +3,7 @@
 // Dense layers and their loss: the parameters, and samples' way forward and back.
 
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "lowdim/detail/linalg/product.hpp"
@@ -212,9 +213,7 @@ struct ReconstructionLoss {
           outputs.rows, LossStep<Scalar>{&outputs(0, j), &inputs(0, j), sums.data(),
                                          loss == Loss::bernoulli ? mean.data() : nullptr, static_cast<Scalar>(scale)});
     }
-    double total = 0;
-    for (const Scalar sum : sums) total += sum;
-    return total;
+    return std::accumulate(sums.data(), sums.data() + sums.size(), 0.0);
   }
 };
 

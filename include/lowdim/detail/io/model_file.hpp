@@ -5,8 +5,7 @@
 #include <utility>
 
 #include "lowdim/detail/data/scatter.hpp"
-#include "lowdim/detail/io/field_reader.hpp"
-#include "lowdim/detail/io/field_writer.hpp"
+#include "lowdim/detail/io/fields.hpp"
 #include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/moments.hpp"
 
@@ -20,7 +19,7 @@ inline constexpr const char* scalar_name = nullptr;
 template <template <class> class Model, Real Scalar>
 inline constexpr const char* scalar_name<Model<Scalar>> = sizeof(Scalar) == 8 ? "double" : "float";
 
-/// Between a model and the tensors that stand for it.
+/// Turns a model into the tensors of its file, and back.
 struct ModelFile {
   template <Real Scalar, class Options, template <class> class State>
   static std::string_view name_of(const Estimator<Scalar, Options, State>* model) {

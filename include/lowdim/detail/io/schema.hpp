@@ -82,8 +82,8 @@ void for_each_member([[maybe_unused]] Aggregate& value, [[maybe_unused]] const V
   LOWDIM_MEMBER("max_iterations", max_iterations);
   LOWDIM_MEMBER("accept_unconverged", accept_unconverged);
   LOWDIM_MEMBER("seed", seed);
-  // The count of threads suits a machine and not a model, so it is written as 0, which 0.1.0 needs, and read to
-  // nowhere.
+  // The count of threads belongs to a machine and not a model. It is written as 0, because 0.1.0 needs the field, and
+  // ignored when read.
   if constexpr ([[maybe_unused]] int none = 0; requires { value.n_threads; }) visit("n_threads", none);
   LOWDIM_MEMBER("feature_names", feature_names);
   // Kernels.

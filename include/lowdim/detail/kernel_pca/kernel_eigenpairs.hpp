@@ -59,13 +59,6 @@ struct ScaledMatrix {
   double noise = 0;  ///< Eigenvalues of `lower` below this are rounding.
 };
 
-/// Each column's mean, of a symmetric matrix given by its lower triangle.
-LOWDIM_LAZY Vector<double> symmetric_means(Matrix<double>& lower) {
-  mirror_diagonal_tiles(lower);
-  const Vector<double> ones = Vector<double>::Ones(lower.rows());
-  return multiply_symmetric(lower, ones, 1) / as_double(lower.rows());
-}
-
 /// K - 1K - K1 + 1K1, where 1 has every entry 1 / N. `epsilon` is the relative rounding of K's entries.
 LOWDIM_LAZY ScaledMatrix centre_matrix(Matrix<double> lower, const Vector<double>& means, double epsilon) {
   const Index n = lower.rows();

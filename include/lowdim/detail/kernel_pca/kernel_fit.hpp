@@ -78,7 +78,9 @@ LOWDIM_LAZY ScaledMatrix centred_kernel(KernelModel& model, const MatrixView& ro
   const auto tick = [&](double fraction) { context.tick("kernel", fraction); };
   if (given) tick(0);
   Matrix<double> lower = given ? precomputed_matrix(rows, context) : model.basis.lower_matrix(tick);
-  model.means = symmetric_means(lower);
+  mirror_diagonal_tiles(lower);
+  const Vector<double> ones = Vector<double>::Ones(lower.rows());
+  model.means = multiply_symmetric(lower, ones, 1) / as_double(lower.rows());
   if (!all_finite(model.means)) model.basis.reject_values(context);
   const bool single = given && rows.plain_data<float>() != nullptr;
   return centre_matrix(std::move(lower), model.means,
@@ -128,7 +130,7 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   const double largest = solver.values()(0);
   const double lowest = solver.values().minCoeff();
   if (std::exchange(request.indefinite, false)) note_negative_eigenvalue(lowest, largest, landmarks.noise, context);
-  // Dividing by λ magnifies S's rounding, and whatever the negative part leaks, so small directions are left out.
+  // Dividing by λ magnifies S's rounding and any error from negative eigenvalues, so small directions are left out.
   const double floor = std::max({landmarks.noise, 1e-9 * largest, std::min(-lowest, 1e-3 * largest)});
   const Index rank = count_above(solver.values(), floor);
   Matrix<double> span = Matrix<double>::Zero(request.n_points, 1);
@@ -141,7 +143,7 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
     context.tick("covariance", as_double(block.start) / as_double(rows.rows()));
     if (!adjust_columns(values, factors.data(), nullptr)) model.basis.reject_values(context);
-    // P ignores what a row's values share, but the rounding of its large variance in S would not cancel.
+    // P ignores a row's mean value, but that varies widely and would leave its rounding in S, so it is taken out.
     for (Index i = 0; i < block.size; ++i) {
       auto row = Vector<double>::Map(&values(i, 0), values.cols);
       const double mean = row.mean();

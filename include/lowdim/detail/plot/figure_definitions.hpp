@@ -20,7 +20,7 @@ LOWDIM_LAZY const Matrix<double>& checked(const plot::Numbers& numbers, const Ca
   return values;
 }
 
-/// The first two columns as points.
+/// The rows of an N x 2 matrix as points.
 LOWDIM_LAZY std::vector<Point> points_of(const plot::Numbers& numbers, const Call& call, const char* what) {
   const Matrix<double>& values = checked(numbers, call, what);
   if (values.cols() != 2) call.fail<InvalidData>("the ", what, " have ", values.cols(), " columns; give two, x and y");
@@ -80,7 +80,7 @@ LOWDIM_LAZY std::string render(const Chart& chart) {
   Svg svg;
   svg.title({frame.top_left().x, 18}, chart.title);
   frame.draw(svg);
-  PointCloud(chart.layers, frame).draw(svg);
+  draw_points(svg, chart.layers, frame);
   for (const Layer& layer : chart.layers) {
     if (layer.kind == Layer::Kind::points) continue;
     std::vector<Point> places;

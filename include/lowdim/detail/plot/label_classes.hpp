@@ -17,7 +17,7 @@ struct LabelClasses {
   bool ordered = false;
 };
 
-/// In order of first appearance. Those that find no look of their own share the last.
+/// A class for each name, in order of first appearance. Names beyond the most classes share the last one.
 LOWDIM_LAZY LabelClasses classify(const std::vector<std::string>& labels) {
   LabelClasses classes;
   std::map<std::string, std::size_t> numbers;
@@ -30,6 +30,7 @@ LOWDIM_LAZY LabelClasses classify(const std::vector<std::string>& labels) {
   return classes;
 }
 
+/// A class for each value, or if there are too many, for each of up to about ten bands of values.
 LOWDIM_LAZY LabelClasses classify(const std::vector<double>& labels) {
   std::set<double> values;
   Interval range;
@@ -76,7 +77,7 @@ LOWDIM_LAZY void add_points(Chart& chart, std::vector<Point> points, const plot:
   for (const std::string& name : classes.names) {
     const std::size_t number = layers.size();
     const double share = (as_double(number) + 0.5) / as_double(classes.names.size());
-    layers.push_back({Layer::Kind::points, name, classes.ordered ? amount_colour(share) : category_colour(number),
+    layers.push_back({Layer::Kind::points, name, classes.ordered ? blend(amount_stops, share) : category_colour(number),
                       classes.ordered ? 0 : number});
   }
   for (std::size_t i = 0; i < points.size(); ++i) layers[classes.of_point[i]].points.push_back(points[i]);

@@ -70,10 +70,8 @@ LOWDIM_LAZY std::string image_data(const Matrix<double>& images, Index row, Inde
   range = (by_sign ? Interval{-range.magnitude(), range.magnitude()} : range).padded(0);
   constexpr std::size_t steps = 64;
   std::array<Colour, steps + 1> palette{};
-  for (std::size_t i = 0; i <= steps; ++i) {
-    palette[i] =
-        by_sign ? signed_colour(as_double(i) / steps) : blend(std::array<Colour, 2>{0, 0xffffff}, as_double(i) / steps);
-  }
+  const auto stops = by_sign ? std::span<const Colour>(signed_stops) : grey_stops;
+  for (std::size_t i = 0; i <= steps; ++i) palette[i] = blend(stops, as_double(i) / steps);
   std::string indices;
   for (const double mean : means) {
     indices += static_cast<char>(std::lround(steps * std::clamp((mean - range.low) / range.length(), 0.0, 1.0)));
@@ -286,8 +284,8 @@ Figure contours(const std::function<Numbers(const Matrix<double>&)>& function, c
   std::reverse(levels.begin(), levels.end());  // The legend reads from high to low.
   for (const detail::TickMark& level : levels) {
     detail::Layer layer{.name = level.label,
-                        .colour = detail::amount_colour((level.value - range.low) / range.length())};
-    detail::LevelLines(nodes, heights, side, level.value).trace_into(layer);
+                        .colour = detail::blend(detail::amount_stops, (level.value - range.low) / range.length())};
+    detail::add_level_lines(layer, nodes, heights, side, level.value);
     if (!layer.points.empty()) chart.layers.push_back(std::move(layer));
   }
   // Equal scales if the shape allows, since the grid must fill the frame.

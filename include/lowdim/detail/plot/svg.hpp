@@ -41,16 +41,13 @@ LOWDIM_LAZY Colour blend(std::span<const Colour> stops, double share) {
 }
 
 /// Dark violet to light green, for amounts. Lightness alone gives the order.
-LOWDIM_LAZY Colour amount_colour(double share) {
-  constexpr std::array<Colour, 5> stops{0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xd0d020};
-  return blend(stops, share);
-}
+inline constexpr std::array<Colour, 5> amount_stops{0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xd0d020};
 
 /// Blue through white to red, for signed values.
-LOWDIM_LAZY Colour signed_colour(double share) {
-  constexpr std::array<Colour, 5> stops{0x053061, 0x4393c3, 0xffffff, 0xd6604d, 0x67001f};
-  return blend(stops, share);
-}
+inline constexpr std::array<Colour, 5> signed_stops{0x053061, 0x4393c3, 0xffffff, 0xd6604d, 0x67001f};
+
+/// Black to white.
+inline constexpr std::array<Colour, 2> grey_stops{0, 0xffffff};
 
 /// A length in pixels, to one decimal.
 LOWDIM_LAZY std::string pixels(double length) {

@@ -96,10 +96,11 @@ class FoldedData {
   /// Leaves out the columns of X, and their `names`, that some training set has no value of, or if they `must_vary` no
   /// two different values. A model of that set has no scale on which to judge the held-out cells.
   LOWDIM_LAZY void drop_unlearnable_columns(bool must_vary, std::vector<std::string>& names) {
+    if (is_complete_ && !must_vary) return;
     Vector<Index> places = Vector<Index>::Constant(all_.cols(), -1);
     std::vector<std::string> kept_names;
     Index count = 0;
-    for (Index j = 0; j < all_.cols() && (must_vary || !is_complete_); ++j) {
+    for (Index j = 0; j < all_.cols(); ++j) {
       const auto [first, second] = folds_that_teach(j, must_vary, -1);
       if (first < 0) context_.fail<InvalidData>(context_.column(j), " has no observed value; remove it");
       if (folds_that_teach(j, must_vary, first).second < 0 || folds_that_teach(j, must_vary, second).second < 0)
@@ -107,7 +108,7 @@ class FoldedData {
       places(j) = count++;
       if (!names.empty()) kept_names.push_back(names[static_cast<std::size_t>(j)]);
     }
-    if (count == all_.cols() || (!must_vary && is_complete_)) return;
+    if (count == all_.cols()) return;
     if (count == 0)
       context_.fail<InvalidData>("every column is constant or missing outside one fold; change the folds");
     names = std::move(kept_names);
@@ -164,20 +165,15 @@ class FoldedData {
     return {starts_(part.start), starts_(part.end()) - starts_(part.start)};
   }
 
-  LOWDIM_LAZY [[nodiscard]] double cell_at(Index i, Index j) const {
-    double cell = 0;
-    copy_to(all_.x.block({i, 1}, {j, 1}), &cell, 1);
-    return cell;
-  }
-
-  /// Outside the fold `held`: the folds of column j's first value, and of the first that is enough to learn from; or
-  /// -1.
+  /// Reads column j outside the fold `held`. Returns the fold of its first value, and the fold by which it has shown
+  /// enough to learn from: one value, or if it `must_vary` two different ones. Either is -1 if there is none.
   LOWDIM_LAZY [[nodiscard]] std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
     Index first = -1;
     double value = 0;
     for (Index fold = 0; fold < folds(); ++fold) {
       for (Index i = starts_(fold); i < starts_(fold + 1) && fold != held; ++i) {
-        const double cell = cell_at(i, j);
+        double cell = 0;
+        copy_to(all_.x.block({i, 1}, {j, 1}), &cell, 1);
         if (is_nan(cell)) continue;
         if (first < 0) first = fold, value = cell;
         // As in a fit, values that differ only in their last bits are one value.
@@ -188,8 +184,9 @@ class FoldedData {
     return {first, -1};
   }
 
-  /// `outside` holds every fold but those of `part`; each half then takes in the other. Nothing is subtracted, so
-  /// nothing cancels, and a column that is constant in a training set is exactly so.
+  /// Visits the folds of `part`, given the moments of all the rows `outside` it. Each half of `part` is visited with
+  /// the other half added to those. Nothing is subtracted, so a column that is constant in a training set is exactly
+  /// so.
   template <class Sums>
   void halve(Range part, Sums outside, const std::vector<Sums>& own,
              FunctionRef<void(Index, const Sums*)> visit) const {
@@ -229,10 +226,10 @@ class FoldedData {
   Owners copies_;
 };
 
-/// What every `cross_validate` does around `judge(data, options for the folds' fits)`. Those fits report no progress.
-template <class Options, class Judge>
+/// The overload of `judge_folds` for the model's options does the fits, which report no progress.
+template <Real Scalar, class Options>
 Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* weights,
-                    const CrossValidationOptions& options, const Judge& judge) {
+                    const CrossValidationOptions& options) {
   const ThreadScope threads(model.n_threads);
   const std::vector<std::string> names = model.feature_names;
   const FitContext context({"", "cross_validate", names}, options);
@@ -240,7 +237,7 @@ Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* 
   FoldedData data(Data(x.view(), y != nullptr ? &y_input : nullptr, {}, context), weights, options, context);
   model.progress = {};
   if (options.n_threads > 0) model.n_threads = options.n_threads;
-  Selection result = judge(data, std::move(model));
+  Selection result = judge_folds<Scalar>(std::move(model), data, options);
   if (!all_finite(result.curve) || !all_finite(result.standard_errors))
     context.fail<InvalidData>("a held-out row is so far from the others that its error overflows; remove it");
   context.tick("done", 1);

@@ -105,7 +105,7 @@ Selection cross_validate_by_refitting(const Options& fold_options, const FoldedD
   const auto likelihoods = [&](Index fold, const Moments<double>* moments, Index most) {
     const bool side_by_side = moments != nullptr && data.all().cols() <= 500;
     Vector<double> sums(most);
-    Eigen::Array<bool, Eigen::Dynamic, 1> is_usable = Eigen::Array<bool, Eigen::Dynamic, 1>::Ones(most);
+    Vector<bool> is_usable = Vector<bool>::Constant(most, true);
     const Index threads =
         side_by_side ? threads_for(10 * as_double(most) * dense_eigensolver_cost(data.all().cols())) : 1;
     parallel_for(most, threads, [&](Index k) {
@@ -127,13 +127,14 @@ Selection cross_validate_by_refitting(const Options& fold_options, const FoldedD
   return select_by_likelihood(data, fold_options.solver, options, likelihoods);
 }
 
-LOWDIM_LAZY Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
+template <std::same_as<double> Scalar>
+Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
   data.drop_unlearnable_columns(false, fold_options.feature_names);
-  if (!data.is_complete()) return cross_validate_by_refitting<PPCA<double>>(fold_options, data, options);
+  if (!data.is_complete()) return cross_validate_by_refitting<PPCA<Scalar>>(fold_options, data, options);
   return select_by_likelihood(
       data, fold_options.solver, options, [&](Index fold, const Moments<double>* moments, Index most) {
         fold_options.n_components = AtMost{most};
-        PPCA<double> model(fold_options);
+        PPCA<Scalar> model(fold_options);
         // Moments resolve variances down to 1e-8 of the largest; below that the rank or the noise may be wrong.
         if (moments != nullptr) model.fit(*moments);
         if (moments == nullptr || model.noise_variance() < 1e-8 * model.loadings().col(0).squaredNorm()) {
@@ -143,18 +144,11 @@ LOWDIM_LAZY Selection judge_folds(PPCAOptions fold_options, FoldedData& data, co
       });
 }
 
-LOWDIM_LAZY Selection judge_folds(FactorAnalysisOptions fold_options, FoldedData& data,
-                                  const CrossValidationOptions& options) {
+template <std::same_as<double> Scalar>
+Selection judge_folds(FactorAnalysisOptions fold_options, FoldedData& data, const CrossValidationOptions& options) {
   data.drop_unlearnable_columns(true, fold_options.feature_names);
   fold_options.rotation = Rotation::none;  // No rotation changes the likelihood.
-  return cross_validate_by_refitting<FactorAnalysis<double>>(fold_options, data, options);
-}
-
-template <class Options>
-Selection validate_likelihood(const Options& model, const Rows& x, const Weights* weights,
-                              const CrossValidationOptions& options) {
-  return run_folds(model, x, nullptr, weights, options,
-                   [&](FoldedData& data, Options own) { return judge_folds(std::move(own), data, options); });
+  return cross_validate_by_refitting<FactorAnalysis<Scalar>>(fold_options, data, options);
 }
 
 }  // namespace lowdim::detail

@@ -9,10 +9,9 @@
 namespace lowdim::detail {
 
 /// Visits each fold with a model of `count` components that was fitted to all the others.
-template <class Model>
-void for_each_paired_fit(const Model& prototype, Index count, const FoldedData& data,
+template <class Model, class Options>
+void for_each_paired_fit(Options fold_options, Index count, const FoldedData& data,
                          FunctionRef<void(Index, const Model&)> visit) {
-  auto fold_options = prototype.options();
   fold_options.n_components = count;
   Model model(fold_options);
   data.for_each_fold<PairedMoments<double>>(fold_options.solver, [&](Index fold, const PairedMoments<double>* moments) {
@@ -26,10 +25,10 @@ void for_each_paired_fit(const Model& prototype, Index count, const FoldedData& 
 }
 
 template <Real Scalar>
-Selection judge_folds(const PLS<Scalar>& prototype, const FoldedData& data, const CrossValidationOptions& options) {
+Selection judge_folds(const PLSOptions& given, const FoldedData& data, const CrossValidationOptions& options) {
   const Index count = std::min({options.max_components, data.fewest_training_rows() - 1, data.all().x.cols()});
   Matrix<double> squares(data.folds(), count);
-  for_each_paired_fit<PLS<Scalar>>(prototype, count, data, [&](Index fold, const PLS<Scalar>& model) {
+  for_each_paired_fit<PLS<Scalar>>(given, count, data, [&](Index fold, const PLS<Scalar>& model) {
     const Vector<double> roots = data.held_weights(fold).cwiseSqrt();
     const Matrix<double> scores =
         to_matrix<double>(MatrixView(model.transform(data.held(fold).x)).weighted(roots.data()));
@@ -46,13 +45,13 @@ Selection judge_folds(const PLS<Scalar>& prototype, const FoldedData& data, cons
 }
 
 template <Real Scalar>
-Selection judge_folds(const CCA<Scalar>& prototype, const FoldedData& data, const CrossValidationOptions& options) {
+Selection judge_folds(const CCAOptions& given, const FoldedData& data, const CrossValidationOptions& options) {
   Index count =
       std::min({options.max_components, data.fewest_training_rows() - 1, data.all().x.cols(), data.all().y.cols()});
   Matrix<double> uv(data.folds(), count);
   Matrix<double> uu(data.folds(), count);
   Matrix<double> vv(data.folds(), count);
-  for_each_paired_fit<CCA<Scalar>>(prototype, count, data, [&](Index fold, const CCA<Scalar>& model) {
+  for_each_paired_fit<CCA<Scalar>>(given, count, data, [&](Index fold, const CCA<Scalar>& model) {
     const Vector<double> roots = data.held_weights(fold).cwiseSqrt();
     const Matrix<double> u = to_matrix<double>(MatrixView(model.transform(data.held(fold).x)).weighted(roots.data()));
     const Matrix<double> v = to_matrix<double>(MatrixView(model.transform_y(data.held(fold).y)).weighted(roots.data()));
@@ -67,13 +66,6 @@ Selection judge_folds(const CCA<Scalar>& prototype, const FoldedData& data, cons
   for (const double weight : data.weights()) rows.count_row(std::sqrt(weight));
   return select_by_correlation(uv.leftCols(count), uu.leftCols(count), vv.leftCols(count), rows.sample_size(),
                                options.one_standard_error);
-}
-
-template <class Model>
-Selection validate_pair(const Model& model, const Rows& x, const Rows& y, const Weights* weights,
-                        const CrossValidationOptions& options) {
-  return run_folds(model.options(), x, &y, weights, options,
-                   [&](const FoldedData& data, const auto& own) { return judge_folds(Model(own), data, options); });
 }
 
 }  // namespace lowdim::detail

@@ -89,7 +89,8 @@ class ShuffledColumns {
     return factors;
   }
 
-  /// If the gaps follow a design, what a factor model makes of valuesᵀ values without them. Otherwise empty.
+  /// If the gaps follow a design, so that pairs of columns overlap unevenly, a factor model's estimate of what
+  /// valuesᵀ values would be without gaps. Otherwise empty.
   LOWDIM_LAZY [[nodiscard]] Matrix<double> completed_products(std::uint64_t seed) const {
     if (!has_gaps_ || cols() > Overlaps::widest) return {};
     const Vector<double> lengths = values_.colwise().norm();

@@ -52,7 +52,7 @@ LOWDIM_LAZY Selection compare_with_shuffles(const MatrixView& data, const Parall
                               largest_dense_order, "; use fewer columns");
   }
 
-  // Noise has nothing to complete, so beside completed products the copies' gaps count as the mean.
+  // Shuffled columns share nothing to fill gaps from. So if the data's are filled, the copies' count as the mean.
   const Matrix<double> completed = columns.completed_products(options.seed);
   const Matrix<double> pairwise = gram_side || completed.size() > 0 ? Matrix<double>() : columns.pairwise_factors();
   const auto products = [&](const MatrixView& values) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// From named values to tensors, and back.
+
 #include <cstring>
 #include <optional>
 #include <string>
@@ -13,6 +15,96 @@
 #include "lowdim/selection/component_count.hpp"
 
 namespace lowdim::detail {
+
+/// Turns named values into tensors.
+class FieldWriter {
+ public:
+  FieldWriter(TensorFile& file, const Call& call) : file_(file), call_(call) {}
+
+  template <class T>
+  void operator()(const std::string& name, const T& value) const {
+    if constexpr (Atom<T>) {
+      file_.tensors[name] = {dtype_of<T>(), {}, bytes_of(to_stored(name, value))};
+    } else if constexpr (DenseInput<T>) {
+      write_array(name, value.data(), value.rows(), value.cols(), T::ColsAtCompileTime == 1);
+    } else if constexpr (std::same_as<T, ComponentCount>) {
+      (*this)(name, value.count());
+    } else if constexpr (is_instance<T, std::optional>) {
+      if (value) (*this)(name, *value);
+    } else if constexpr (is_instance<T, std::vector>) {
+      write_list(name, value);
+    } else if constexpr (is_instance<T, std::variant>) {
+      (*this)(name, code_of(name, value));
+      std::visit([&](const auto& alternative) { (*this)(name, alternative); }, value);
+    } else if constexpr (!std::same_as<T, KernelFunction>) {
+      static_assert(std::is_aggregate_v<T>);
+      for_each_member(value, [&](const char* member, const auto& part) { (*this)(name + '.' + member, part); });
+    }
+  }
+
+ private:
+  LOWDIM_LAZY [[nodiscard]] std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
+    for (const auto& [code, kind] : stored_codes<Kernel>()) {
+      if (kind.index() == kernel.index()) return code;
+    }
+    call_.fail<InvalidOption>(name, " is a callable, which cannot be saved; use a listed one, or Precomputed");
+  }
+
+  template <Atom T>
+  [[nodiscard]] Stored<T> to_stored([[maybe_unused]] const std::string& name, T value) const {
+    if constexpr (std::is_enum_v<T>) {
+      for (const auto& [code, enumerator] : stored_codes<T>()) {
+        if (enumerator == value) return code;
+      }
+      call_.fail<InvalidOption>(name, " is ", static_cast<int>(value), ", which the saved format has no code for");
+    }
+    return static_cast<Stored<T>>(value);
+  }
+
+  /// `data` is column-major.
+  template <Atom T>
+  void write_array(const std::string& name, const T* data, Index rows, Index cols, bool is_vector) const {
+    Tensor& tensor = file_.tensors[name] = {dtype_of<T>(), {static_cast<std::uint64_t>(rows)}, {}};
+    if (!is_vector) tensor.shape.push_back(static_cast<std::uint64_t>(cols));
+    tensor.bytes.resize(static_cast<std::size_t>(rows * cols) * sizeof(Stored<T>));
+    char* bytes = tensor.bytes.data();
+    for_each_in_bands(rows, cols, [&](Index by_row, Index by_column) {
+      const auto stored = to_stored(name, data[by_column]);
+      std::memcpy(bytes + by_row * Index{sizeof stored}, &stored, sizeof stored);
+    });
+  }
+
+  template <class T>
+  void write_list(const std::string& name, const std::vector<T>& list) const {
+    if constexpr (Atom<T>) {
+      write_array(name, list.data(), length_of(list), 1, true);
+    } else if constexpr (std::same_as<T, std::string>) {
+      std::string bytes;
+      std::vector<Index> lengths;
+      for (const std::string& text : list) {
+        bytes += text;
+        lengths.push_back(length_of(text));
+      }
+      file_.tensors[name + ".bytes"] = {"U8", {bytes.size()}, bytes};
+      write_list(name + ".lengths", lengths);
+    } else {
+      write_list(name + ".kinds", column_of(list, &Note::kind));
+      write_list(name + ".indices", column_of(list, &Note::index));
+      write_list(name + ".texts", column_of(list, &Note::text));
+    }
+  }
+
+  template <class T>
+  static std::vector<T> column_of(const std::vector<Note>& notes, T Note::*member) {
+    std::vector<T> column;
+    column.reserve(notes.size());
+    for (const Note& note : notes) column.push_back(note.*member);
+    return column;
+  }
+
+  TensorFile& file_;
+  const Call& call_;
+};
 
 /// Fills named values from tensors, checking each one's type, rank and range. The inverse of `FieldWriter`.
 class FieldReader {
@@ -35,7 +127,7 @@ class FieldReader {
       value.reset();
       if (file_.tensors.contains(name) || has_members(name)) (*this)(name, value.emplace());
     } else if constexpr (is_instance<T, std::vector>) {
-      read_list(name, value);
+      value = read_list<typename T::value_type>(name);
     } else if constexpr (is_instance<T, std::variant>) {
       std::int64_t code = 0;
       (*this)(name, code);
@@ -90,15 +182,8 @@ class FieldReader {
   }
 
   template <class T>
-  [[nodiscard]] std::vector<T> list_at(const std::string& name) const {
+  [[nodiscard]] std::vector<T> read_list(const std::string& name) const {
     std::vector<T> list;
-    read_list(name, list);
-    return list;
-  }
-
-  template <class T>
-  void read_list(const std::string& name, std::vector<T>& list) const {
-    list.clear();
     if constexpr (Atom<T>) {
       const Tensor tensor = take(name, dtype_of<T>(), 1);
       list.resize(tensor.shape[0]);
@@ -106,17 +191,18 @@ class FieldReader {
     } else if constexpr (std::same_as<T, std::string>) {
       const Tensor tensor = take(name + ".bytes", "U8", 1);
       std::string_view rest = tensor.bytes;
-      for (const Index length : list_at<Index>(name + ".lengths")) {
+      for (const Index length : read_list<Index>(name + ".lengths")) {
         require(length >= 0 && length <= length_of(rest), name, "has a length that is out of range");
         rest.remove_prefix(list.emplace_back(rest.substr(0, static_cast<std::size_t>(length))).size());
       }
     } else {
-      const auto kinds = list_at<Note::Kind>(name + ".kinds");
-      const auto indices = list_at<Index>(name + ".indices");
-      const auto texts = list_at<std::string>(name + ".texts");
+      const auto kinds = read_list<Note::Kind>(name + ".kinds");
+      const auto indices = read_list<Index>(name + ".indices");
+      const auto texts = read_list<std::string>(name + ".texts");
       require(kinds.size() == indices.size() && kinds.size() == texts.size(), name, "has parts of different lengths");
       for (std::size_t i = 0; i < kinds.size(); ++i) list.push_back({kinds[i], indices[i], texts[i]});
     }
+    return list;
   }
 
   template <class T>
