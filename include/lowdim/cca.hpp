@@ -27,11 +27,10 @@ struct Significance {
 /// Prints a table with a row for each pair, counted from 1.
 LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Significance& tests) {
   detail::Table table({"from pair", "Wilks' lambda", "F", "df1", "df2", "p"});
-  for (Index i = 0; i < tests.p_value.size(); ++i) {
+  for (Index i = 0; i < tests.p_value.size(); ++i)
     table.add({std::to_string(i + 1), detail::concat(tests.wilks_lambda(i)), detail::concat(tests.f_statistic(i)),
                detail::concat(tests.numerator_degrees(i)), detail::concat(tests.denominator_degrees(i)),
                detail::concat(tests.p_value(i))});
-  }
   return out << table;
 }
 

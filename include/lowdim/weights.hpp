@@ -19,16 +19,14 @@ class Weights {
   /// For estimators: the square roots, which scale the rows, after checking that they suit `rows` rows, if that is
   /// known.
   LOWDIM_LAZY [[nodiscard]] Vector<double> roots(std::optional<Index> rows, const detail::Call& call) const {
-    if (values_.size() != rows.value_or(values_.size()) || (values_.rows() > 1 && values_.cols() > 1)) {
+    if (values_.size() != rows.value_or(values_.size()) || (values_.rows() > 1 && values_.cols() > 1))
       call.fail<InvalidData>("the weights are ", values_.rows(), " x ", values_.cols(),
                              rows ? detail::concat(" but the data has ", *rows, " rows") : "",
                              "; give a vector with one for each row");
-    }
     Vector<double> result(values_.size());
     for (Index i = 0; i < result.size(); ++i) {
-      if (!detail::is_finite(values_(i)) || values_(i) < 0 || values_(i) > 1e30) {
+      if (!detail::is_finite(values_(i)) || values_(i) < 0 || values_(i) > 1e30)
         call.fail<InvalidData>("the weight of row ", i, " is ", values_(i), "; weights must be from 0 to 1e30");
-      }
       result(i) = std::sqrt(values_(i));
     }
     return result;

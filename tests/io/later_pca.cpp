@@ -1,5 +1,4 @@
 #include "io/later_pca.hpp"
-
 #include "lowdim/detail/pca/pca_definitions.hpp"
 
 namespace lowdim::test {

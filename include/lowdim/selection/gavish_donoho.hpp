@@ -36,9 +36,8 @@ struct GavishDonoho {
     const detail::Call call{"", "GavishDonoho"};
     const Vector<double> values = detail::leading_values(spectrum, 0, call);
     detail::check_shape(spectrum, call);
-    if (noise_variance && !(detail::is_finite(*noise_variance) && *noise_variance >= 0)) {
+    if (noise_variance && !(detail::is_finite(*noise_variance) && *noise_variance >= 0))
       call.fail<InvalidOption>("noise_variance is ", *noise_variance, "; give zero or more, or leave it unset");
-    }
     // A few zeros are constant or repeated columns or rows, and no noise. A majority of them says that there is none.
     const Index rank = spectrum.rank();
     const Index size = 2 * rank > values.size() ? rank : values.size();

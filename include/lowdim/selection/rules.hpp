@@ -23,10 +23,9 @@ struct VarianceFraction {
   LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     detail::check_spectrum(spectrum, call());
     const Index count = least_count(spectrum);
-    if (count > spectrum.values.size()) {
+    if (count > spectrum.values.size())
       call().fail<InvalidOption>("the spectrum is partial, and its ", spectrum.values.size(), " values do not reach ",
                                  fraction, " of the variance; fit more components");
-    }
     return {count, scree(spectrum).cumulative, "cumulative share"};
   }
 
@@ -38,9 +37,8 @@ struct VarianceFraction {
 
   /// The answer if the spectrum decides it, else a lower bound: no later value exceeds the last one known.
   LOWDIM_LAZY [[nodiscard]] Index least_count(const Spectrum& spectrum) const {
-    if (!detail::is_finite(fraction) || fraction <= 0 || fraction > 1) {
+    if (!detail::is_finite(fraction) || fraction <= 0 || fraction > 1)
       call().fail<InvalidOption>("the fraction is ", fraction, "; it must be above 0 and at most 1");
-    }
     const Index rank = spectrum.rank();
     const Index size = spectrum.values.size();
     double missing = (fraction - spectrum.rounding) * spectrum.total_variance;
@@ -64,9 +62,8 @@ struct ScreeElbow {
     const Index last = values.size() - 1;
     const double fall = values(0) - values(last);
     Vector<double> depth = Vector<double>::Zero(last);
-    for (Index i = 1; i < last && fall > spectrum.rounding * values(0); ++i) {
+    for (Index i = 1; i < last && fall > spectrum.rounding * values(0); ++i)
       depth(i - 1) = (values(0) - values(i)) / fall - detail::as_double(i) / detail::as_double(last);
-    }
     return detail::select_peak(std::move(depth), "depth of the next point");
   }
 

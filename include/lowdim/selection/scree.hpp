@@ -45,11 +45,10 @@ namespace detail {
 /// Prints the first `count` rows.
 LOWDIM_LAZY void print_scree(std::ostream& out, const Scree& scree, Index count) {
   Table table({"component", "std dev", "variance", "share", "cumulative", "residual"});
-  for (Index i = 0; i < std::min(count, scree.variance.size()); ++i) {
+  for (Index i = 0; i < std::min(count, scree.variance.size()); ++i)
     table.add({std::to_string(i + 1), concat(std::sqrt(scree.variance(i))), concat(scree.variance(i)),
                with_decimals(100 * scree.share(i), 2) + '%', with_decimals(100 * scree.cumulative(i), 2) + '%',
                concat(scree.residual(i))});
-  }
   out << table;
 }
 

@@ -36,24 +36,21 @@ LOWDIM_LAZY void check_spectrum(const Spectrum& spectrum, const Call& call) {
   const Vector<double>& values = spectrum.values;
   if (values.size() == 0) call.fail<InvalidData>("the spectrum has no values");
   for (Index i = 0; i < values.size(); ++i) {
-    if (!is_finite(values(i)) || values(i) < 0 || (i > 0 && values(i) > values(i - 1))) {
+    if (!is_finite(values(i)) || values(i) < 0 || (i > 0 && values(i) > values(i - 1)))
       call.fail<InvalidData>("value ", i, " of the spectrum is ", values(i),
                              "; variances must be finite, not negative, and largest first");
-    }
   }
-  if (!is_finite(spectrum.total_variance) || spectrum.total_variance < 0.99 * values.sum()) {
+  if (!is_finite(spectrum.total_variance) || spectrum.total_variance < 0.99 * values.sum())
     call.fail<InvalidData>("total_variance is ", spectrum.total_variance, " but the values add up to ", values.sum(),
                            "; set it, or use Spectrum::from_values");
-  }
 }
 
 /// For rules that use N and D as well as the values.
 LOWDIM_LAZY void check_shape(const Spectrum& spectrum, const Call& call) {
-  if (spectrum.sample_size() <= 1 || spectrum.n_features < spectrum.values.size()) {
+  if (spectrum.sample_size() <= 1 || spectrum.n_features < spectrum.values.size())
     call.fail<InvalidData>("the spectrum has ", spectrum.values.size(), " values, but a sample size of ",
                            spectrum.sample_size(), " and ", spectrum.n_features,
                            " features; set n_samples and n_features to the data's");
-  }
 }
 
 /// The values that a rule looks at: the first `most`, or all of them if that is zero. Throws if some are not known.
@@ -61,10 +58,9 @@ LOWDIM_LAZY Vector<double> leading_values(const Spectrum& spectrum, Index most, 
   check_spectrum(spectrum, call);
   if (most < 0) call.fail<InvalidOption>("max_components is ", most, "; give a positive count, or 0 for all");
   const Index known = spectrum.values.size();
-  if (!spectrum.complete && (most == 0 || most > known)) {
+  if (!spectrum.complete && (most == 0 || most > known))
     call.fail<InvalidOption>("the spectrum is partial: it has only the first ", known,
                              " values; give the rule as n_components, or fit with n_components unset");
-  }
   return spectrum.values.head(most == 0 ? known : std::min(most, known));
 }
 

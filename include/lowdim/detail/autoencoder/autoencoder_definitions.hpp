@@ -32,10 +32,9 @@ LOWDIM_LAZY void check_unit_interval(const MatrixView& rows, const Call& call) {
 
 template <Real Scalar>
 Index choose_bottleneck(const Wanted& wanted, const MatrixView& rows, const FitContext& call) {
-  if (wanted.count > rows.cols()) {
+  if (wanted.count > rows.cols())
     call.fail<InvalidOption>("n_components is ", wanted.count, ", but ", rows.cols(), " columns allow 1 to ",
                              rows.cols());
-  }
   if (!wanted.choose) return wanted.count > 0 ? wanted.count : std::min<Index>(2, rows.cols());
   return nested_pca<Scalar>(rows, wanted, call).directions.cols();
 }
@@ -76,8 +75,7 @@ struct AutoencoderState {
     return state;
   }
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     visit("bottleneck", states.bottleneck...);
     visit("mean", states.mean...);
     visit("scale", states.scale...);
@@ -87,10 +85,10 @@ struct AutoencoderState {
     visit("best_epoch", states.history.best_epoch...);
   }
 
-  [[nodiscard]] Index n_features() const { return mean.size(); }
-  [[nodiscard]] Index n_components() const { return bottleneck; }
+  Index n_features() const { return mean.size(); }
+  Index n_components() const { return bottleneck; }
 
-  [[nodiscard]] bool is_consistent(const auto& options) const {
+  bool is_consistent(const auto& options) const {
     const Index epochs = history.training.size();
     const Architecture given = Architecture::mirrored(n_features(), options.hidden, bottleneck, options.activation);
     const auto widths = given.widths.cast<double>().eval();  // In which absurd ones cannot overflow.
@@ -115,7 +113,7 @@ struct AutoencoderState {
                   history.training.size(), " epochs\n");
   }
 
-  [[nodiscard]] MatrixView standardized(const MatrixView& rows) const {
+  MatrixView standardized(const MatrixView& rows) const {
     return rows.shifted(mean.data()).scaled(inverse_scale.data());
   }
 
@@ -128,7 +126,7 @@ struct AutoencoderState {
   }
 
   /// The mean of ‖x - decode(encode(x))‖².
-  [[nodiscard]] double reconstruction_error(const MatrixView& rows, const Call& call) const {
+  double reconstruction_error(const MatrixView& rows, const Call& call) const {
     if (rows.rows() == 0) call.fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
     Vector<double> squares = Vector<double>::Zero(rows.rows());
     for_each_output(standardized(rows), {0, net.layers()}, call, [&](Range block, const Target<Scalar>& outputs) {
@@ -147,8 +145,8 @@ struct AutoencoderState {
 
  private:
   /// A Bernoulli network's outputs are in the data's units already.
-  [[nodiscard]] const double* output_factor() const { return loss == Loss::bernoulli ? nullptr : scale.data(); }
-  [[nodiscard]] const double* output_offset() const { return loss == Loss::bernoulli ? nullptr : mean.data(); }
+  const double* output_factor() const { return loss == Loss::bernoulli ? nullptr : scale.data(); }
+  const double* output_offset() const { return loss == Loss::bernoulli ? nullptr : mean.data(); }
 
   /// Sends rows through some layers, and visits the results a block of rows at a time, from any thread.
   void for_each_output(const MatrixView& rows, Range layers, const Call& call,
@@ -166,9 +164,8 @@ struct AutoencoderState {
         copy_to(rows.row_range(block).transposed(), inputs.data, inputs.col_stride);
         if (!adjust_columns(inputs, nullptr, nullptr)) finite = false;  // An activation could hide a bad cell.
         pass.forward(parameters, block.size);
-        for (Index j = 0; loss == Loss::bernoulli && layers.end() == net.layers() && j < block.size; ++j) {
+        for (Index j = 0; loss == Loss::bernoulli && layers.end() == net.layers() && j < block.size; ++j)
           elementwise<Scalar>(outputs.rows, Activate<Scalar>{&outputs(0, j), Activation::sigmoid});
-        }
         visit(block, outputs.transposed());
       }
     });

@@ -52,9 +52,8 @@ void start_as_pca(Vector<Scalar>& parameters, const Architecture& net, const Dec
     auto layer = net.matrix(parameters, l);
     layer.topRows(copies_out * map.rows()).setZero();
     for (Index i = 0; i < copies_out; ++i) {
-      for (Index j = 0; j < copies_in; ++j) {
+      for (Index j = 0; j < copies_in; ++j)
         layer.block(i * map.rows(), j * map.cols(), map.rows(), map.cols()) = map * Scalar(i == j ? 1 : -1);
-      }
     }
   }
 }

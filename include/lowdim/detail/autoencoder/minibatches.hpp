@@ -49,7 +49,7 @@ class Minibatches {
   }
 
   /// How many rows `for_each_judged` visits.
-  [[nodiscard]] Index n_judged() const {
+  Index n_judged() const {
     Index count = held_out_.cols();
     for (const Index run : judged_runs_) count += nth_range(run, run_length, rows_.rows()).size;
     return count;

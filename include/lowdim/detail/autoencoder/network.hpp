@@ -44,9 +44,8 @@ struct MultiplyBySlope {
     typename Math::Value y;
     load_lanes(delta, deltas + i);
     load_lanes(y, values + i);
-    if (activation == Activation::relu) {
+    if (activation == Activation::relu)
       Math::replace_if_negative(delta, y - std::numeric_limits<Scalar>::min(), typename Math::Value{});
-    }
     if (activation == Activation::tanh) delta *= 1 - y * y;
     if (activation == Activation::sigmoid) delta *= y - y * y;
     store_lanes(deltas + i, delta);
@@ -70,25 +69,25 @@ struct Architecture {
     return {widths, activation};
   }
 
-  [[nodiscard]] Index layers() const { return widths.size() - 1; }
-  [[nodiscard]] Range encoder() const { return {0, layers() / 2}; }
-  [[nodiscard]] Range decoder() const { return {layers() / 2, layers() / 2}; }
+  Index layers() const { return widths.size() - 1; }
+  Range encoder() const { return {0, layers() / 2}; }
+  Range decoder() const { return {layers() / 2, layers() / 2}; }
 
   /// The bottleneck and the output are linear.
-  [[nodiscard]] Activation activation(Index layer) const {
+  Activation activation(Index layer) const {
     return (layer + 1) % (layers() / 2) == 0 ? Activation::linear : hidden_activation;
   }
 
-  [[nodiscard]] Range parameters(Index layer) const {
+  Range parameters(Index layer) const {
     Range range;
     for (Index l = 0; l <= layer; ++l) range = {range.end(), widths(l + 1) * (widths(l) + 1)};
     return range;
   }
-  LOWDIM_LAZY [[nodiscard]] Index n_parameters() const { return parameters(layers() - 1).end(); }
+  LOWDIM_LAZY Index n_parameters() const { return parameters(layers() - 1).end(); }
 
   /// A layer's part of the parameters, or of their gradient.
   template <class Parameters>
-  [[nodiscard]] auto matrix(Parameters& all, Index layer) const {
+  auto matrix(Parameters& all, Index layer) const {
     using Plain = Matrix<typename Parameters::Scalar>;
     using Map = Eigen::Map<std::conditional_t<std::is_const_v<Parameters>, const Plain, Plain>>;
     return Map(all.data() + parameters(layer).start, widths(layer + 1), widths(layer) + 1);
@@ -101,15 +100,14 @@ template <Real Scalar>
 class NetworkPass {
  public:
   NetworkPass(const Architecture& net, Range layers, Index capacity) : net_(net), layers_(layers), capacity_(capacity) {
-    for (Index l = layers.start; l <= layers.end(); ++l) {
+    for (Index l = layers.start; l <= layers.end(); ++l)
       values_.emplace_back(net.widths(l) + 1, capacity).row(net.widths(l)).setOnes();
-    }
   }
 
-  [[nodiscard]] Target<Scalar> inputs(Index count) { return level(layers_.start, count); }
-  [[nodiscard]] Target<Scalar> outputs(Index count) { return level(layers_.end(), count); }
+  Target<Scalar> inputs(Index count) { return level(layers_.start, count); }
+  Target<Scalar> outputs(Index count) { return level(layers_.end(), count); }
 
-  [[nodiscard]] Target<Scalar> level(Index l, Index count, Index ones = 0) {
+  Target<Scalar> level(Index l, Index count, Index ones = 0) {
     return into(values_[static_cast<std::size_t>(l - layers_.start)]).block({0, net_.widths(l) + ones}, {0, count});
   }
 
@@ -119,9 +117,8 @@ class NetworkPass {
       const Target<Scalar> out = level(l + 1, count);
       const Activation activation = net_.activation(l);
       const auto finish = [&](Range rows, Range cols) {
-        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j) {
+        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j)
           elementwise<Scalar>(rows.size, Activate<Scalar>{&out(rows.start, j), activation});
-        }
       };
       multiply<Scalar>(out, net_.matrix(parameters, l), level(l, count, 1).view(), {.finish = finish});
     }
@@ -139,10 +136,9 @@ class NetworkPass {
       const Target<Scalar> values = level(l, count);
       const Activation activation = net_.activation(l - 1);
       const auto finish = [&](Range rows, Range cols) {
-        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j) {
+        for (Index j = cols.start; activation != Activation::linear && j < cols.end(); ++j)
           elementwise<Scalar>(rows.size,
                               MultiplyBySlope<Scalar>{&earlier(rows.start, j), &values(rows.start, j), activation});
-        }
       };
       multiply<Scalar>(earlier, net_.matrix(parameters, l).leftCols(net_.widths(l)).transpose(), delta,
                        {.finish = finish});
@@ -205,7 +201,7 @@ struct ReconstructionLoss {
 
   /// Returns the summed loss of samples, which are columns, and leaves its derivatives in `outputs`. Squared error is
   /// in units of scale².
-  [[nodiscard]] double differentiate(const Target<Scalar>& outputs, const Target<Scalar>& inputs) const {
+  double differentiate(const Target<Scalar>& outputs, const Target<Scalar>& inputs) const {
     Vector<Scalar> sums = Vector<Scalar>::Zero(outputs.rows);
     for (Index j = 0; j < outputs.cols; ++j) {
       for (const Index i : ignored) outputs(i, j) = inputs(i, j);

@@ -109,7 +109,7 @@ class RateSchedule {
   }
 
   /// A guess at the share of training that is behind, which never falls.
-  [[nodiscard]] double share_done(double epochs_done) const {
+  double share_done(double epochs_done) const {
     const double open_ended =
         (as_double(stalls_) + epochs_done / (epochs_done + 10 * as_double(patience_))) / most_stalls;
     return std::min(1.0, epochs_ ? epochs_done / as_double(*epochs_) : open_ended);

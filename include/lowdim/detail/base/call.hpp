@@ -18,7 +18,7 @@ struct Call {
   std::string_view input = {};  ///< Which argument is meant, if there are two.
 
   /// "column 3", or "column 3 (height)" if features have names.
-  LOWDIM_OUTLINE [[nodiscard]] std::string column(Index index) const {
+  LOWDIM_OUTLINE std::string column(Index index) const {
     const auto position = static_cast<std::size_t>(index);
     const bool named = position < feature_names.size();
     return concat("column ", index, named ? concat(" (", std::string_view(feature_names[position]), ")") : "",

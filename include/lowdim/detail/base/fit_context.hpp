@@ -44,9 +44,8 @@ class FitContext : public Call {
     if (options.n_threads < 0)
       fail<InvalidOption>("n_threads is ", options.n_threads, "; give a positive count, or 0 for all");
     if (max_iterations < 1) fail<InvalidOption>("max_iterations is ", max_iterations, "; it must be at least 1");
-    if (tolerance && !(is_finite(*tolerance) && *tolerance > 0)) {
+    if (tolerance && !(is_finite(*tolerance) && *tolerance > 0))
       fail<InvalidOption>("tolerance is ", *tolerance, "; give a positive number, or leave it unset");
-    }
   }
 
   /// Refuses data that no model can be fitted to, or that the feature names do not match.
@@ -55,10 +54,9 @@ class FitContext : public Call {
       fail<InvalidData>("the data has ", rows, rows == 1 ? " row" : " rows",
                         "; a fit needs at least 2, one for each sample");
     if (cols < 1) fail<InvalidData>("the data has 0 columns; a fit needs at least 1");
-    if (!feature_names.empty() && length_of(feature_names) != cols) {
+    if (!feature_names.empty() && length_of(feature_names) != cols)
       fail<InvalidOption>("feature_names has ", feature_names.size(), " names but the data has ", cols,
                           " columns; give one for each");
-    }
   }
 
   /// Refuses a solver that is neither automatic nor one of `allowed`.
@@ -88,10 +86,9 @@ class FitContext : public Call {
 
   /// Records that an iteration ran out, or throws if that is not accepted.
   LOWDIM_LAZY void give_up() {
-    if (!accept_unconverged) {
+    if (!accept_unconverged)
       fail<NotConverged>("no convergence within max_iterations = ", max_iterations,
                          "; raise it, loosen tolerance, or set accept_unconverged to keep the result");
-    }
     report.converged = false;
   }
 

@@ -77,7 +77,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
 
   template <Real Scalar>
-  [[nodiscard]] Scalar* data() const {
+  Scalar* data() const {
     return cache_aligned(static_cast<Scalar*>(buffer_.data));
   }
 

@@ -11,7 +11,7 @@ struct Range {
   Index start = 0;
   Index size = 0;
 
-  [[nodiscard]] Index end() const { return start + size; }
+  Index end() const { return start + size; }
 };
 
 /// The `number`th run when 0 .. total - 1 is cut into runs of `length`.

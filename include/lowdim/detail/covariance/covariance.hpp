@@ -30,8 +30,8 @@ class Covariance {
       context.check_solver({Solver::covariance}, "needs the rows, which moments do not keep");
   }
 
-  [[nodiscard]] const Data& data() const { return t_; }
-  [[nodiscard]] Index width() const { return t_.cols(); }
+  const Data& data() const { return t_; }
+  Index width() const { return t_.cols(); }
 
   /// For a method that will ask again and again: holds the matrix or the rows in memory, whichever suits it.
   void keep() {
@@ -45,7 +45,7 @@ class Covariance {
   }
 
   /// The matrix, if `keep` formed it or it was given; else null.
-  [[nodiscard]] const Matrix<double>* kept() const { return kept_.get(); }
+  const Matrix<double>* kept() const { return kept_.get(); }
 
   /// The operator of a given symmetric matrix.
   static Covariance of_matrix(Matrix<double> symmetric, FitContext& context) {
@@ -55,11 +55,11 @@ class Covariance {
   }
 
   /// The route of `leading` after `keep`, the order of its eigenproblems, and how many values `times` reads.
-  [[nodiscard]] Solver route() const {
+  Solver route() const {
     return kept_ ? Solver::covariance : rows_ < width() && t_.whole() != nullptr ? Solver::gram : Solver::iterative;
   }
-  [[nodiscard]] Index order() const { return kept_ ? width() : std::min(rows_, width()); }
-  [[nodiscard]] double values_read() const { return kept_ ? as_double(kept_->size()) : 2 * t_.costs().values; }
+  Index order() const { return kept_ ? width() : std::min(rows_, width()); }
+  double values_read() const { return kept_ ? as_double(kept_->size()) : 2 * t_.costs().values; }
 
   /// The cheapest way to `count` products with one vector each: the matrix, its `axes`, or `times` on the rows.
   Solver route_for_products(Index count) {
@@ -81,7 +81,7 @@ class Covariance {
   }
 
   /// The whole matrix.
-  [[nodiscard]] Matrix<double> matrix() const {
+  Matrix<double> matrix() const {
     if (kept_) return *kept_;
     if (width() > largest_dense_order) reject_order(width(), "leave solver automatic");
     Matrix<double> sum = cross_products<double>(t_, [&](double share) { context_.tick("covariance", share); });
@@ -90,7 +90,7 @@ class Covariance {
   }
 
   /// TᵀT V. Moments must have been kept.
-  [[nodiscard]] Matrix<double> times(const MatrixView& v) const {
+  Matrix<double> times(const MatrixView& v) const {
     if (kept_) return product<double>(*kept_, v);
     Matrix<double> image(width(), v.cols());
     normal_product<Scalar>(image, t_, v, {});
@@ -135,7 +135,7 @@ class Covariance {
 
   /// Exactly `count` leading eigenpairs of diag(scale) TᵀT diag(scale), after `keep`, for a step within a larger fit.
   /// Past the rank, values and vectors are zero. With `values_only` it gives all the values that it found.
-  [[nodiscard]] Eigenpairs leading(const Vector<double>& scale, Index count, bool values_only = false) const {
+  Eigenpairs leading(const Vector<double>& scale, Index count, bool values_only = false) const {
     if (count == 0) return {{}, Matrix<double>(width(), 0)};
     FitContext step(context_, context_);
     Covariance scaled(kept_ ? Data(Batch{MatrixView::empty(width())}) : t_.scaled(scale), rows_, step);
@@ -195,11 +195,10 @@ class Covariance {
     if (solver == Solver::svd && (t_.whole() == nullptr || problem.costs.sparse > 0))
       context_.fail<InvalidOption>(
           "solver svd needs the data as one dense matrix; use automatic, covariance or iterative");
-    if (solver == Solver::iterative && all_values) {
+    if (solver == Solver::iterative && all_values)
       context_.fail<InvalidOption>(
           "the rule for n_components needs every variance, and solver iterative finds only the "
           "leading ones; use another solver, a number, or VarianceFraction");
-    }
     if (solver == Solver::iterative || (solver == Solver::automatic && !all_values)) {
       std::optional<double> budget;
       if (solver == Solver::automatic && fits) budget = break_even_cost(problem);

@@ -32,7 +32,7 @@ class ComponentRequest {
     if (!wanted.choose && wanted.count != 0) check(wanted.count, "n_components is ");
   }
 
-  [[nodiscard]] bool needs_all() const { return wanted_.choose && !wanted_.values_needed; }
+  bool needs_all() const { return wanted_.choose && !wanted_.values_needed; }
 
   /// The `PairsNeeded` of a route.
   LOWDIM_LAZY Index operator()(const Vector<double>& known) const {
@@ -41,7 +41,7 @@ class ComponentRequest {
     return std::clamp<Index>(count, 1, data_.most_variances);
   }
 
-  LOWDIM_LAZY [[nodiscard]] Spectrum spectrum(const Vector<double>& eigenvalues) const {
+  LOWDIM_LAZY Spectrum spectrum(const Vector<double>& eigenvalues) const {
     const Index size = std::min(eigenvalues.size(), data_.most_variances);
     Spectrum result{Vector<double>::Zero(size),
                     data_.count,
@@ -58,7 +58,7 @@ class ComponentRequest {
     return result;
   }
 
-  LOWDIM_LAZY [[nodiscard]] Index choose(const Spectrum& spectrum) const {
+  LOWDIM_LAZY Index choose(const Spectrum& spectrum) const {
     if (!wanted_.choose) return wanted_.count > 0 ? wanted_.count : data_.most_variances;
     const Index count = wanted_.choose(spectrum);
     check(count, "the rule for n_components chose ");
@@ -68,10 +68,9 @@ class ComponentRequest {
  private:
   LOWDIM_LAZY void check(Index count, const char* what) const {
     const Index most = std::min(data_.count, data_.mean.size());
-    if (count < 1 || count > most) {
+    if (count < 1 || count > most)
       call_.fail<InvalidOption>(what, count, ", but ", data_.count, " rows of ", data_.mean.size(),
                                 " columns allow 1 to ", most);
-    }
   }
 
   const Wanted& wanted_;
@@ -125,10 +124,9 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
     if (points_backwards(Vector<Scalar>::Map(static_cast<const Scalar*>(direction), cols)))
       scale_values(direction, cols, Scalar{-1});
   });
-  if (rank < count) {
+  if (rank < count)
     context.note(Note::Kind::lost_rank, rank,
                  concat("the data has rank ", rank, ", so later components have no variance"));
-  }
   Vector<double> later_shares(spectrum.complete ? 0 : 3);
   const PowerSums later = pairs.later.scaled(spectrum.share(data.unit));
   if (!spectrum.complete)
@@ -157,12 +155,11 @@ Decomposition<Scalar> decompose(const Data& raw, Preprocessing steps, const Want
   }
   Decomposition<Scalar> result = assemble(covariance, pairs, request, data, context);
   const Index resolved = count_above(pairs.values, 0.99e-8 * largest);
-  if (!raw.has_rows() && resolved < std::min(result.directions.cols(), data.most_rank)) {
+  if (!raw.has_rows() && resolved < std::min(result.directions.cols(), data.most_rank))
     context.note(Note::Kind::unresolved, resolved,
                  concat("only the first ", resolved,
                         " components are resolved: moments cannot measure a standard deviation below 1e-4 of the "
                         "largest; fit the rows to get the others"));
-  }
   return result;
 }
 

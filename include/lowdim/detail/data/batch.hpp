@@ -59,35 +59,33 @@ struct Batch {
   MatrixView y = {};
   Index start = 0;  ///< The number of its first row.
 
-  [[nodiscard]] Index rows() const { return x.rows(); }
-  [[nodiscard]] Index cols() const { return x.cols() + y.cols(); }
-  [[nodiscard]] bool is_paired() const { return y.cols() > 0; }
-  [[nodiscard]] bool is_sparse() const { return x.sparse() != nullptr || y.sparse() != nullptr; }
+  Index rows() const { return x.rows(); }
+  Index cols() const { return x.cols() + y.cols(); }
+  bool is_paired() const { return y.cols() > 0; }
+  bool is_sparse() const { return x.sparse() != nullptr || y.sparse() != nullptr; }
 
   /// The square roots of the rows' weights, or null.
-  [[nodiscard]] const double* roots() const { return x.row_axis().factor; }
+  const double* roots() const { return x.row_axis().factor; }
 
   /// Visits X, and Y if there is one, each with its place among the columns.
-  template <class Visit>
-  void for_each_view(const Visit& visit) const {
+  void for_each_view(const auto& visit) const {
     visit(x, Range{0, x.cols()});
     if (is_paired()) visit(y, Range{x.cols(), y.cols()});
   }
 
   /// The batch of `change(view, place)`.
-  template <class Change>
-  [[nodiscard]] Batch with_each(const Change& change) const {
+  Batch with_each(const auto& change) const {
     return {change(x, Range{0, x.cols()}), is_paired() ? change(y, Range{x.cols(), y.cols()}) : y, start};
   }
 
-  [[nodiscard]] Batch row_range(Range range) const {
+  Batch row_range(Range range) const {
     return {x.row_range(range), is_paired() ? y.row_range(range) : y, start + range.start};
   }
 
-  [[nodiscard]] Batch weighted(const double* roots) const { return {x.weighted(roots), y.weighted(roots), start}; }
+  Batch weighted(const double* roots) const { return {x.weighted(roots), y.weighted(roots), start}; }
 
   /// Read as (value - shift - shift_low) * factor, given for all the columns. It keeps the pointers; null does nothing.
-  LOWDIM_LAZY [[nodiscard]] Batch adjusted(const double* shift, const double* shift_low, const double* factor) const {
+  LOWDIM_LAZY Batch adjusted(const double* shift, const double* shift_low, const double* factor) const {
     return with_each([&](const MatrixView& view, Range place) {
       const Axis own = Axis{0, 0, shift, shift_low, factor}.part(place.start, place.size);
       return view.shifted(own.shift, own.shift_low).scaled(own.factor);
@@ -95,7 +93,7 @@ struct Batch {
   }
 
   /// The same values, with each shifted sparse view in the form that products need. `owners` gets any copies.
-  LOWDIM_LAZY [[nodiscard]] Batch centred(Owners& owners) const {
+  LOWDIM_LAZY Batch centred(Owners& owners) const {
     return with_each([&](const MatrixView& view, Range /*place*/) {
       if (view.sparse() == nullptr || view.col_axis().shift == nullptr) return view;
       return view.sparse()->centred(view, owners);
@@ -103,7 +101,7 @@ struct Batch {
   }
 
   /// For messages about the view that starts at column `place.start`.
-  [[nodiscard]] Call call_for(Range place, const Call& call) const {
+  Call call_for(Range place, const Call& call) const {
     return is_paired() ? call_for_view(call, place.start > 0) : call;
   }
 

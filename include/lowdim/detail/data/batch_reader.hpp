@@ -43,19 +43,18 @@ class BatchReader final : public RowStream {
       visit(batch.weighted(plan.roots != nullptr ? plan.roots->data() + start : nullptr).centred(copies));
     });
     if (views.is_paired()) check_same_rows(y_leads ? others : leader.rows, y_leads ? leader.rows : others, plan.call);
-    if (plan.roots != nullptr && plan.roots->size() != leader.rows) {
+    if (plan.roots != nullptr && plan.roots->size() != leader.rows)
       plan.call.template fail<InvalidData>("there are ", plan.roots->size(), " weights but the batches have ",
                                            leader.rows, " rows; give one for each");
-    }
   }
 
-  [[nodiscard]] ColumnSummary summary(const Plan& plan) const override {
+  ColumnSummary summary(const Plan& plan) const override {
     ColumnSummary all = ColumnSummary::empty(plan.views.cols());
     in_step(plan, [&](const Batch& batch) { all = join(all, summarize(batch, plan.call), plan.call); });
     return all;
   }
 
-  [[nodiscard]] Matrix<double> gather(const Plan& plan) const override {
+  Matrix<double> gather(const Plan& plan) const override {
     Matrix<double> all = allocate<double>(rows, plan.views.cols());
     in_step(plan, [&](const Batch& batch) {
       batch.for_each_view(

@@ -28,13 +28,13 @@ struct ColumnSummary {
   }
 
   /// The N of statistics: Σ w for counts, and Kish's (Σ w)² / Σ w² for weights of at most 1.
-  [[nodiscard]] double sample_size() const { return weight * (weight / own_weight); }
+  double sample_size() const { return weight * (weight / own_weight); }
 
   /// What makes a variance unbiased: N - 1 without weights.
-  [[nodiscard]] double divisor() const { return weight - own_weight / weight; }
+  double divisor() const { return weight - own_weight / weight; }
 
   /// Whether a summary that was read from a file could have come from rows.
-  LOWDIM_LAZY [[nodiscard]] bool is_consistent() const {
+  LOWDIM_LAZY bool is_consistent() const {
     const Index width = mean.size();
     const bool counted = width == 0 ? count == 0 : count > 0 && weight > 0 && own_weight >= 0 && own_weight <= weight;
     return counted && has_shape(mean_low, width) && has_shape(squares, width) && (squares.array() >= 0).all() &&
@@ -50,14 +50,12 @@ struct ColumnSummary {
   }
 
   LOWDIM_LAZY void check_enough_rows(const Call& call) const {
-    if (count < 2) {
+    if (count < 2)
       call.fail<InvalidData>("the data has ", count, count == 1 ? " row" : " rows",
                              " with a weight above zero; a fit needs at least 2");
-    }
-    if (weight < 1e-30 || divisor() <= 1e-9 * weight) {
+    if (weight < 1e-30 || divisor() <= 1e-9 * weight)
       call.fail<InvalidData>("the weights add up to ", weight,
                              ", nearly all on one row or too little to use; rescale or even them out");
-    }
   }
 
   /// Adds `step` to the mean of column j, keeping what rounding drops.
@@ -71,12 +69,12 @@ struct ColumnSummary {
   }
 
   /// How far the mean of column j lies above a point, given with its low part.
-  LOWDIM_LAZY [[nodiscard]] double mean_above(Index j, double point, double point_low) const {
+  LOWDIM_LAZY double mean_above(Index j, double point, double point_low) const {
     return difference(mean(j), point) + (mean_low(j) - point_low);
   }
 
   /// Some of the columns.
-  LOWDIM_LAZY [[nodiscard]] ColumnSummary columns(Range cols) const {
+  LOWDIM_LAZY ColumnSummary columns(Range cols) const {
     const Index own = vanishing >= cols.start && vanishing < cols.end() ? vanishing - cols.start : -1;
     return {count,
             mean.segment(cols.start, cols.size),

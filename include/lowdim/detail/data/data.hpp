@@ -50,24 +50,22 @@ class Data {
     if (in_memory) rows_ = rows_.weighted(roots_->data());
   }
 
-  [[nodiscard]] Index cols() const { return is_stacked_ ? rows_.rows() : rows_.cols(); }
-  [[nodiscard]] Index x_cols() const { return rows_.x.cols(); }
-  [[nodiscard]] Index y_cols() const { return rows_.y.cols(); }
+  Index cols() const { return is_stacked_ ? rows_.rows() : rows_.cols(); }
+  Index x_cols() const { return rows_.x.cols(); }
+  Index y_cols() const { return rows_.y.cols(); }
 
   /// This process's rows, weightless ones too. Batches know theirs after a pass, and moments have none.
-  [[nodiscard]] Index rows() const { return is_stream() ? stream().rows : is_stacked_ ? rows_.cols() : rows_.rows(); }
+  Index rows() const { return is_stream() ? stream().rows : is_stacked_ ? rows_.cols() : rows_.rows(); }
 
-  [[nodiscard]] bool has_rows() const { return moments_ == nullptr; }
-  [[nodiscard]] bool is_stream() const { return streams_[0] != nullptr || streams_[1] != nullptr; }
-  [[nodiscard]] bool is_shared() const { return ranks_ != nullptr; }
+  bool has_rows() const { return moments_ == nullptr; }
+  bool is_stream() const { return streams_[0] != nullptr || streams_[1] != nullptr; }
+  bool is_shared() const { return ranks_ != nullptr; }
 
   /// All the rows, if they lie in this process's memory. Holes and the Gram matrix need that.
-  [[nodiscard]] const Batch* whole() const {
-    return has_rows() && !is_stream() && !is_shared() && !is_stacked_ ? &rows_ : nullptr;
-  }
+  const Batch* whole() const { return has_rows() && !is_stream() && !is_shared() && !is_stacked_ ? &rows_ : nullptr; }
 
   /// Whether X, or Y, was rounded to float before it was given.
-  [[nodiscard]] bool has_floats(bool of_y) const {
+  bool has_floats(bool of_y) const {
     const RowStream* stream = streams_[of_y ? 1 : 0];
     double found = (stream != nullptr ? stream->has_floats : (of_y ? rows_.y : rows_.x).has_floats()) ? 1 : 0;
     combine(&found, 1);
@@ -109,7 +107,7 @@ class Data {
   }
 
   /// Each column's mean and spread, of rows as they were given. It takes one pass, which proves every cell finite.
-  LOWDIM_LAZY [[nodiscard]] ColumnSummary summary(const FitContext& context) const {
+  LOWDIM_LAZY ColumnSummary summary(const FitContext& context) const {
     context.tick("means", 0);
     ColumnSummary found = is_stream()                            ? stream().summary(plan())
                           : has_rows() || moments_->count() == 0 ? summarize(rows_, context)
@@ -121,7 +119,7 @@ class Data {
   }
 
   /// What products with all the rows cost. Batches know that after a pass.
-  LOWDIM_LAZY [[nodiscard]] ProductCosts costs() const {
+  LOWDIM_LAZY ProductCosts costs() const {
     ProductCosts all;
     rows_.for_each_view([&](const MatrixView& view, Range place) {
       const RowStream* stream = streams_[place.start > 0 ? 1 : 0];
@@ -136,7 +134,7 @@ class Data {
   }
 
   /// The rows read as (value - shift - shift_low) * factor, given for all the columns. It keeps the pointers.
-  LOWDIM_LAZY [[nodiscard]] Data adjusted(const double* shift, const double* shift_low, const double* factor) const {
+  LOWDIM_LAZY Data adjusted(const double* shift, const double* shift_low, const double* factor) const {
     Data result = *this;
     result.rows_ = rows_.adjusted(shift, shift_low, factor);
     if (!is_stream()) result.rows_ = result.rows_.centred(result.kept_);
@@ -144,7 +142,7 @@ class Data {
   }
 
   /// With each column times a further factor.
-  LOWDIM_LAZY [[nodiscard]] Data scaled(Vector<double> factors) const {
+  LOWDIM_LAZY Data scaled(Vector<double> factors) const {
     Data result = *this;
     for (Index j = 0; j < cols(); ++j) factors(j) *= value_or(column(j).factor, 0, 1);
     const double* all = result.kept_.add(std::move(factors)).data();
@@ -153,7 +151,7 @@ class Data {
   }
 
   /// X alone, or Y alone.
-  LOWDIM_LAZY [[nodiscard]] Data only(bool y) const {
+  LOWDIM_LAZY Data only(bool y) const {
     Data result = *this;
     result.streams_ = {streams_[y ? 1 : 0], nullptr};
     result.rows_ = {y ? rows_.y : rows_.x};
@@ -164,7 +162,7 @@ class Data {
   }
 
   /// Tᵀ, for rows T that are `whole`.
-  [[nodiscard]] Data transposed() const {
+  Data transposed() const {
     Data result = *this;
     result.is_stacked_ = rows_.is_paired();
     if (!rows_.is_paired()) result.rows_ = {rows_.x.transposed()};
@@ -172,7 +170,7 @@ class Data {
   }
 
   /// Batches in memory, as they are read now, unless they would outweigh the largest matrix that a fit may form.
-  LOWDIM_LAZY [[nodiscard]] Data gathered() const {
+  LOWDIM_LAZY Data gathered() const {
     if (!is_stream() || is_shared() ||
         product_of(rows(), cols()) > product_of(largest_dense_order, largest_dense_order))
       return *this;
@@ -183,7 +181,7 @@ class Data {
   }
 
   /// Batches as their moments, in one pass, if they are narrow and the fit would form those anyway.
-  LOWDIM_LAZY [[nodiscard]] Data read_once(const FitContext& context) const {
+  LOWDIM_LAZY Data read_once(const FitContext& context) const {
     constexpr Index widest = 2048;  // 32 MB, which decomposes in under a second. Wider data may well have fewer rows.
     const bool needs_rows =
         context.solver == Solver::gram || context.solver == Solver::iterative || context.solver == Solver::svd;
@@ -202,7 +200,7 @@ class Data {
 
   /// The lower triangle of TᵀT from moments, or with `between` only its block YᵀX. About a shift s, the scatter grows
   /// by W (mean - s)(mean - s)ᵀ.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> cross_products_of_moments(bool between = false) const {
+  LOWDIM_LAZY Matrix<double> cross_products_of_moments(bool between = false) const {
     const ColumnSummary& own = moments_->columns();
     const Index first = between ? x_cols() : 0;
     const Index width = between ? x_cols() : cols();
@@ -226,10 +224,10 @@ class Data {
   }
 
  private:
-  [[nodiscard]] RowStream::Plan plan() const { return {rows_, streams_, roots_, *call_}; }
-  [[nodiscard]] RowStream& stream() const { return *streams_[streams_[0] != nullptr ? 0 : 1]; }
+  RowStream::Plan plan() const { return {rows_, streams_, roots_, *call_}; }
+  RowStream& stream() const { return *streams_[streams_[0] != nullptr ? 0 : 1]; }
 
-  [[nodiscard]] Axis column(Index j) const {
+  Axis column(Index j) const {
     return j < x_cols() ? rows_.x.col_axis().part(j, 1) : rows_.y.col_axis().part(j - x_cols(), 1);
   }
 

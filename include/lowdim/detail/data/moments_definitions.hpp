@@ -35,21 +35,18 @@ LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index 
       call.fail<InvalidData>("the variance of column ", j, " is ", values(j, j), "; it cannot be negative");
     for (Index i = 0; i <= j; ++i) {
       const double bound = std::sqrt(values(i, i)) * std::sqrt(values(j, j));
-      if (std::abs(values(i, j) - values(j, i)) > asymmetry * bound) {
+      if (std::abs(values(i, j) - values(j, i)) > asymmetry * bound)
         call.fail<InvalidData>("the covariance is not symmetric: entry (", i, ", ", j, ") is ", values(i, j),
                                " and its mirror is ", values(j, i));
-      }
-      if (std::abs(values(j, i)) > (1 + negativity) * bound) {
+      if (std::abs(values(j, i)) > (1 + negativity) * bound)
         call.fail<InvalidData>("entry (", j, ", ", i, ") is ", values(j, i), ", which makes a correlation above 1");
-      }
       if (bound > 0) correlations(j, i) = values(j, i) / bound;
     }
   }
   const double smallest = SymmetricEigensolver<double>(std::move(correlations)).values()(width - 1);
-  if (smallest < -negativity) {
+  if (smallest < -negativity)
     call.fail<InvalidData>("no data has this covariance: its correlations have the eigenvalue ", smallest,
                            "; compute it from complete rows");
-  }
   values *= as_double(count - 1);
   if (!all_finite(values)) call.fail<InvalidData>("the sum of squares would overflow; rescale the covariance");
   ColumnSummary columns{count,
@@ -106,10 +103,9 @@ template <Real Scalar>
 void MomentsBase<Scalar>::check_split(Index x_cols, Index y_cols, const Call& call) const {
   if (x_cols < 1 || y_cols < 1)
     call.fail<InvalidData>("X has ", x_cols, " columns and Y has ", y_cols, "; each needs at least 1");
-  if (n_samples() > 0 && (x_cols != x_cols_ || x_cols + y_cols != n_features())) {
+  if (n_samples() > 0 && (x_cols != x_cols_ || x_cols + y_cols != n_features()))
     call.fail<InvalidData>("the new X and Y have ", x_cols, " and ", y_cols, " columns but earlier ones had ", x_cols_,
                            " and ", n_features() - x_cols_);
-  }
 }
 
 template <Real Scalar>

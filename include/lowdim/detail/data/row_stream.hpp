@@ -22,8 +22,8 @@ class RowStream {
 
   /// One pass over all of a plan's views: batch by batch, summed up, or copied side by side.
   virtual void in_step(const Plan& plan, FunctionRef<void(const Batch&)> visit) const = 0;
-  [[nodiscard]] virtual ColumnSummary summary(const Plan& plan) const = 0;
-  [[nodiscard]] virtual Matrix<double> gather(const Plan& plan) const = 0;
+  virtual ColumnSummary summary(const Plan& plan) const = 0;
+  virtual Matrix<double> gather(const Plan& plan) const = 0;
 
   /// Visits each of this stream's batches that has rows, with the number of its first.
   virtual void pass(FunctionRef<void(const MatrixView& batch, Index start)> visit) = 0;

@@ -38,12 +38,12 @@ class Rows {
   template <class Other>
   Rows(const Other&) = delete;  // Give an Eigen matrix or vector of real numbers; Eigen::Map wraps other memory.
 
-  [[nodiscard]] const MatrixView& view() const { return held_.view; }
-  [[nodiscard]] bool is_vector() const { return is_vector_; }
+  const MatrixView& view() const { return held_.view; }
+  bool is_vector() const { return is_vector_; }
 
   /// As rows for a model that expects `width` columns. A compile-time vector is one sample, or a column of samples if
   /// the width is 1.
-  LOWDIM_LAZY [[nodiscard]] MatrixView samples(Index width, const Call& call) const {
+  LOWDIM_LAZY MatrixView samples(Index width, const Call& call) const {
     const MatrixView rows = is_vector_ && (width == 1) == (view().cols() != 1) ? view().transposed() : view();
     if (rows.cols() != width)
       call.fail<InvalidData>("the input has ", rows.cols(), " columns but the model expects ", width,
@@ -52,7 +52,7 @@ class Rows {
   }
 
   /// As the Y for an X of `count` rows. A compile-time vector has a value for each, unless it is X's only row.
-  [[nodiscard]] MatrixView responses(Index count) const {
+  MatrixView responses(Index count) const {
     return is_vector_ && view().rows() == 1 && count != 1 ? view().transposed() : view();
   }
 

@@ -16,20 +16,20 @@ namespace lowdim::detail {
 /// the D x D matrix is updated by products and not once a row.
 class Scatter {
  public:
-  [[nodiscard]] Index count() const { return columns_.count; }
-  [[nodiscard]] Index width() const { return columns_.mean.size(); }
-  [[nodiscard]] const ColumnSummary& columns() const { return columns_; }
+  Index count() const { return columns_.count; }
+  Index width() const { return columns_.mean.size(); }
+  const ColumnSummary& columns() const { return columns_; }
 
   /// The lower triangle of the scatter matrix of some columns.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> lower(Range cols) const {
+  LOWDIM_LAZY Matrix<double> lower(Range cols) const {
     Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(cols, cols));
     add_waiting_to(sum, cols);
     return sum;
   }
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> lower() const { return lower({0, width()}); }
+  LOWDIM_LAZY Matrix<double> lower() const { return lower({0, width()}); }
 
   /// The block between the columns from `split` on and those before.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> between(Index split) const {
+  LOWDIM_LAZY Matrix<double> between(Index split) const {
     const Range later{split, width() - split};
     const MatrixView waiting = MatrixView(waiting_).col_range({0, n_waiting_});
     Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(later, {0, split}));
@@ -69,10 +69,9 @@ class Scatter {
   LOWDIM_LAZY void check_width(Index cols, const Call& call) const {
     if (count() > 0 && cols != width())
       call.fail<InvalidData>("the new rows have ", cols, " columns but earlier ones had ", width());
-    if (cols < 1 || cols > largest_dense_order) {
+    if (cols < 1 || cols > largest_dense_order)
       call.fail<InvalidData>("the rows have ", cols, " columns; moments hold a D x D matrix, and take 1 to ",
                              largest_dense_order);
-    }
   }
 
  private:

@@ -32,9 +32,7 @@ struct Standardization {
   Vector<double> column_variances = {};  ///< After any standardising.
   double sample_size = 0;
 
-  LOWDIM_LAZY [[nodiscard]] Data apply(const Data& raw) const {
-    return raw.adjusted(mean.data(), mean_low.data(), factor.data());
-  }
+  LOWDIM_LAZY Data apply(const Data& raw) const { return raw.adjusted(mean.data(), mean_low.data(), factor.data()); }
 };
 
 /// Throws unless `Scalar` can hold `value`, a measure of spread.
@@ -73,10 +71,9 @@ Standardization standardization_for(ColumnSummary summary, Preprocessing steps, 
     summary.mean(j) = summary.mean_low(j) = 0;
   }
   const Index varying = count_above(squares, 0);
-  if (summary.vanishing >= 0 && squares(summary.vanishing) == 0 && (steps.standardize || varying == 0)) {
+  if (summary.vanishing >= 0 && squares(summary.vanishing) == 0 && (steps.standardize || varying == 0))
     context.fail<InvalidData>(context.column(summary.vanishing),
                               " varies by less than 1e-146, too little to square; rescale it");
-  }
   note_constant_columns(squares, context);
 
   Standardization result{summary.count, std::move(summary.mean), std::move(summary.mean_low), {}, std::move(squares)};

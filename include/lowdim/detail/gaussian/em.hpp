@@ -140,7 +140,7 @@ class Em {
   }
 
   /// A final run, to the tolerance of the fit.
-  LOWDIM_LAZY [[nodiscard]] EmResult finish(Parameters start) const {
+  LOWDIM_LAZY EmResult finish(Parameters start) const {
     return run(std::move(start), {.tolerance = context_.tolerance.value_or(default_tolerance)});
   }
 
@@ -151,7 +151,7 @@ class Em {
     double objective;
   };
 
-  LOWDIM_LAZY [[nodiscard]] Point evaluate(Parameters parameters, const EmSettings& settings) const {
+  LOWDIM_LAZY Point evaluate(Parameters parameters, const EmSettings& settings) const {
     Expectations sums = data_.incomplete_rows() != nullptr && !settings.from_covariance
                             ? expect_from_rows(data_, parameters)
                             : expect_from_covariance(data_, parameters);
@@ -160,7 +160,7 @@ class Em {
   }
 
   /// The coefficients in each column's own standard deviation, then the logarithm of each free noise variance.
-  LOWDIM_LAZY_MATH [[nodiscard]] Vector<double> coordinates(const Parameters& parameters) const {
+  LOWDIM_LAZY_MATH Vector<double> coordinates(const Parameters& parameters) const {
     Index size = parameters.coefficients.size();
     Vector<Double> point(size + length_of(constraints_.ties));
     point.head(size) = scale_rows(parameters.coefficients, deviation_.cwiseInverse()).reshaped();
@@ -168,7 +168,7 @@ class Em {
     return point;
   }
 
-  LOWDIM_LAZY_MATH [[nodiscard]] Parameters moved(Parameters parameters, const Vector<double>& change) const {
+  LOWDIM_LAZY_MATH Parameters moved(Parameters parameters, const Vector<double>& change) const {
     Matrix<Double>& coefficients = parameters.coefficients;
     coefficients +=
         scale_rows(Matrix<Double>::Map(change.data(), coefficients.rows(), coefficients.cols()), deviation_);

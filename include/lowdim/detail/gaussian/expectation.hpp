@@ -19,10 +19,10 @@ struct Parameters {
     return {std::move(coefficients), std::move(noise)};
   }
 
-  [[nodiscard]] Index n_factors() const { return coefficients.cols() - 1; }
-  [[nodiscard]] bool is_uncertain() const { return uncertainty.size() > 0; }
+  Index n_factors() const { return coefficients.cols() - 1; }
+  bool is_uncertain() const { return uncertainty.size() > 0; }
 
-  LOWDIM_LAZY [[nodiscard]] LinearGaussian model() const {
+  LOWDIM_LAZY LinearGaussian model() const {
     return {coefficients.col(n_factors()), coefficients.leftCols(n_factors()), noise};
   }
 };

@@ -186,7 +186,7 @@ struct FactorState : GaussianState<Scalar> {
     return state;
   }
 
-  [[nodiscard]] bool is_consistent(const FactorAnalysisOptions& options) const {
+  bool is_consistent(const FactorAnalysisOptions& options) const {
     const Matrix<double>& phi = this->learned.correlations;
     return GaussianState<Scalar>::is_consistent(options) && has_shape(deviation, this->n_features()) &&
            (phi.size() == 0 || has_shape(phi, this->n_components(), this->n_components())) &&

@@ -25,10 +25,10 @@ struct GaussianState {
     visit("noise_variance", states.learned.noise...);
   }
 
-  [[nodiscard]] Index n_features() const { return learned.n_features(); }
-  [[nodiscard]] Index n_components() const { return learned.n_factors(); }
+  Index n_features() const { return learned.n_features(); }
+  Index n_components() const { return learned.n_factors(); }
 
-  [[nodiscard]] bool is_consistent(const auto& /*options*/) const {
+  bool is_consistent(const auto& /*options*/) const {
     const Index width = learned.n_features();
     return width >= 1 && learned.n_factors() <= 2 * width && has_shape(learned.mean, width) &&
            has_shape(learned.noise, width);
@@ -46,7 +46,7 @@ struct GaussianState {
     decoder = learned.decoder();
   }
 
-  [[nodiscard]] Inference<Scalar> given(const Rows& X, const Call& call) const {
+  Inference<Scalar> given(const Rows& X, const Call& call) const {
     return {conditioner, {X.samples(n_features(), call)}, call};
   }
 

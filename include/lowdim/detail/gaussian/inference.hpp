@@ -31,13 +31,13 @@ class Inference {
     if (!adjust_columns(out, nullptr, nullptr)) data_.reject();
   }
 
-  [[nodiscard]] Matrix<Scalar> means(Index count) const {
+  Matrix<Scalar> means(Index count) const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), count);
     means_into(into(result));
     return result;
   }
 
-  [[nodiscard]] Posterior<Scalar> posterior(Index count) const {
+  Posterior<Scalar> posterior(Index count) const {
     Posterior<Scalar> result{Matrix<Scalar>(data_.rows(), count), {}, Vector<Index>::Zero(data_.rows())};
     std::vector<Matrix<Scalar>> own(static_cast<std::size_t>(data_.rows()));
     for_each_group([&](const RowGroup& group) {
@@ -58,7 +58,7 @@ class Inference {
   }
 
   /// With m the posterior mean, the quadratic form is ‖x - μ - Wm‖²/Ψ + mᵀΦ⁻¹m, in which nothing cancels.
-  [[nodiscard]] Vector<Double> log_densities() const {
+  Vector<Double> log_densities() const {
     const Vector<Double>& log_noise = conditioner_.log_noise;
     const Vector<Double>& inverse_deviation = conditioner_.inverse_deviation;
     Matrix<Double> result(data_.rows(), 1);
@@ -82,18 +82,16 @@ class Inference {
     return checked(std::move(result));
   }
 
-  [[nodiscard]] Vector<Scalar> log_likelihoods() const {
-    return checked<Vector<Scalar>>(log_densities().template cast<Scalar>());
-  }
+  Vector<Scalar> log_likelihoods() const { return checked<Vector<Scalar>>(log_densities().template cast<Scalar>()); }
 
-  [[nodiscard]] Scalar mean_log_likelihood() const {
+  Scalar mean_log_likelihood() const {
     const Index count = length_of(rows_with_values(data_.batch));
     if (count == 0) data_.call.fail<InvalidData>("the input has 0 rows with a value; a mean needs at least 1");
     return static_cast<Scalar>(log_densities().sum() / as_double(count));
   }
 
   /// The rows with E[x | observed] in each hole.
-  [[nodiscard]] Matrix<Scalar> imputed() const {
+  Matrix<Scalar> imputed() const {
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
     copy_to(data_.batch.x, result.data(), result.rows());
     for_each_group([&](const RowGroup& group) {
@@ -106,7 +104,7 @@ class Inference {
   }
 
   /// Var[x | observed] = wᵀGw + ψ in each hole, and zero elsewhere.
-  [[nodiscard]] Matrix<Scalar> imputation_variances() const {
+  Matrix<Scalar> imputation_variances() const {
     Matrix<Scalar> result = Matrix<Scalar>::Zero(data_.rows(), data_.cols());
     const Index order = model_.n_factors();
     const Matrix<Double> times_counted = as_stack(2 - Matrix<Double>::Identity(order, order).array());
@@ -136,7 +134,7 @@ class Inference {
 
  private:
   /// The stack of wwᵀ/ψ for each row w of W.
-  [[nodiscard]] const Matrix<Double>& outer_products() const {
+  const Matrix<Double>& outer_products() const {
     return outer_products_.get([&] {
       Matrix<Double> stack = Matrix<Double>::Zero(model_.n_features(), triangle(model_.n_factors()));
       add_outer_products(stack, conditioner_.whitened);
@@ -206,13 +204,13 @@ class Inference {
   }
 
   /// mᵀΦ⁻¹m for each row m.
-  [[nodiscard]] Vector<Double> prior_forms(const Matrix<Double>& means) const {
+  Vector<Double> prior_forms(const Matrix<Double>& means) const {
     if (model_.correlations.size() == 0) return row_dots(means, means);
     return row_dots(means, times_each(conditioner_.prior, means));
   }
 
   /// Each row's quadratic form, from the data in place. Returns false as soon as a hole or an overflow shows.
-  [[nodiscard]] bool complete_forms(Matrix<Double>& forms) const {
+  bool complete_forms(Matrix<Double>& forms) const {
     if (model_.n_factors() == 0) return false;
     const Batch centred = data_.batch.adjusted(model_.mean.data(), nullptr, nullptr);
     const MatrixView map = conditioner_.complete.means;
@@ -256,7 +254,7 @@ class Inference {
   }
 
   template <class Result>
-  [[nodiscard]] Result checked(Result result) const {
+  Result checked(Result result) const {
     if (!adjust_columns(into(result), nullptr, nullptr)) data_.reject();
     return result;
   }

@@ -20,15 +20,15 @@ struct LinearGaussian {
   Vector<double> noise = {};         ///< The diagonal of Ψ.
   Matrix<double> correlations = {};  ///< Φ; empty stands for the identity.
 
-  [[nodiscard]] Index n_features() const { return loadings.rows(); }
-  [[nodiscard]] Index n_factors() const { return loadings.cols(); }
+  Index n_features() const { return loadings.rows(); }
+  Index n_factors() const { return loadings.cols(); }
 
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> factor_covariance() const {
+  LOWDIM_LAZY Matrix<double> factor_covariance() const {
     return correlations.size() > 0 ? correlations : Matrix<double>::Identity(n_factors(), n_factors());
   }
 
   /// WCWᵀ + Ψ: the covariance of x if that of z is C, which is Φ with `leading`, which may be empty, as its corner.
-  LOWDIM_LAZY_MATH [[nodiscard]] Matrix<double> covariance(const Matrix<double>& leading, const Call& call) const {
+  LOWDIM_LAZY_MATH Matrix<double> covariance(const Matrix<double>& leading, const Call& call) const {
     if (n_features() > 2 * largest_dense_order)
       call.fail<InvalidData>("the result would be ", n_features(), " x ", n_features(),
                              "; work with the loadings and the noise variance instead");
@@ -42,13 +42,11 @@ struct LinearGaussian {
   }
 
   /// z -> Wz + μ, where z may leave out the last factors.
-  LOWDIM_LAZY [[nodiscard]] AffineMap decoder() const {
-    return {.matrix = MatrixView(loadings).transposed(), .offset = mean.data()};
-  }
+  LOWDIM_LAZY AffineMap decoder() const { return {.matrix = MatrixView(loadings).transposed(), .offset = mean.data()}; }
 
   /// Draws x given each row z of `factors`.
   template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> sample_given(const MatrixView& factors, std::uint64_t seed, const Call& call) const {
+  Matrix<Scalar> sample_given(const MatrixView& factors, std::uint64_t seed, const Call& call) const {
     Matrix<Scalar> rows = decoder().of<Scalar>(factors, n_features(), {call.owner, call.method});
     const Vector<double> deviation = noise.cwiseSqrt();
     // Each row has a stream of its own, so the result depends neither on the threads nor on the rows that follow.
@@ -68,7 +66,7 @@ struct LinearGaussian {
   }
 
   template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
+  Matrix<Scalar> sample(Index count, std::uint64_t seed, const Call& call) const {
     if (count < 0) call.fail<InvalidOption>("the count of samples is ", count, "; it cannot be negative");
     Matrix<double> factors(n_factors(), count);
     parallel_ranges(count, 1024, work_per_draw * as_double(factors.size()), [&](Range band) {

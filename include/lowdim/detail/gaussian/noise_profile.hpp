@@ -23,7 +23,7 @@ class NoiseProfile {
     bool converged = false;
 
     /// No factor is left weaker than `least`, in units of the noise; EM cannot revive one that is zero.
-    [[nodiscard]] Parameters parameters(double least = 0) const {
+    Parameters parameters(double least = 0) const {
       Matrix<Double> loadings = scale_rows(pairs.vectors, noise.cwiseSqrt());
       loadings.array().rowwise() *= (pairs.values.array() - 1).max(least).sqrt().transpose();
       return Parameters::centred(loadings, noise);
@@ -34,7 +34,7 @@ class NoiseProfile {
       : data_(data), constraints_(constraints), n_factors_(n_factors), context_(context) {}
 
   /// `near` is a point whose eigenvectors are a good guess, or null.
-  [[nodiscard]] Point at(const Vector<Double>& log_noise, const Point* near = nullptr) const {
+  Point at(const Vector<Double>& log_noise, const Point* near = nullptr) const {
     Point point{log_noise.cwiseMax(bound()), Vector<Double>(data_.width()), {}};
     for (Index t = 0; const Range tie : constraints_.ties) {
       const double value = point.log_noise(t++);
@@ -68,7 +68,7 @@ class NoiseProfile {
   }
 
   /// Limited-memory BFGS on the variances that are not held at the bound, scaled by `curvature`.
-  [[nodiscard]] Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
+  Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
     constexpr std::size_t memory = 12;  // Nocedal and Wright advise 3 to 20.
     History history;
     for (Index idle = 0;; ++iterations) {
@@ -94,7 +94,7 @@ class NoiseProfile {
     }
   }
 
-  [[nodiscard]] double bound() const { return std::log(constraints_.least_noise); }
+  double bound() const { return std::log(constraints_.least_noise); }
 
  private:
   using History = std::deque<std::array<Vector<Double>, 2>>;  // Steps and changes of gradient, newest first.
@@ -120,7 +120,7 @@ class NoiseProfile {
     return vector;
   }
 
-  [[nodiscard]] Point search_line(const Point& from, Vector<Double> direction) const {
+  Point search_line(const Point& from, Vector<Double> direction) const {
     for (int attempt = 0;; ++attempt) {
       Point to = at(from.log_noise + direction, &from);
       const double slope = std::min(0.0, from.gradient.dot(to.log_noise - from.log_noise));
@@ -131,7 +131,7 @@ class NoiseProfile {
 
   /// Subspace iteration from a nearby point's vectors, which takes a few products if the factors stand clear of the
   /// rest. It returns nothing as soon as it looks slower than a fresh solve.
-  [[nodiscard]] Eigenpairs follow(const Point& near, const Vector<Double>& scale) const {
+  Eigenpairs follow(const Point& near, const Vector<Double>& scale) const {
     constexpr int most_steps = 14;
     const Index width = data_.width();
     if (n_factors_ == 0 || width < 6 * n_factors_ || width < 30 || near.pairs.values(n_factors_ - 1) < 4) return {};

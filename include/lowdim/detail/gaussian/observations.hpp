@@ -75,11 +75,11 @@ struct Observations {
   Call call;
   std::vector<Index> columns = {};  ///< Those that blocks have. Empty stands for all.
 
-  [[nodiscard]] Index rows() const { return batch.rows(); }
-  [[nodiscard]] Index cols() const { return columns.empty() ? batch.cols() : length_of(columns); }
+  Index rows() const { return batch.rows(); }
+  Index cols() const { return columns.empty() ? batch.cols() : length_of(columns); }
 
   /// Whether every cell is finite, and small enough to square.
-  LOWDIM_LAZY [[nodiscard]] bool all_observed() const {
+  LOWDIM_LAZY bool all_observed() const {
     Matrix<double> sums = Matrix<double>::Zero(batch.cols(), 2);
     batch.for_each_view([&](const MatrixView& view, Range place) {
       if (rows() > 0 && place.size > 0) add_column_sums(view, &sums(place.start, 0), &sums(place.start, 1));
@@ -89,7 +89,7 @@ struct Observations {
 
   /// How many rows to read at once, if each also has `extra` values of working space: 256 kB, which stays in the
   /// cache, in whole tiles of the dense product.
-  [[nodiscard]] Index block_height(Index extra) const {
+  Index block_height(Index extra) const {
     return std::clamp<Index>(Index{32768} / (cols() + extra) / 24 * 24, cols() + extra > 20'000 ? 8 : 96, 480);
   }
 

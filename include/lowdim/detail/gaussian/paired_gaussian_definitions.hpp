@@ -146,7 +146,7 @@ struct GaussianView : GaussianState<Scalar> {
   }
 
   /// The covariance of the shared factors given a complete row.
-  [[nodiscard]] Matrix<double> shared_covariance() const {
+  Matrix<double> shared_covariance() const {
     return matrix_at(this->conditioner.complete.covariances, 0, shared.cols());
   }
 };
@@ -174,10 +174,10 @@ struct PairedGaussianState : GaussianState<Scalar> {
     visit("n_private_y", states.counts.y_private...);
   }
 
-  [[nodiscard]] Index n_features() const { return x_cols; }
-  [[nodiscard]] Index n_components() const { return counts.shared; }
+  Index n_features() const { return x_cols; }
+  Index n_components() const { return counts.shared; }
 
-  [[nodiscard]] bool is_consistent(const auto& options) const {
+  bool is_consistent(const auto& options) const {
     const Index width = this->learned.n_features(), factors = this->learned.n_factors();
     const auto [fewest, most] = std::minmax({counts.shared, counts.x_private, counts.y_private});
     return GaussianState<Scalar>::is_consistent(options) && x_cols >= 1 && x_cols < width && fewest >= 0 &&
@@ -207,19 +207,19 @@ struct PairedGaussianState : GaussianState<Scalar> {
     x.decode(rows, scores, call);
   }
 
-  [[nodiscard]] Inference<Scalar> given(const Rows& X, const Rows& Y, const Call& call) const {
+  Inference<Scalar> given(const Rows& X, const Rows& Y, const Call& call) const {
     const Batch rows{X.samples(x_cols, call), Y.samples(y.n_features(), call)};
     check_same_rows(rows.rows(), rows.y.rows(), call);
     return {this->conditioner, rows, call};
   }
 
-  [[nodiscard]] Matrix<Scalar> predict(const Rows& X, const Call& call) const {
+  Matrix<Scalar> predict(const Rows& X, const Call& call) const {
     const Matrix<Scalar> scores = x.given(X, call).means(counts.shared);
     return y.decoder.template of<Scalar>(scores, y.n_features(), {call.owner, call.method});
   }
 
   /// Cov[y | x] for one row, which may have holes.
-  [[nodiscard]] Matrix<Scalar> covariance_given(const MatrixView& row, const Call& call) const {
+  Matrix<Scalar> covariance_given(const MatrixView& row, const Call& call) const {
     if (row.rows() != 1)
       call.fail<InvalidData>("the input has ", row.rows(), " rows; give one, or none for complete rows");
     const Posterior<double> factors = Inference<double>(x.conditioner, {row}, call).posterior(counts.shared);

@@ -12,20 +12,20 @@ struct FactorCounts {
   Index x_private = 0;
   Index y_private = 0;
 
-  [[nodiscard]] Index total() const { return shared + x_private + y_private; }
+  Index total() const { return shared + x_private + y_private; }
 
-  [[nodiscard]] Range private_to(std::size_t view) const {
+  Range private_to(std::size_t view) const {
     return view == 0 ? Range{shared, x_private} : Range{shared + x_private, y_private};
   }
 
-  [[nodiscard]] std::vector<Index> seen_by(std::size_t view) const {
+  std::vector<Index> seen_by(std::size_t view) const {
     std::vector<Index> factors = indices_of({0, shared});
     for (const Index k : indices_of(private_to(view))) factors.push_back(k);
     return factors;
   }
 
   /// Whether each view's noise, with its private factors, can be any covariance.
-  [[nodiscard]] bool saturates(const std::vector<Range>& views) const {
+  bool saturates(const std::vector<Range>& views) const {
     return x_private == views[0].size - 1 && y_private == views[1].size - 1;
   }
 };
@@ -105,8 +105,8 @@ LOWDIM_LAZY_MATH Parameters canonical_solution(const Covariance<>& covariance, c
 /// The best of the canonical start and a few random ones, each run roughly on the set's covariance.
 LOWDIM_LAZY_MATH Parameters search_private(const TrainingSet& data, const Constraints& constraints,
                                            const FactorCounts& counts, FitContext& context) {
-  constexpr int most_starts =
-      6;  // Fewer if a step has over 5e7 multiply-adds, so that the search takes about a second.
+  // There are fewer if a step has over 5e7 multiply-adds, so that the search takes about a second.
+  constexpr int most_starts = 6;
   const Em em(data, constraints, context);
   const Parameters canonical = canonical_solution(data.covariance(), data.variances(), data.views(), counts);
   const double step_cost = product_cost(data.covariance().values_read(), counts.total()) +

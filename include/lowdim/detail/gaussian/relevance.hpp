@@ -18,7 +18,7 @@ class Relevance {
 
   /// Roughly the best model that has some of the start's factors. Those that die are dropped; then the weakest, for
   /// as long as the bound is higher without it.
-  LOWDIM_LAZY [[nodiscard]] Parameters select(Parameters start) const {
+  LOWDIM_LAZY Parameters select(Parameters start) const {
     constexpr Index trial_budget = 12;
     const EmSettings rough{.tolerance = std::max(1e-4, tolerance_), .budget = 200};
     // A few steps without the prior let each factor find its direction before it is judged.
@@ -32,7 +32,7 @@ class Relevance {
     return std::move(best.parameters);
   }
 
-  LOWDIM_LAZY [[nodiscard]] Parameters finish(Parameters start) const {
+  LOWDIM_LAZY Parameters finish(Parameters start) const {
     return run_and_prune(std::move(start), {.tolerance = tolerance_}).parameters;
   }
 
@@ -42,7 +42,7 @@ class Relevance {
     return parameters.coefficients.col(k).squaredNorm() / parameters.uncertainty.col(entry(k, k)).sum();
   }
 
-  LOWDIM_LAZY [[nodiscard]] std::vector<Index> alive(const Parameters& parameters) const {
+  LOWDIM_LAZY std::vector<Index> alive(const Parameters& parameters) const {
     std::vector<Index> factors = indices_of({0, parameters.n_factors()});
     std::erase_if(factors, [&](Index k) { return strength(parameters, k) < dead_; });
     return factors;
@@ -55,7 +55,7 @@ class Relevance {
             submatrices(parameters.uncertainty, all, factors)};
   }
 
-  LOWDIM_LAZY [[nodiscard]] EmResult run_and_prune(Parameters start, EmSettings settings) const {
+  LOWDIM_LAZY EmResult run_and_prune(Parameters start, EmSettings settings) const {
     const auto has_dead = [&](const Parameters& now) { return length_of(alive(now)) < now.n_factors(); };
     settings.stop = has_dead;
     while (true) {

@@ -12,9 +12,9 @@ struct SphericalFit {
   Vector<double> squared_lengths;
   double noise = 0;
 
-  [[nodiscard]] Index n_factors() const { return squared_lengths.size(); }
+  Index n_factors() const { return squared_lengths.size(); }
 
-  LOWDIM_LAZY_MATH [[nodiscard]] LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
+  LOWDIM_LAZY_MATH LinearGaussian along(const MatrixView& directions, Vector<double> mean) const {
     const Vector<Double> lengths = squared_lengths.cwiseSqrt();
     return {std::move(mean), to_matrix<double>(directions.col_range({0, n_factors()}).scaled(lengths.data())),
             Vector<Double>::Constant(directions.rows(), noise)};

@@ -170,7 +170,7 @@ struct SphericalState : GaussianState<Scalar> {
   }
 
   /// The closest model with only the first `count` loadings.
-  [[nodiscard]] SphericalState truncated(Index count, const auto& /*options*/) const {
+  SphericalState truncated(Index count, const auto& /*options*/) const {
     const auto& whole = this->learned;
     const double dropped =
         whole.loadings.rightCols(whole.n_factors() - count).squaredNorm() / as_double(whole.n_features() - count);

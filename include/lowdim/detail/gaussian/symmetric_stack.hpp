@@ -152,10 +152,9 @@ LOWDIM_LAZY_MATH void change_basis_of_each(Matrix<double>& stack, const Matrix<d
       for (Index b = 0; b < order; ++b) stacked.col(b).segment(a * rows.size, rows.size) = band.col(entry(a, b));
     }
     const Matrix<Double> half = product<double>(stacked, r);
-    for (Index a = 0; a < order; ++a) {
+    for (Index a = 0; a < order; ++a)
       multiply<double>(into(band.middleCols(triangle(a), a + 1)),
                        MatrixView(half.col(a).data(), rows.size, order, 1, rows.size), r.leftCols(a + 1));
-    }
   });
 }
 

@@ -46,45 +46,43 @@ class TrainingSet {
 
   TrainingSet(const TrainingSet&) = delete;  // It points into itself.
 
-  [[nodiscard]] Index width() const { return variances_.size(); }
-  [[nodiscard]] Index count() const { return standard_.count; }
-  [[nodiscard]] double sample_size() const { return standard_.sample_size; }
-  LOWDIM_LAZY [[nodiscard]] Index n_varying() const { return count_above(variances_, 0); }
-  [[nodiscard]] const std::vector<Range>& views() const { return views_; }    ///< The columns of X, then any of Y.
-  [[nodiscard]] const Vector<double>& unit() const { return unit_; }          ///< Each column's, in the data's units.
-  [[nodiscard]] const Vector<double>& observed() const { return observed_; }  ///< How many samples each column has.
+  Index width() const { return variances_.size(); }
+  Index count() const { return standard_.count; }
+  double sample_size() const { return standard_.sample_size; }
+  LOWDIM_LAZY Index n_varying() const { return count_above(variances_, 0); }
+  const std::vector<Range>& views() const { return views_; }    ///< The columns of X, then any of Y.
+  const Vector<double>& unit() const { return unit_; }          ///< Each column's, in the data's units.
+  const Vector<double>& observed() const { return observed_; }  ///< How many samples each column has.
 
   /// Each column's variance over its observed cells; exactly zero if it is constant.
-  [[nodiscard]] const Vector<double>& variances() const { return variances_; }
+  const Vector<double>& variances() const { return variances_; }
 
   /// The most factors that a row has the values to settle: half as many as it has on average.
-  LOWDIM_LAZY [[nodiscard]] Index settled_factors() const {
-    return static_cast<Index>(observed_.sum() / sample_size() / 2);
-  }
+  LOWDIM_LAZY Index settled_factors() const { return static_cast<Index>(observed_.sum() / sample_size() / 2); }
 
   /// The rows, if they have holes; else null. Their weights add up to the sample size.
-  [[nodiscard]] const Observations* incomplete_rows() const { return rows_ ? &*rows_ : nullptr; }
-  [[nodiscard]] const Vector<double>& weights() const { return weights_; }
+  const Observations* incomplete_rows() const { return rows_ ? &*rows_ : nullptr; }
+  const Vector<double>& weights() const { return weights_; }
 
   /// S, with the divisor N. If there are holes it is only a guide: they are filled with the mean, and the variances
   /// restored.
-  [[nodiscard]] const Covariance<>& covariance() const { return *covariance_; }
-  [[nodiscard]] double total_variance() const { return standard_.total_variance / standard_.unit; }
+  const Covariance<>& covariance() const { return *covariance_; }
+  double total_variance() const { return standard_.total_variance / standard_.unit; }
 
   /// S V, and the leading eigenpairs of S, without the columns that were left out. Complete data is not copied to
   /// drop them, so its `covariance` still has them, as zeros.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> times(const Matrix<double>& v) const {
+  LOWDIM_LAZY Matrix<double> times(const Matrix<double>& v) const {
     if (covariance_->width() == width()) return covariance_->times(v);
     return gather_rows(covariance_->times(spread_rows(v, varying_, unit_.size())), varying_);
   }
-  LOWDIM_LAZY [[nodiscard]] Eigenpairs leading(Index n_pairs, bool values_only = false) const {
+  LOWDIM_LAZY Eigenpairs leading(Index n_pairs, bool values_only = false) const {
     Eigenpairs pairs = covariance_->leading(Vector<double>::Ones(covariance_->width()), n_pairs, values_only);
     if (covariance_->width() != width()) pairs.vectors = gather_rows(pairs.vectors, varying_);
     return pairs;
   }
 
   /// Of S, with at least `n_values` if it has so many, and the divisor N - 1.
-  LOWDIM_LAZY [[nodiscard]] Spectrum spectrum(Index n_values) const {
+  LOWDIM_LAZY Spectrum spectrum(Index n_values) const {
     Spectrum result =
         ComponentRequest({}, standard_, precision_of<double>, context_).spectrum(leading(n_values, true).values);
     result.n_features = width();
@@ -100,7 +98,7 @@ class TrainingSet {
   }
 
   /// A model of the standardised data as one of the data. A column that was left out gets its mean, and no loadings.
-  LOWDIM_LAZY [[nodiscard]] LinearGaussian in_data_units(LinearGaussian model) const {
+  LOWDIM_LAZY LinearGaussian in_data_units(LinearGaussian model) const {
     if (const Index all = unit_.size(); all != width())
       model = {spread_rows(model.mean, varying_, all), spread_rows(model.loadings, varying_, all),
                Vector<double>::Constant(all, model.noise(0))};

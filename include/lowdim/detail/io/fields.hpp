@@ -43,7 +43,7 @@ class FieldWriter {
   }
 
  private:
-  LOWDIM_LAZY [[nodiscard]] std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
+  LOWDIM_LAZY std::int64_t code_of(const std::string& name, const Kernel& kernel) const {
     for (const auto& [code, kind] : stored_codes<Kernel>()) {
       if (kind.index() == kernel.index()) return code;
     }
@@ -51,7 +51,7 @@ class FieldWriter {
   }
 
   template <Atom T>
-  [[nodiscard]] Stored<T> to_stored([[maybe_unused]] const std::string& name, T value) const {
+  Stored<T> to_stored([[maybe_unused]] const std::string& name, T value) const {
     if constexpr (std::is_enum_v<T>) {
       for (const auto& [code, enumerator] : stored_codes<T>()) {
         if (enumerator == value) return code;
@@ -148,13 +148,13 @@ class FieldReader {
     return axis < tensor.shape.size() ? static_cast<Index>(tensor.shape[axis]) : 1;
   }
 
-  [[nodiscard]] bool has_members(const std::string& name) const {
+  bool has_members(const std::string& name) const {
     const auto next = file_.tensors.lower_bound(name + '.');
     return next != file_.tensors.end() && next->first.starts_with(name + '.');
   }
 
   /// Removes the tensor from the file, so that its memory is freed as the model's grows.
-  LOWDIM_LAZY [[nodiscard]] Tensor take(const std::string& name, const std::string& dtype, std::size_t rank) const {
+  LOWDIM_LAZY Tensor take(const std::string& name, const std::string& dtype, std::size_t rank) const {
     auto node = file_.tensors.extract(name);
     require(!node.empty(), name, "is missing");
     require(node.mapped().dtype == dtype && node.mapped().shape.size() == rank, name, "has the wrong type or shape");
@@ -182,7 +182,7 @@ class FieldReader {
   }
 
   template <class T>
-  [[nodiscard]] std::vector<T> read_list(const std::string& name) const {
+  std::vector<T> read_list(const std::string& name) const {
     std::vector<T> list;
     if constexpr (Atom<T>) {
       const Tensor tensor = take(name, dtype_of<T>(), 1);
@@ -206,7 +206,7 @@ class FieldReader {
   }
 
   template <class T>
-  [[nodiscard]] T from_code(const std::string& name, std::int64_t code) const {
+  T from_code(const std::string& name, std::int64_t code) const {
     const auto codes = stored_codes<T>();
     require(codes.contains(code), name, "is of an unknown kind, unless a newer lowdim wrote it");
     return codes.at(code);

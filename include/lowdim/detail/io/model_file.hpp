@@ -102,14 +102,12 @@ struct ModelFile {
 
   template <class Model>
   static Model to_model(TensorFile file, const Call& call) {
-    if (file.metadata["version"] != std::to_string(format_version)) {
+    if (file.metadata["version"] != std::to_string(format_version))
       call.fail<FileError>("the file has format version ", file.metadata["version"], ", newer than this lowdim's ",
                            format_version, "; upgrade lowdim");
-    }
-    if (file.metadata["model"] != type_name<Model>()) {
+    if (file.metadata["model"] != type_name<Model>())
       call.fail<FileError>("the file holds the wrong model: ", file.metadata["model"], ", not ", type_name<Model>(),
                            "; load it as that");
-    }
     Model model;
     TensorFile additions;
     for_each_addition(&model, name_of(&model), FieldWriter(additions, call));

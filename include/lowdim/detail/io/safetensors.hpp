@@ -46,8 +46,7 @@ std::string bytes_of(Number number) {
 }
 
 /// Visits each entry's position by rows and by columns, a band of rows at a time so that both stay in cache.
-template <class Visit>
-void for_each_in_bands(Index rows, Index cols, const Visit& visit) {
+void for_each_in_bands(Index rows, Index cols, const auto& visit) {
   constexpr Index band = 64;
   for (Index start = 0; start < rows && cols > 0; start += band) {
     for (Index j = 0; j < cols; ++j) {
@@ -143,9 +142,7 @@ class SafetensorsReader {
       bytes.resize(have + more);
       in_.read(bytes.data() + have, static_cast<std::streamsize>(more));
       if (in_.bad()) call_.fail<FileError>("cannot read the file");
-      if (!in_) {
-        call_.fail<FileError>("the file is truncated: it ends before its header says; copy or save it again");
-      }
+      if (!in_) call_.fail<FileError>("the file is truncated: it ends before its header says; copy or save it again");
     }
     crc_ = crc32(bytes, crc_);
     return bytes;

@@ -17,12 +17,10 @@ struct KernelPoints {
   Vector<double> squares = {};
   Vector<double> inverse_lengths = {};  ///< Only for the cosine kernel.
 
-  [[nodiscard]] Index size() const { return coordinates.cols(); }
+  Index size() const { return coordinates.cols(); }
 
   /// The columns as the kernel takes them.
-  LOWDIM_LAZY [[nodiscard]] MatrixView view() const {
-    return MatrixView(coordinates).scaled(data_or_null(inverse_lengths));
-  }
+  LOWDIM_LAZY MatrixView view() const { return MatrixView(coordinates).scaled(data_or_null(inverse_lengths)); }
 
   LOWDIM_LAZY void read(const MatrixView& rows) {
     if (coordinates.size() != rows.rows() * rows.cols()) coordinates = allocate<double>(rows.cols(), rows.rows());
@@ -54,7 +52,7 @@ struct KernelBasis {
   KernelPoints points = {};    ///< None for a precomputed kernel.
 
   /// The lower triangle of the M x M kernel matrix.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
+  LOWDIM_LAZY Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
     const Index size = points.size();
     // A band of columns takes under a second between ticks. The formula costs about as much as 30 more features.
     const double band_work = is_one_of<KernelFunction>(kernel) ? 1e8 : 4e10;
@@ -99,9 +97,8 @@ struct KernelBasis {
       adjust_columns(into(mapped), nullptr, offset);
       bool finite = true;
       for (Index j = 0; j < mapped.cols(); ++j) {
-        for (Index i = 0; i < block.size; ++i) {
+        for (Index i = 0; i < block.size; ++i)
           finite &= is_finite(out(block.start + i, j) = static_cast<Scalar>(mapped(i, j)));
-        }
       }
       if (finite) return;
       reject_bad_cells(rows, call);

@@ -40,16 +40,13 @@ inline bool may_be_indefinite(const Kernel& kernel) {
 
 LOWDIM_LAZY void check_kernel(const Kernel& kernel, const Call& call) {
   const auto* gamma = gamma_of(kernel);
-  if (gamma != nullptr && *gamma && !(is_finite(**gamma) && **gamma > 0)) {
+  if (gamma != nullptr && *gamma && !(is_finite(**gamma) && **gamma > 0))
     call.fail<InvalidOption>("gamma is ", **gamma, "; give a positive number, or leave it unset");
-  }
   if (!is_finite(coef0_of(kernel))) call.fail<InvalidOption>("coef0 is ", coef0_of(kernel), "; give a finite number");
-  if (const auto* polynomial = std::get_if<Polynomial>(&kernel); polynomial != nullptr && polynomial->degree < 1) {
+  if (const auto* polynomial = std::get_if<Polynomial>(&kernel); polynomial != nullptr && polynomial->degree < 1)
     call.fail<InvalidOption>("degree is ", polynomial->degree, "; it must be at least 1");
-  }
-  if (const auto* function = std::get_if<KernelFunction>(&kernel); function != nullptr && !*function) {
+  if (const auto* function = std::get_if<KernelFunction>(&kernel); function != nullptr && !*function)
     call.fail<InvalidOption>("kernel is an empty function; give a callable, or one of the listed kernels");
-  }
 }
 
 /// Such as "RBF, gamma 0.5".
@@ -133,9 +130,8 @@ struct PanelDistanceLoop {
         LOWDIM_UNROLL
         for (Index c = 0; c < columns; ++c) store_lanes(tile[c], sums[c]);
         for (Index c = 0; c < std::min(columns, out.cols - j); ++c) {
-          for (Index r = 0; r < std::min(lanes, out.rows - i); ++r) {
+          for (Index r = 0; r < std::min(lanes, out.rows - i); ++r)
             out(i + r, j + c) = (accumulate ? out(i + r, j + c) : 0) + tile[c][r];
-          }
         }
       }
     }

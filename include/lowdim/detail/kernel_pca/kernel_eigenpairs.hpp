@@ -198,10 +198,9 @@ LOWDIM_LAZY KernelComponents kernel_components(ScaledMatrix matrix, const Kernel
   Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, spectrum.rank());
   if (wanted.choose) request.check(count = wanted.choose(spectrum), "the rule for n_components chose ", context);
   const Index rank = std::min({count, spectrum.rank(), pairs.vectors.cols()});
-  if (rank < count) {
+  if (rank < count)
     context.note(Note::Kind::lost_rank, rank,
                  concat("the centred kernel matrix has ", rank, " positive eigenvalues, so later components are zero"));
-  }
   pairs.vectors.conservativeResize(Eigen::NoChange, rank);
   return {std::move(pairs.vectors), std::move(spectrum), count};
 }

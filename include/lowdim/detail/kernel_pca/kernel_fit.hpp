@@ -44,9 +44,8 @@ LOWDIM_LAZY KernelBasis choose_basis(const MatrixView& rows, const Kernel& kerne
     basis.points.read(shifted);
   } else {
     basis.points.coordinates.resize(rows.cols(), count);
-    for (Index j = 0; const Index i : Random(context.seed).subset(rows.rows(), count)) {
+    for (Index j = 0; const Index i : Random(context.seed).subset(rows.rows(), count))
       copy_to(shifted.row_range({i, 1}).transposed(), basis.points.coordinates.col(j++).data(), rows.cols());
-    }
   }
   basis.points.measure(kernel);
   if (!all_finite(basis.points.squares)) basis.reject_values(context);
@@ -61,10 +60,9 @@ LOWDIM_LAZY Matrix<double> precomputed_matrix(const MatrixView& input, const Cal
   parallel_ranges(matrix.rows(), 16, 0, [&](Range cols) {
     for (Index i = cols.start; i < matrix.rows(); ++i) {
       for (Index j = cols.start; j < std::min(i, cols.end()); ++j) {
-        if (std::abs(matrix(i, j) - matrix(j, i)) > tolerance) {
+        if (std::abs(matrix(i, j) - matrix(j, i)) > tolerance)
           call.fail<InvalidData>("the precomputed kernel has ", matrix(i, j), " at row ", i, ", column ", j, " but ",
                                  matrix(j, i), " at row ", j, ", column ", i, "; it must be symmetric");
-        }
         matrix(i, j) += (matrix(j, i) - matrix(i, j)) / 2;
       }
     }
@@ -112,9 +110,8 @@ LOWDIM_LAZY void fix_signs_by_scores(KernelModel& model, const MatrixView& rows,
     scores.row(0) = leaders;
     multiply<double>(into(scores.bottomRows(block.size)), values.view().shifted(model.means.data()),
                      model.coefficients);
-    for (Index j = 0; j < leaders.size(); ++j) {
+    for (Index j = 0; j < leaders.size(); ++j)
       leaders(j) = (points_backwards(scores.col(j)) ? -1 : 1) * scores.col(j).cwiseAbs().maxCoeff();
-    }
   });
   for (Index j = 0; j < leaders.size(); ++j) {
     if (leaders(j) < 0) model.coefficients.col(j) *= -1;
@@ -168,21 +165,19 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
 LOWDIM_LAZY Index basis_size(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
                              const Call& call) {
   if (is_one_of<Precomputed>(kernel)) {
-    if (rows.rows() != rows.cols()) {
+    if (rows.rows() != rows.cols())
       call.fail<InvalidData>("the precomputed kernel is ", rows.rows(), " x ", rows.cols(), "; it must be N x N");
-    }
     if (landmarks)
       call.fail<InvalidOption>("n_landmarks needs the rows, which a precomputed kernel lacks; leave it unset");
   }
   if (landmarks && *landmarks < 2)
     call.fail<InvalidOption>("n_landmarks is ", *landmarks, "; it must be at least 2, or unset");
   const Index size = std::min(rows.rows(), landmarks.value_or(rows.rows()));
-  if (size > largest_dense_order) {
+  if (size > largest_dense_order)
     call.fail<InvalidOption>("the kernel matrix would be ", size, " x ", size, ", and the limit is ",
                              largest_dense_order, " rows; ",
                              is_one_of<Precomputed>(kernel) ? "give the data itself and " : "",
                              "set n_landmarks, to 1000 say, for an approximation");
-  }
   return size;
 }
 

@@ -25,9 +25,8 @@ LOWDIM_LAZY Matrix<double> basis_scores(const KernelModel& model) {
     return product<double>(MatrixView(values).shifted(model.means.data()), model.coefficients);
   }
   Matrix<double> scores = model.coefficients;
-  for (Index j = 0; j < std::min(scores.cols(), model.spectrum.values.size()); ++j) {
+  for (Index j = 0; j < std::min(scores.cols(), model.spectrum.values.size()); ++j)
     scores.col(j) = scores.col(j) * model.spectrum.values(j) * as_double(scores.rows() - 1);
-  }
   return scores;
 }
 
@@ -90,8 +89,7 @@ struct KernelPCAState {
     return state;
   }
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     visit("gamma", states.gamma...);
     visit("origin", states.learned.basis.origin...);
     visit("points", states.learned.basis.points.coordinates...);
@@ -100,14 +98,14 @@ struct KernelPCAState {
     visit("spectrum", states.learned.spectrum...);
   }
 
-  [[nodiscard]] Index n_features() const {
+  Index n_features() const {
     return is_one_of<Precomputed>(learned.basis.kernel) ? learned.means.size()
                                                         : learned.basis.points.coordinates.rows();
   }
-  [[nodiscard]] Index n_components() const { return learned.coefficients.cols(); }
-  [[nodiscard]] const Spectrum& spectrum() const { return learned.spectrum; }
+  Index n_components() const { return learned.coefficients.cols(); }
+  const Spectrum& spectrum() const { return learned.spectrum; }
 
-  [[nodiscard]] bool is_consistent(const auto& options) const {
+  bool is_consistent(const auto& options) const {
     const Kernel& kernel = options.kernel;
     const Matrix<double>& points = learned.basis.points.coordinates;
     const Index size = learned.means.size();
@@ -136,7 +134,7 @@ struct KernelPCAState {
     }
   }
 
-  [[nodiscard]] KernelPCAState truncated(Index count, const auto& /*options*/) const {
+  KernelPCAState truncated(Index count, const auto& /*options*/) const {
     return {{learned.basis, learned.means, learned.coefficients.leftCols(count), learned.spectrum}, gamma};
   }
 

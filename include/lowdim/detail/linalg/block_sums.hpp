@@ -31,8 +31,7 @@ struct BlockSumsLoop {
     Lanes<double, Count> sum = {};
     Lanes<double, Count> square = {};
 
-    template <class Root>
-    LOWDIM_INLINE void add(const Element* from, const Root& root) {
+    LOWDIM_INLINE void add(const Element* from, const auto& root) {
       Lanes<double, Count> value;
       load_converted<double, Count>(value, from);
       value -= column.high;

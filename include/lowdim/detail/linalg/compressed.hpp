@@ -38,13 +38,12 @@ struct Compressed {
   bool float_values = false;
   std::shared_ptr<const void> owner = {};
 
-  [[nodiscard]] Index lines() const { return length_of(starts); }
-  [[nodiscard]] std::int64_t start(Index line) const { return starts.data()[line]; }
-  [[nodiscard]] std::int64_t end(Index line) const { return ends.data()[line]; }
+  Index lines() const { return length_of(starts); }
+  std::int64_t start(Index line) const { return starts.data()[line]; }
+  std::int64_t end(Index line) const { return ends.data()[line]; }
 
   /// Calls `use(positions, values)` with the arrays in their own types.
-  template <class Use>
-  void with_arrays(const Use& use) const {
+  void with_arrays(const auto& use) const {
     const auto with = [&](const auto* typed) {
       float_values ? use(typed, static_cast<const float*>(values)) : use(typed, static_cast<const double*>(values));
     };
@@ -53,8 +52,7 @@ struct Compressed {
 
   /// Visits (line, position, value) for the entries of a block, counted from its corner. Unless the block has whole
   /// lines, their positions must rise.
-  template <class Visit>
-  void for_each(Range block_lines, Range along, const Visit& visit) const {
+  void for_each(Range block_lines, Range along, const auto& visit) const {
     with_arrays([&](const auto* position, const auto* value) {
       for (Index i = 0; i < block_lines.size; ++i) {
         const auto* first = position + start(block_lines.start + i);
@@ -69,8 +67,7 @@ struct Compressed {
 
   /// A copy of the entries that `list(add)` gives to `add(line, position, value)`, in the order given. It calls `list`
   /// twice, first to count them.
-  template <class List>
-  static Compressed from(Index lines, Index length, const List& list) {
+  static Compressed from(Index lines, Index length, const auto& list) {
     Compressed result{length, {}, std::vector<std::int64_t>(static_cast<std::size_t>(lines))};
     list([&](Index line, Index /*position*/, double /*value*/) { ++result.ends.data()[line]; });
     std::int64_t count = 0;
@@ -101,12 +98,11 @@ struct LineBlock {
         across(by_row ? view.row_axis() : view.col_axis()),
         along(by_row ? view.col_axis() : view.row_axis()) {}
 
-  [[nodiscard]] bool has_whole_lines() const { return along.size + 1 == across.stride; }
+  bool has_whole_lines() const { return along.size + 1 == across.stride; }
 };
 
 /// Visits (row, column, stored value) for the entries of a view of `lines`.
-template <class Visit>
-void for_each_entry(const Compressed& lines, const MatrixView& view, const Visit& visit) {
+void for_each_entry(const Compressed& lines, const MatrixView& view, const auto& visit) {
   const LineBlock block(view);
   lines.for_each({block.across.start, block.across.size}, {block.along.start, block.along.size},
                  [&](Index i, Index j, double value) { visit(block.by_row ? i : j, block.by_row ? j : i, value); });

@@ -44,9 +44,8 @@ struct AdjustColumnsLoop {
       Scalar* data = &lines(0, line);
       for (Index i = 0; i < whole; i += Count)
         adjust<Step, Count>(data + i, factor, offset, Step == 1 ? i : line, flags);
-      for (Index i = whole; i < lines.rows; ++i) {
+      for (Index i = whole; i < lines.rows; ++i)
         adjust<Step, 1>(data + i * lines.row_stride, factor, offset, Step == 1 ? i : line, flag);
-      }
     }
     Bits<Scalar> parts[Count];
     store_lanes(parts, flags);

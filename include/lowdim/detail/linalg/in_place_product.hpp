@@ -58,7 +58,7 @@ struct StoredColumns {
   Index col_stride;
 
   LOWDIM_INLINE void prefetch(Index k) const { LOWDIM_PREFETCH(upcoming + (k & (Columns - 1)) * col_stride, 2); }
-  [[nodiscard]] LOWDIM_INLINE Scalar at(Index j) const { return data[j * col_stride]; }
+  LOWDIM_INLINE Scalar at(Index j) const { return data[j * col_stride]; }
   LOWDIM_INLINE void next() {
     data += row_stride;
     upcoming += row_stride;
@@ -110,17 +110,15 @@ struct InPlaceProductLoop {
     constexpr Index side = Cpu::tile_columns;
     if (c.row_stride == 1 || c.col_stride != 1 || c.cols < side) {
       tile += (side - c.cols) * height;
-      for (Index j = 0; j < c.cols; ++j) {
+      for (Index j = 0; j < c.cols; ++j)
         Store::template run<Cpu>(tile + j * height, c.rows, alpha, accumulate, &c(0, j), c.row_stride);
-      }
       return;
     }
     for (Index start = 0; start < c.rows; start += side) {
       Scalar square[side * side];
       transpose_square<side>(tile + start, height, square);
-      for (Index i = 0; i < std::min(side, c.rows - start); ++i) {
+      for (Index i = 0; i < std::min(side, c.rows - start); ++i)
         Store::template store<side>(square + i * side, alpha, accumulate, &c(start + i, 0));
-      }
     }
   }
 
@@ -141,9 +139,8 @@ struct InPlaceProductLoop {
       effects.template fill<Cpu>(down);
       spread<Cpu>(effects.high, down.size, shifts);
     }
-    for (Index i = 0; i < job.c.rows; i += lanes) {
+    for (Index i = 0; i < job.c.rows; i += lanes)
       sum_strip<Cpu>(job.a.columns({i, lanes}, lanes), kind, effects.low, excess + i);
-    }
     const bool corrects = kind != Shift::none || across.factor != nullptr;
     if (corrects) effects.template fill<Cpu>(across);
 
@@ -165,10 +162,9 @@ struct InPlaceProductLoop {
         if (kind == Shift::none) sum_tile<Cpu>(vectors, sums, walker);
         if (kind == Shift::by_row) sum_tile<Cpu, Shift::by_row>(vectors, sums, walker);
         if (kind == Shift::by_column) sum_tile<Cpu, Shift::by_column>(vectors, sums, walker);
-        for (Index col = 0; corrects && col < side; ++col) {
+        for (Index col = 0; corrects && col < side; ++col)
           correct<Cpu>(tile + col * height, rows, excess + i, kind == Shift::by_column ? effects.low[j + col] : 1,
                        effects.factor[j + col]);
-        }
         store<Cpu>(tile, job.c.block({i, rows}, {done, j + side - done}), job.alpha, job.accumulate);
       }
     }

@@ -26,7 +26,7 @@ struct Panel {
   Index strip_step;
 
   /// The columns from `range.start`, a multiple of the lanes.
-  [[nodiscard]] Panel columns(Range range, Index lanes) const {
+  Panel columns(Range range, Index lanes) const {
     return {data + range.start / lanes * strip_step, depth, range.size, strip_step};
   }
 };
@@ -76,9 +76,8 @@ void multiply_panels(const PanelProduct<Scalar, Out>& job) {
   };
   const Matrix<Scalar> product = matrix(job.a).transpose() * matrix(job.b);
   for (Index j = 0; j < job.c.cols; ++j) {
-    for (Index i = 0; i < job.c.rows; ++i) {
+    for (Index i = 0; i < job.c.rows; ++i)
       job.c(i, j) = (job.accumulate ? job.c(i, j) : 0) + job.alpha * static_cast<Out>(product(i, j));
-    }
   }
 }
 
@@ -103,7 +102,7 @@ struct PackedColumns {
       until_burst = burst_depth;
     }
   }
-  [[nodiscard]] LOWDIM_INLINE Scalar at(Index j) const { return data[j / lanes * strip_step + j % lanes]; }
+  LOWDIM_INLINE Scalar at(Index j) const { return data[j / lanes * strip_step + j % lanes]; }
   LOWDIM_INLINE void next() { data += lanes; }
 };
 
@@ -134,10 +133,9 @@ struct PanelProductLoop {
         } else {
           sum_tile<Cpu>(ceil_div(rows, lanes), sums, walker);
         }
-        for (Index col = 0; col < columns; ++col) {
+        for (Index col = 0; col < columns; ++col)
           StoreColumnLoop<Scalar, Out>::template run<Cpu>(tile + col * height, rows, job.alpha, job.accumulate,
                                                           &job.c(i, j + col), job.c.row_stride);
-        }
       }
     }
   }

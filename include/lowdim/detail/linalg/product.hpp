@@ -57,7 +57,7 @@ class Product {
   /// The most values that threads' private copies of C may take together.
   static constexpr double private_copy_budget = 4e6;
 
-  [[nodiscard]] Index depth() const { return a_.rows(); }
+  Index depth() const { return a_.rows(); }
 
   void finish(Range rows, Range cols) const {
     if (options_.finish) options_.finish(flipped_ ? cols : rows, flipped_ ? rows : cols);
@@ -108,14 +108,12 @@ class Product {
     const Index threads = threads_for((area + work_per_value * as_double(c_.rows + c_.cols)) * as_double(depth()) +
                                       work_per_value * area);
     const TileShape tile = tile_shape<Scalar>();
-    if (threads == 1 && std::max(c_.rows, c_.cols) <= longest_line) {
+    if (threads == 1 && std::max(c_.rows, c_.cols) <= longest_line)
       return multiply_block(c_, {0, c_.rows}, {0, c_.cols}, {0, depth()}, options_.accumulate, true, tile);
-    }
     Index parts = 1;
-    if (depth() > 2 * std::max(c_.rows, c_.cols)) {
+    if (depth() > 2 * std::max(c_.rows, c_.cols))
       parts = std::min({threads, ceil_div(depth(), panel_depth<Scalar>(tile.lanes)),
                         1 + static_cast<Index>(private_copy_budget / area)});
-    }
     const BlockShape block = block_shape(ceil_div(threads, parts), tile);
     const Index down = ceil_div(c_.rows, block.rows);
     const Index blocks = down * ceil_div(c_.cols, block.cols);
@@ -144,7 +142,7 @@ class Product {
   }
 
   /// Blocks as large as a panel allows, since each packs its own operands, but enough of them to share out evenly.
-  [[nodiscard]] BlockShape block_shape(Index threads, const TileShape& tile) const {
+  BlockShape block_shape(Index threads, const TileShape& tile) const {
     const Index unit = std::max(tile.lanes, tile.columns);
     const auto length = [&](Index size, Index cuts) { return round_up(ceil_div(size, cuts), unit); };
     Index down = ceil_div(c_.rows, longest_line);

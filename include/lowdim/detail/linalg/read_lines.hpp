@@ -19,9 +19,9 @@ struct Axis {
   const double* factor = nullptr;
   Index start = 0;  ///< Within the matrix that it was cut from.
 
-  [[nodiscard]] bool is_plain() const { return shift == nullptr && factor == nullptr; }
+  bool is_plain() const { return shift == nullptr && factor == nullptr; }
 
-  [[nodiscard]] Axis part(Index first, Index count) const {
+  Axis part(Index first, Index count) const {
     const auto advanced = [first](const double* values) { return values != nullptr ? values + first : nullptr; };
     return {count, stride, advanced(shift), advanced(shift_low), advanced(factor), start + first};
   }
@@ -172,9 +172,8 @@ struct ReadLinesLoop {
       } else {
         read_line<Cpu, false>(from, ahead, along.size, along.stride, effect, effects, line, to.vector_step);
       }
-      if (to.transpose_tiles && ((i + 1) % lanes == 0 || i + 1 == across.size)) {
+      if (to.transpose_tiles && ((i + 1) % lanes == 0 || i + 1 == across.size))
         run_on<TransposeTilesLoop<Scalar>>(Cpu{}, group, ceil_div(along.size, lanes));
-      }
     }
   }
 };

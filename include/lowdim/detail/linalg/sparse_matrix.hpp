@@ -27,7 +27,7 @@ class SparseMatrix final : public SparseStorage {
   void read_columns(const MatrixView& view, const LineLayout<float>& to) const override { read(view, to); }
   void read_columns(const MatrixView& view, const LineLayout<double>& to) const override { read(view, to); }
 
-  [[nodiscard]] bool has_floats() const override { return lines_.float_values; }
+  bool has_floats() const override { return lines_.float_values; }
 
   void add_sums(const MatrixView& view, double* sums, double* squares) const override {
     const Axis& rows = view.row_axis();
@@ -62,7 +62,7 @@ class SparseMatrix final : public SparseStorage {
 
   /// Subtracting a shift after multiplying cancels if it is large beside the column's spread. Such a column is nearly
   /// full, so filling it in and centring it costs little. Tall data is also turned to rows, which one sweep serves.
-  [[nodiscard]] MatrixView centred(const MatrixView& view, Owners& owners) const override {
+  MatrixView centred(const MatrixView& view, Owners& owners) const override {
     constexpr double most_loss = 16;  // Of the precision of a sum of squares: about one digit.
     const Axis& cols = view.col_axis();
     Vector<double> squares = Vector<double>::Zero(cols.size);
@@ -136,8 +136,8 @@ class SparseMatrix final : public SparseStorage {
     }
   }
 
-  [[nodiscard]] MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
-                                      const Vector<Index>& col_places, Owners& owners) const override {
+  MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places, const Vector<Index>& col_places,
+                        Owners& owners) const override {
     const auto list = [&](const auto& add) {
       for_each_entry(lines_, view, [&](Index i, Index j, double value) {
         if (row_places(i) >= 0 && col_places(j) >= 0) add(row_places(i), col_places(j), value);
@@ -146,7 +146,7 @@ class SparseMatrix final : public SparseStorage {
     return owners.add(hold(Compressed::from(row_places.maxCoeff() + 1, col_places.maxCoeff() + 1, list), true)).view;
   }
 
-  [[nodiscard]] double count_entries(const MatrixView& view, int power) const override {
+  double count_entries(const MatrixView& view, int power) const override {
     const LineBlock block(view);
     const bool by_line = block.by_row || power == 1;
     Vector<double> counts = Vector<double>::Zero(by_line ? block.across.size : view.rows());
@@ -157,7 +157,7 @@ class SparseMatrix final : public SparseStorage {
   }
 
  private:
-  [[nodiscard]] Compressed rows_of(const MatrixView& view) const {
+  Compressed rows_of(const MatrixView& view) const {
     return Compressed::from(view.rows(), view.cols(), [&](const auto& add) { for_each_entry(lines_, view, add); });
   }
 

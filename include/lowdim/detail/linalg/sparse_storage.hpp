@@ -25,10 +25,10 @@ class SparseStorage {
   virtual void read_columns(const MatrixView& view, const LineLayout<float>& to) const = 0;
   virtual void read_columns(const MatrixView& view, const LineLayout<double>& to) const = 0;
   virtual void add_sums(const MatrixView& view, double* sums, double* squares) const = 0;
-  [[nodiscard]] virtual bool has_floats() const = 0;
+  virtual bool has_floats() const = 0;
 
   /// The same values in a form whose products lose no digits to the view's shifts. It is a copy only if it must be.
-  [[nodiscard]] virtual MatrixView centred(const MatrixView& view, Owners& owners) const = 0;
+  virtual MatrixView centred(const MatrixView& view, Owners& owners) const = 0;
 
   /// These cost by the entries. They subtract the shifts after multiplying, so the view should be `centred`.
   virtual void multiply(const SparseProduct& job) const = 0;
@@ -36,11 +36,11 @@ class SparseStorage {
 
   /// A copy that moves each row and column to its place, and drops those whose place is negative. The columns must keep
   /// their order.
-  [[nodiscard]] virtual MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
-                                              const Vector<Index>& col_places, Owners& owners) const = 0;
+  virtual MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
+                                const Vector<Index>& col_places, Owners& owners) const = 0;
 
   /// Σ nᵖ over the view's rows, where n counts a row's entries.
-  [[nodiscard]] virtual double count_entries(const MatrixView& view, int power) const = 0;
+  virtual double count_entries(const MatrixView& view, int power) const = 0;
 };
 
 }  // namespace lowdim::detail

@@ -68,18 +68,18 @@ class MatrixView {
     return view;
   }
 
-  [[nodiscard]] Index rows() const { return rows_.size; }
-  [[nodiscard]] Index cols() const { return cols_.size; }
-  [[nodiscard]] const Axis& row_axis() const { return rows_; }
-  [[nodiscard]] const Axis& col_axis() const { return cols_; }
+  Index rows() const { return rows_.size; }
+  Index cols() const { return cols_.size; }
+  const Axis& row_axis() const { return rows_; }
+  const Axis& col_axis() const { return cols_; }
 
-  [[nodiscard]] MatrixView transposed() const {
+  MatrixView transposed() const {
     MatrixView view = *this;
     std::swap(view.rows_, view.cols_);
     return view;
   }
 
-  LOWDIM_OUTLINE [[nodiscard]] MatrixView block(Range rows, Range cols) const {
+  LOWDIM_OUTLINE MatrixView block(Range rows, Range cols) const {
     MatrixView view = *this;
     view.data_ = address(rows.start, cols.start);
     view.rows_ = rows_.part(rows.start, rows.size);
@@ -87,11 +87,19 @@ class MatrixView {
     return view;
   }
 
-  [[nodiscard]] MatrixView row_range(Range rows) const { return block(rows, {0, cols()}); }
-  [[nodiscard]] MatrixView col_range(Range cols) const { return block({0, rows()}, cols); }
+  /// The first so many rows and columns.
+  MatrixView corner(Index rows, Index cols) const {
+    MatrixView view = *this;
+    view.rows_.size = rows;
+    view.cols_.size = cols;
+    return view;
+  }
+
+  MatrixView row_range(Range rows) const { return block(rows, {0, cols()}); }
+  MatrixView col_range(Range cols) const { return block({0, rows()}, cols); }
 
   /// Reads column j less shift[j] + shift_low[j]. The view keeps the pointers; null means no shift.
-  [[nodiscard]] MatrixView shifted(const double* shift, const double* shift_low = nullptr) const {
+  MatrixView shifted(const double* shift, const double* shift_low = nullptr) const {
     MatrixView view = *this;
     view.cols_.shift = shift;
     view.cols_.shift_low = shift_low;
@@ -99,43 +107,39 @@ class MatrixView {
   }
 
   /// Reads column j times factor[j], after any shift. The view keeps the pointer; null means no factor.
-  [[nodiscard]] MatrixView scaled(const double* factor) const {
+  MatrixView scaled(const double* factor) const {
     MatrixView view = *this;
     view.cols_.factor = factor;
     return view;
   }
 
   /// Reads row i times roots[i], the square root of its weight. The view keeps the pointer; null means no weights.
-  [[nodiscard]] MatrixView weighted(const double* roots) const {
+  MatrixView weighted(const double* roots) const {
     MatrixView view = *this;
     view.rows_.factor = roots;
     return view;
   }
 
   /// Null for a dense matrix. All that reads a view works on a sparse one too, at the cost of a dense one.
-  [[nodiscard]] const SparseStorage* sparse() const {
-    return type_->bytes == 0 ? static_cast<const SparseStorage*>(data_) : nullptr;
-  }
+  const SparseStorage* sparse() const { return type_->bytes == 0 ? static_cast<const SparseStorage*>(data_) : nullptr; }
 
   /// Whether the elements, dense or sparse, are stored as floats.
-  [[nodiscard]] bool has_floats() const {
-    return sparse() != nullptr ? sparse()->has_floats() : stored_data<float>() != nullptr;
-  }
+  bool has_floats() const { return sparse() != nullptr ? sparse()->has_floats() : stored_data<float>() != nullptr; }
 
   /// The elements, if they are `Scalar`s; else null.
   template <Real Scalar>
-  [[nodiscard]] const Scalar* stored_data() const {
+  const Scalar* stored_data() const {
     return type_->is_real && type_->bytes == Index{sizeof(Scalar)} ? static_cast<const Scalar*>(data_) : nullptr;
   }
 
   /// The same, if reading leaves them as they are.
   template <Real Scalar>
-  [[nodiscard]] const Scalar* plain_data() const {
+  const Scalar* plain_data() const {
     return rows_.is_plain() && cols_.is_plain() ? stored_data<Scalar>() : nullptr;
   }
 
   /// Whether columns are the better lines to read: they are contiguous, or rows are too short to fill a register.
-  [[nodiscard]] bool reads_by_column(Index lanes) const {
+  bool reads_by_column(Index lanes) const {
     if (std::min(rows(), cols()) < lanes) return rows() >= cols();
     return std::abs(rows_.stride) <= std::abs(cols_.stride);
   }
@@ -159,7 +163,7 @@ class MatrixView {
   }
 
   /// The view's memory, if it lies in contiguous lines.
-  [[nodiscard]] Prefetcher prefetcher() const {
+  Prefetcher prefetcher() const {
     const bool by_column = rows_.stride == 1 && (cols_.stride != 1 || cols() == 1);
     const Axis& along = by_column ? rows_ : cols_;
     const Axis& across = by_column ? cols_ : rows_;
@@ -169,20 +173,20 @@ class MatrixView {
   }
 
   /// Whether the spans of memory that the two views lie in have a byte in common.
-  [[nodiscard]] bool overlaps(const MatrixView& other) const {
+  bool overlaps(const MatrixView& other) const {
     if (rows() == 0 || cols() == 0 || other.rows() == 0 || other.cols() == 0) return false;
     return std::less{}(lowest(), other.past_highest()) && std::less{}(other.lowest(), past_highest());
   }
 
  private:
-  [[nodiscard]] const std::byte* address(Index row, Index col) const {
+  const std::byte* address(Index row, Index col) const {
     if (data_ == nullptr) return nullptr;  // An empty matrix has no memory to point into.
     return static_cast<const std::byte*>(data_) + type_->bytes * row * rows_.stride + type_->bytes * col * cols_.stride;
   }
-  [[nodiscard]] const std::byte* lowest() const {
+  const std::byte* lowest() const {
     return address(rows_.stride < 0 ? rows() - 1 : 0, cols_.stride < 0 ? cols() - 1 : 0);
   }
-  [[nodiscard]] const std::byte* past_highest() const {
+  const std::byte* past_highest() const {
     return address(rows_.stride < 0 ? 0 : rows() - 1, cols_.stride < 0 ? 0 : cols() - 1) + type_->bytes;
   }
 
@@ -203,13 +207,13 @@ struct Target {
 
   Scalar& operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
 
-  [[nodiscard]] Target transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+  Target transposed() const { return {data, cols, rows, col_stride, row_stride}; }
 
-  [[nodiscard]] Target block(Range row_range, Range col_range) const {
+  Target block(Range row_range, Range col_range) const {
     return {&(*this)(row_range.start, col_range.start), row_range.size, col_range.size, row_stride, col_stride};
   }
 
-  [[nodiscard]] MatrixView view() const { return {data, rows, cols, row_stride, col_stride}; }
+  MatrixView view() const { return {data, rows, cols, row_stride, col_stride}; }
 };
 
 /// A view, and whatever had to be made for it to point into.

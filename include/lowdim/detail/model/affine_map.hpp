@@ -19,8 +19,8 @@ struct AffineMap {
   MatrixView matrix = {};  ///< M.
   const double* factor = nullptr;
   const double* offset = nullptr;
-  double spread =
-      1;  ///< Of the largest result on the training rows. It tells which shifts sparse rows may leave to last.
+  /// Of the largest result on the training rows. It tells which shifts sparse rows may leave to last.
+  double spread = 1;
 
   /// How sparse rows are shifted. Most shifts are taken off the product, so that a row costs by its entries. Those
   /// that would cancel there belong to columns far from zero, which are filled in.
@@ -36,7 +36,7 @@ struct AffineMap {
   template <Real Scalar>
   void multiply_into(const Target<Scalar>& out, const MatrixView& rows,
                      FunctionRef<void(Range, Range)> finish = {}) const {
-    const MatrixView m = matrix.block({0, rows.cols()}, {0, out.cols});
+    const MatrixView m = matrix.corner(rows.cols(), out.cols);
     const MatrixView centred = rows.shifted(shift).scaled(scale);
     if (rows.sparse() == nullptr || shift == nullptr || out.rows == 0 || out.cols == 0)
       return multiply<Scalar>(out, centred, m, {.finish = finish});
@@ -49,7 +49,7 @@ struct AffineMap {
 
   /// The same as a new matrix.
   template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> product_with(const MatrixView& rows, Index cols) const {
+  Matrix<Scalar> product_with(const MatrixView& rows, Index cols) const {
     Matrix<Scalar> result = allocate<Scalar>(rows.rows(), cols);
     multiply_into(into(result), rows);
     return result;
@@ -57,7 +57,7 @@ struct AffineMap {
 
   /// The whole map. Returns whether the result is finite.
   template <Real Scalar>
-  [[nodiscard]] bool try_apply(const Target<Scalar>& out, const MatrixView& rows) const {
+  bool try_apply(const Target<Scalar>& out, const MatrixView& rows) const {
     std::atomic<bool> finite = true;
     multiply_into(out, rows, [&](Range block_rows, Range cols) {
       const Axis own = Axis{0, 0, offset, nullptr, factor}.part(cols.start, cols.size);
@@ -75,13 +75,13 @@ struct AffineMap {
 
   /// The same into a new matrix of `cols` columns.
   template <Real Scalar>
-  [[nodiscard]] Matrix<Scalar> of(const MatrixView& rows, Index cols, const Call& call) const {
+  Matrix<Scalar> of(const MatrixView& rows, Index cols, const Call& call) const {
     Matrix<Scalar> result = allocate<Scalar>(rows.rows(), cols);
     apply(into(result), rows, call);
     return result;
   }
 
-  LOWDIM_LAZY [[nodiscard]] SparseShifts split_shifts() const {
+  LOWDIM_LAZY SparseShifts split_shifts() const {
     constexpr double most_loss = 16;  // Of a result's precision: about one digit.
     SparseShifts result{Vector<double>(matrix.rows()), Vector<double>::Zero(matrix.cols())};
     Vector<double> terms(matrix.cols());

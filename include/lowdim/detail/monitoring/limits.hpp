@@ -28,7 +28,7 @@ struct ResidualSpread {
   }
 
   /// The inverse of `from_sample`.
-  [[nodiscard]] ResidualSpread to_sample(double n) const {
+  ResidualSpread to_sample(double n) const {
     if (n <= 3) return *this;
     const double shrink = n / (n - 1) * n / (n + 2);
     const double own = second / shrink + 1 / n;
@@ -48,9 +48,8 @@ struct ResidualSpread {
 };
 
 LOWDIM_LAZY void check_alpha(double alpha, const Call& call) {
-  if (!is_finite(alpha) || alpha <= 0 || alpha >= 1) {
+  if (!is_finite(alpha) || alpha <= 0 || alpha >= 1)
     call.fail<InvalidOption>("alpha is ", alpha, "; it is the false-alarm rate, above 0 and below 1, such as 0.01");
-  }
 }
 
 /// For a new row, T² is L (N² - 1) / (N (N - L)) times an F variable with L and N - L degrees of freedom.
@@ -58,10 +57,9 @@ LOWDIM_LAZY double t2_limit(double alpha, Index components, double samples, cons
   check_alpha(alpha, call);
   if (components == 0) return 0;
   const double count = as_double(components);
-  if (samples <= count) {
+  if (samples <= count)
     call.fail<InvalidOption>("the model has ", components, " components from ", samples,
                              " samples; a limit needs more samples than components");
-  }
   return count * (samples - 1 / samples) / (samples - count) * f_upper_quantile(alpha, count, samples - count);
 }
 

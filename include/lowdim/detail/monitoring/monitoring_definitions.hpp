@@ -22,28 +22,27 @@ struct Monitor {
   double samples = 0;
   ResidualSpread spread = {};
 
-  [[nodiscard]] MatrixView rotation() const { return encoder.matrix.col_range({0, loadings.cols()}); }
+  MatrixView rotation() const { return encoder.matrix.col_range({0, loadings.cols()}); }
 
   /// T² = Σ t² / λ.
-  [[nodiscard]] Vector<Scalar> t2(const MatrixView& rows, const Call& call) const {
+  Vector<Scalar> t2(const MatrixView& rows, const Call& call) const {
     const Vector<double> inverse_deviation = variances.cwiseSqrt().cwiseInverse();
     return by_slabs<Vector<Scalar>>(rows, 1, call, [&](const MatrixView&, const Matrix<Scalar>& scores, auto out) {
       out.setZero();
-      for (Index i = 0; i < scores.cols(); ++i) {
+      for (Index i = 0; i < scores.cols(); ++i)
         out += (scores.col(i) * static_cast<Scalar>(inverse_deviation(i))).cwiseAbs2();
-      }
     });
   }
 
   /// Q = ‖e‖².
-  [[nodiscard]] Vector<Scalar> q(const MatrixView& rows, const Call& call) const {
+  Vector<Scalar> q(const MatrixView& rows, const Call& call) const {
     return by_slabs<Vector<Scalar>>(rows, 1, call, [&](const MatrixView& x, const Matrix<Scalar>& scores, auto out) {
       out = squared_residuals<Scalar>(x, scores, loadings.transposed()).template cast<Scalar>();
     });
   }
 
   /// xⱼ (RΛ⁻¹t)ⱼ, which adds up to T² over the features.
-  [[nodiscard]] Matrix<Scalar> t2_contributions(const MatrixView& rows, const Call& call) const {
+  Matrix<Scalar> t2_contributions(const MatrixView& rows, const Call& call) const {
     const Vector<double> inverse_variance = variances.cwiseInverse();
     return by_slabs<Matrix<Scalar>>(
         rows, rows.cols(), call, [&](const MatrixView& x, const Matrix<Scalar>& scores, auto out) {
@@ -54,7 +53,7 @@ struct Monitor {
   }
 
   /// eⱼ², which adds up to Q over the features.
-  [[nodiscard]] Matrix<Scalar> q_contributions(const MatrixView& rows, const Call& call) const {
+  Matrix<Scalar> q_contributions(const MatrixView& rows, const Call& call) const {
     return by_slabs<Matrix<Scalar>>(
         rows, rows.cols(), call, [&](const MatrixView& x, const Matrix<Scalar>& scores, auto out) {
           copy_to(x, out.data(), out.outerStride());
@@ -64,7 +63,7 @@ struct Monitor {
   }
 
   /// The Q that rounding alone can give. A model that leaves no residual must raise no alarm below it.
-  [[nodiscard]] double q_of_rounding() const {
+  double q_of_rounding() const {
     constexpr double epsilon = std::numeric_limits<Scalar>::epsilon();
     double level = precision_of<Scalar>.null * variances.sum();
     for (Index j = 0; j < loadings.rows(); ++j) {

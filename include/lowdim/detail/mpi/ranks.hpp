@@ -44,7 +44,7 @@ class Ranks {
   static Call call() { return {"mpi", "fit"}; }
 
   /// The least and the greatest of the ranks' values.
-  [[nodiscard]] std::array<Index, 2> range_of(Index value) const {
+  std::array<Index, 2> range_of(Index value) const {
     const Roll roll = roll_call(false, value);
     if (roll.first_failed != INT_MAX) throw OtherRankFailed{roll.first_failed};
     return {roll.least, roll.greatest};
@@ -114,7 +114,7 @@ class Ranks {
     call().fail<Error>("an MPI call failed with code ", code, ": ", text.data());
   }
 
-  [[nodiscard]] Roll roll_call(bool failed, Index value) const {
+  Roll roll_call(bool failed, Index value) const {
     std::array<std::int64_t, 3> least{failed ? rank_ : INT_MAX, value, -value};
     check(MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, communicator_));
     return {static_cast<int>(least[0]), static_cast<Index>(least[1]), static_cast<Index>(-least[2])};

@@ -13,10 +13,9 @@ LOWDIM_LAZY Matrix<double> cosines_between(const ViewAxes& x, const ViewAxes& y,
   const auto tick = [&](double share) { context.tick("cross products", share); };
   const auto range = [](const ViewAxes& view) { return view.deviations(view.rank() - 1) / view.deviations(0); };
   const bool is_uneven = range(x) * range(y) < precision_of<double>.resolution;
-  if (!t.has_rows() || !(is_uneven || x.axes.gram_side || y.axes.gram_side)) {
+  if (!t.has_rows() || !(is_uneven || x.axes.gram_side || y.axes.gram_side))
     return product<double>(x.vectors(x.inverse_deviations).transposed(),
                            product<double>(between_views(t, tick), y.vectors(y.inverse_deviations)));
-  }
   Matrix<double> sum = Matrix<double>::Zero(x.rank(), y.rank());
   constexpr Index most_rows = 2048;  // The least that `for_each_slab` takes by itself; it keeps the scores small.
   t.for_each_slab(as_double(sum.size()), most_rows, tick, [&](const Batch& slab) {

@@ -19,8 +19,7 @@ struct CCAState : PairedMaps<Scalar> {
 
   Vector<Scalar> correlations;
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     CCAState::map_fields(visit, states...);
     visit("correlations", states.all_correlations...);
     visit("x_structure", states.x_structure...);
@@ -32,22 +31,20 @@ struct CCAState : PairedMaps<Scalar> {
 
   static CCAState learn(const CCAOptions& options, const Data& data, FitContext& context) {
     // The bound is far past any effect, and short of overflow.
-    if (!is_finite(options.ridge) || options.ridge < 0 || options.ridge > 1e30) {
+    if (!is_finite(options.ridge) || options.ridge < 0 || options.ridge > 1e30)
       context.fail<InvalidOption>("ridge is ", options.ridge, "; it must be from 0 to 1e30, such as 0.1");
-    }
     context.check_solver({Solver::covariance, Solver::gram});
     // Units do not matter to CCA, and in standard ones a quiet column is not mistaken for rounding.
     ScaledViews views = ScaledViews::of<Scalar>(data, true, true, context);
     const Index wanted =
         views.count_for(options.n_components, std::min(views.x.most_variances, views.y.most_variances), context);
-    if (views.x.most_rank == 0 || views.y.most_rank == 0) {
+    if (views.x.most_rank == 0 || views.y.most_rank == 0)
       context.fail<InvalidData>("every column of ", views.x.most_rank == 0 ? "X" : "Y",
                                 " is constant; a correlation needs one that varies");
-    }
     return solve(views, wanted, options, context);
   }
 
-  [[nodiscard]] bool is_consistent(const CCAOptions& /*options*/) const {
+  bool is_consistent(const CCAOptions& /*options*/) const {
     const Index count = this->n_components();
     const Index y_cols = this->y_center.size();
     return this->has_consistent_maps(false) && has_shape(x_structure, this->n_features(), count) &&
@@ -62,7 +59,7 @@ struct CCAState : PairedMaps<Scalar> {
 
   /// A ridge leaves X's variates with correlations C, so those kept take over from the dropped ones what they predict
   /// of them, -K₂₂⁻¹K₂₁ with K = C⁻¹. Y's weights times its loadings are K, with each row times its pair's correlation.
-  [[nodiscard]] CCAState truncated(Index count, const CCAOptions& options) const {
+  CCAState truncated(Index count, const CCAOptions& options) const {
     CCAState part = with_leading_columns(*this, count);
     const Index dropped = correlations.size() - count;
     if (options.ridge == 0 || dropped == 0) return part;
@@ -79,10 +76,10 @@ struct CCAState : PairedMaps<Scalar> {
     return part;
   }
 
-  [[nodiscard]] bool has_enough_samples() const { return this->sample_size >= as_double(x_rank + y_rank + 1); }
+  bool has_enough_samples() const { return this->sample_size >= as_double(x_rank + y_rank + 1); }
 
   /// Wilks' lambda and Rao's F, as in `Significance`.
-  [[nodiscard]] Significance wilks_tests() const {
+  Significance wilks_tests() const {
     const Vector<double> empty(this->n_components());
     Significance tests{empty, empty, empty, empty, empty};
     const double spare = this->sample_size - 1 - as_double(x_rank + y_rank + 1) / 2;
@@ -118,16 +115,14 @@ struct CCAState : PairedMaps<Scalar> {
  private:
   /// Centred rows span N - 1 dimensions, so views whose ranks add up to more must share some of them.
   static void check_ranks(Index x_rank, Index y_rank, Index rows, FitContext& context) {
-    if (std::max(x_rank, y_rank) >= rows - 1) {
+    if (std::max(x_rank, y_rank) >= rows - 1)
       context.fail<InvalidOption>(x_rank >= y_rank ? "X" : "Y", " has rank ", std::max(x_rank, y_rank), " on ", rows,
                                   " rows, so every correlation would be 1; set ridge above 0, such as 0.1, or use "
                                   "fewer columns");
-    }
-    if (const Index forced = x_rank + y_rank - (rows - 1); forced > 0) {
+    if (const Index forced = x_rank + y_rank - (rows - 1); forced > 0)
       context.note(Note::Kind::forced_correlation, forced,
                    concat("the views have ranks ", x_rank, " and ", y_rank, " on ", rows, " rows, so the first ",
                           forced, " correlations are 1 whatever the data; set ridge above 0"));
-    }
   }
 
   static CCAState solve(ScaledViews& views, Index wanted, const CCAOptions& options, FitContext& context) {
@@ -150,11 +145,10 @@ struct CCAState : PairedMaps<Scalar> {
     const Matrix<double> cosines = cosines_between(x, y, views.t, context);
     SingularPairs pairs = canonical_pairs(x, y, cosines, views, options.ridge, context);
     const Index count = std::min(wanted, pairs.values.size());
-    if (count < wanted && options.n_components.count()) {
+    if (count < wanted && options.n_components.count())
       context.note(Note::Kind::lost_rank, count,
                    concat("the views have ranks ", x.rank(), " and ", y.rank(), ", so there are only ", count,
                           " of the ", wanted, " pairs asked for"));
-    }
     context.tick("directions", 0);
     Matrix<double> a = pairs.left.leftCols(count);
     Matrix<double> b = pairs.right.leftCols(count);
@@ -206,14 +200,12 @@ template <Real Scalar>
 Significance CCA<Scalar>::significance() const {
   const detail::Call caller = this->call("significance");
   const auto& fitted = this->state(caller.method);
-  if (options().ridge > 0) {
+  if (options().ridge > 0)
     caller.fail<InvalidOption>("ridge is ", options().ridge,
                                ", and Wilks' test holds only without one; judge the pairs with cross_validate");
-  }
-  if (!fitted.has_enough_samples()) {
+  if (!fitted.has_enough_samples())
     caller.fail<InvalidData>("the views have ranks ", fitted.x_rank, " and ", fitted.y_rank, " on ", fitted.sample_size,
                              " samples; the test needs more samples than the ranks add up to");
-  }
   return fitted.wilks_tests();
 }
 

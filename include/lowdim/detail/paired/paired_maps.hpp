@@ -58,8 +58,7 @@ struct PairedMaps {
   Vector<double> inverse_deviation;
   AffineMap x_encoder, x_decoder, y_encoder, y_decoder;
 
-  template <class Visitor, class... States>
-  static void map_fields(const Visitor& visit, States&... states) {
+  static void map_fields(const auto& visit, auto&... states) {
     visit("x_mean", states.x_center...);
     visit("y_mean", states.y_center...);
     visit("x_scale", states.x_deviation...);
@@ -69,11 +68,11 @@ struct PairedMaps {
     visit("y_rotations", states.y_rotations...);
   }
 
-  [[nodiscard]] Index n_features() const { return x_rotations.rows(); }
-  [[nodiscard]] Index n_components() const { return x_rotations.cols(); }
+  Index n_features() const { return x_rotations.rows(); }
+  Index n_components() const { return x_rotations.cols(); }
 
   /// Whether the fields fit together, as those of a damaged file may not.
-  [[nodiscard]] bool has_consistent_maps(bool is_scaled) const {
+  bool has_consistent_maps(bool is_scaled) const {
     const Index width = n_features();
     const Index count = n_components();
     return width >= 1 && count <= width && y_center.size() >= 1 && has_shape(x_center, width) &&
@@ -109,14 +108,14 @@ struct PairedMaps {
     x_decoder.apply(rows, scores, call);
   }
 
-  [[nodiscard]] Matrix<Scalar> encode_y(const Rows& rows, int n_threads, const Call& call) const {
+  Matrix<Scalar> encode_y(const Rows& rows, int n_threads, const Call& call) const {
     const ThreadScope threads(n_threads);
     const Call of_y = call_for_view(call, true);
     return y_encoder.of<Scalar>(rows.samples(y_center.size(), of_y), n_components(), of_y);
   }
 
   /// Y from X's first `count` scores.
-  [[nodiscard]] Matrix<Scalar> predict(const Rows& rows, Index count, int n_threads, const Call& call) const {
+  Matrix<Scalar> predict(const Rows& rows, Index count, int n_threads, const Call& call) const {
     const ThreadScope threads(n_threads);
     const Matrix<Scalar> scores = x_encoder.of<Scalar>(rows.samples(n_features(), call), count, call);
     return y_decoder.of<Scalar>(scores, y_center.size(), call);

@@ -32,8 +32,8 @@ struct PLSComponents {
   bool reached_floor = false;
   ResidualSpread spread = {};  ///< Of X - TPᵀ.
 
-  [[nodiscard]] Index count() const { return squares.size(); }
-  [[nodiscard]] double residual_degrees(double samples) const { return samples - 1 - as_double(count()); }
+  Index count() const { return squares.size(); }
+  double residual_degrees(double samples) const { return samples - 1 - as_double(count()); }
 
   LOWDIM_LAZY void resize(const Matrix<double>& cross, Index size) {
     for (Matrix<double>* matrix : {&weights, &rotations, &x_loadings}) matrix->conservativeResize(cross.rows(), size);
@@ -67,7 +67,7 @@ class PLSIteration {
   }
 
  private:
-  LOWDIM_LAZY [[nodiscard]] MatrixView so_far(const Matrix<double>& columns) const {
+  LOWDIM_LAZY MatrixView so_far(const Matrix<double>& columns) const {
     return MatrixView(columns).col_range({0, count_});
   }
 
@@ -80,7 +80,7 @@ class PLSIteration {
   }
 
   /// The length of each column of S, were X's columns of length 1.
-  LOWDIM_LAZY [[nodiscard]] Vector<double> cross_norms() const {
+  LOWDIM_LAZY Vector<double> cross_norms() const {
     return (inverse_lengths_.asDiagonal() * problem_.cross).colwise().norm().transpose();
   }
 

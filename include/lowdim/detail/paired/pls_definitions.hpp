@@ -24,8 +24,7 @@ struct PLSState : PairedMaps<Scalar> {
   Vector<Scalar> y_ratio;
   Vector<Scalar> vip;
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     PLSState::map_fields(visit, states...);
     visit("x_weights", states.weights...);
     visit("score_variance", states.score_variance...);
@@ -77,7 +76,7 @@ struct PLSState : PairedMaps<Scalar> {
     return state;
   }
 
-  [[nodiscard]] bool is_consistent(const PLSOptions& options) const {
+  bool is_consistent(const PLSOptions& options) const {
     const Index count = this->n_components();
     return this->has_consistent_maps(options.standardize) && has_shape(weights, this->n_features(), count) &&
            has_shape(score_variance, count) && (score_variance.array() > 0).all() &&
@@ -103,13 +102,12 @@ struct PLSState : PairedMaps<Scalar> {
     y_ratio = y_shares.template cast<Scalar>();
     // VIP² is D times the mean of w², each component counting as much as it explains of Y.
     vip.setZero(cols);
-    for (Index i = 0; i < y_shares.size(); ++i) {
+    for (Index i = 0; i < y_shares.size(); ++i)
       vip += weights.col(i).cwiseAbs2() * static_cast<Scalar>(as_double(cols) * y_shares(i) / y_shares.sum());
-    }
     vip = vip.cwiseSqrt();
   }
 
-  [[nodiscard]] PLSState truncated(Index count, const PLSOptions& /*options*/) const {
+  PLSState truncated(Index count, const PLSOptions& /*options*/) const {
     const Vector<double> deviations = score_variance.cwiseSqrt();
     const MatrixView dropped =
         MatrixView(this->x_loadings).scaled(deviations.data()).col_range({count, weights.cols() - count});
@@ -119,7 +117,7 @@ struct PLSState : PairedMaps<Scalar> {
     return part;
   }
 
-  [[nodiscard]] Monitor<Scalar> monitor() const {
+  Monitor<Scalar> monitor() const {
     return {this->x_encoder, this->x_loadings, score_variance, this->sample_size, spread};
   }
 

@@ -18,11 +18,10 @@ struct PLSRoutes {
     const Solver route = context.report.solver = x.route_for_products(wanted);
     if (route == Solver::iterative || (route == Solver::gram && wanted == 0)) return by_products(x);
     PLSComponents found = route == Solver::gram ? by_axes(x) : by_matrix(x.matrix());
-    if (!views.raw.has_rows() && (found.resolved < found.count() || found.reached_floor)) {
+    if (!views.raw.has_rows() && (found.resolved < found.count() || found.reached_floor))
       context.note(Note::Kind::unresolved, found.resolved,
                    concat("only the first ", found.resolved, " components are resolved: ", beyond_moments,
                           "theirs; fit the rows to get the others"));
-    }
     if (!views.raw.has_rows() || !found.reached_floor) return found;
     if (views.t.has_rows()) return by_products(x);
     views.adjust(views.raw);
@@ -32,13 +31,13 @@ struct PLSRoutes {
  private:
   static constexpr double resolution = precision_of<double>.resolution;
 
-  LOWDIM_LAZY [[nodiscard]] PLSProblem problem(double floor, ScatterProduct apply) const {
+  LOWDIM_LAZY PLSProblem problem(double floor, ScatterProduct apply) const {
     const auto tick = [&](double share) { context.tick("cross products", share); };
     return {between_views(views.t, tick), views.x.squares, views.y.squares, floor, apply};
   }
 
   /// Without rows to turn to, it goes on down to the matrix's rounding.
-  LOWDIM_LAZY [[nodiscard]] PLSComponents by_matrix(Matrix<double> scatter) const {
+  LOWDIM_LAZY PLSComponents by_matrix(Matrix<double> scatter) const {
     const double floor = views.raw.has_rows() ? resolution : std::max(views.x.null, precision_of<double>.rounding);
     const auto apply = [&](const MatrixView& v) { return product<double>(scatter, v); };
     PLSComponents found = PLSIteration(problem(floor, apply), context).run(wanted);
@@ -47,7 +46,7 @@ struct PLSRoutes {
   }
 
   /// PLS commutes with rotating X. Along its axes XᵀX is diag(σ²) and XᵀY is diag(σ) UᵀY.
-  LOWDIM_LAZY [[nodiscard]] PLSComponents by_axes(Covariance<double>& covariance) const {
+  LOWDIM_LAZY PLSComponents by_axes(Covariance<double>& covariance) const {
     const ViewAxes x(covariance, views.x.most_rank, precision_of<double>.null);
     const Vector<double> variances = x.deviations.cwiseAbs2();
     const auto apply = [&](const MatrixView& v) { return to_matrix<double>(v.weighted(variances.data())); };
@@ -73,7 +72,7 @@ struct PLSRoutes {
     return found;
   }
 
-  LOWDIM_LAZY [[nodiscard]] PLSComponents by_products(const Covariance<double>& x) const {
+  LOWDIM_LAZY PLSComponents by_products(const Covariance<double>& x) const {
     const auto apply = [&](const MatrixView& v) { return ++context.report.iterations, x.times(v); };
     const auto measure_residual = [&](const Matrix<double>& negated, Matrix<double>& cross) {
       Vector<double> squares = Vector<double>::Zero(cross.cols());

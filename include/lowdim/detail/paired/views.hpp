@@ -70,16 +70,14 @@ struct ScaledViews {
   }
 
   /// The count that `n_components` asks for, which the views' shape bounds by `most`; `most` if it is unset.
-  LOWDIM_LAZY [[nodiscard]] Index count_for(const ComponentCount& n_components, Index most, const Call& call) const {
-    if (n_components.is_rule()) {
+  LOWDIM_LAZY Index count_for(const ComponentCount& n_components, Index most, const Call& call) const {
+    if (n_components.is_rule())
       call.fail<InvalidOption>("n_components is a rule, and a paired model has no spectrum to apply one to",
                                "; give a number, which cross_validate can choose");
-    }
     const Index count = n_components.count().value_or(most);
-    if (count < 1 || count > most) {
+    if (count < 1 || count > most)
       call.fail<InvalidOption>("n_components is ", count, ", but ", x.count, " rows with ", x.mean.size(),
                                " columns in X and ", y.mean.size(), " in Y allow 1 to ", most);
-    }
     return count;
   }
 };
@@ -98,15 +96,15 @@ struct ViewAxes {
         axes(view.axes([&](const Vector<double>& /*known*/) { return most; }, true)),
         deviations(axes.values.head(count_above(axes.values.head(most), null * axes.values(0))).cwiseSqrt()) {}
 
-  [[nodiscard]] Index rank() const { return deviations.size(); }
+  Index rank() const { return deviations.size(); }
 
   /// V, or U on the Gram side, with each column times its factor.
-  LOWDIM_LAZY [[nodiscard]] MatrixView vectors(const Vector<double>& factors = {}) const {
+  LOWDIM_LAZY MatrixView vectors(const Vector<double>& factors = {}) const {
     return MatrixView(axes.vectors).col_range({0, rank()}).scaled(data_or_null(factors));
   }
 
   /// V diag(factors) `a`.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> to_features(MatrixView a, const Vector<double>& factors = {}) const {
+  LOWDIM_LAZY Matrix<double> to_features(MatrixView a, const Vector<double>& factors = {}) const {
     a = a.weighted(data_or_null(factors));
     Matrix<double> result = allocate<double>(covariance.width(), a.cols());
     covariance.to_features(into(result), axes, &a);
@@ -114,7 +112,7 @@ struct ViewAxes {
   }
 
   /// The weights W with T W = U `a`. On the Gram side they magnify U's rounding by (σ₁ / σ)², so two steps refine them.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> weights_for(const Matrix<double>& a) const {
+  LOWDIM_LAZY Matrix<double> weights_for(const Matrix<double>& a) const {
     Matrix<double> weights = to_features(a, inverse_deviations);
     for (int step = 0; step < 2 && axes.gram_side; ++step) {
       Matrix<double> scores = allocate<double>(covariance.data().rows(), a.cols());

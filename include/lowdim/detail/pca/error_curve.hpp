@@ -34,10 +34,9 @@ Vector<double> error_steps(const PCAState<Scalar>& model, const MatrixView& rows
   if (orthogonal) return steps;
   Matrix<double> overlaps(count, count);
   cross_product<double>(into(overlaps), b);
-  for (Index l = 0; l < count; ++l) {
+  for (Index l = 0; l < count; ++l)
     steps(l) += 2 * overlaps.col(l).tail(count - l).dot(score_products.col(l).tail(count - l)) -
                 overlaps(l, l) * score_products(l, l);
-  }
   return steps;
 }
 

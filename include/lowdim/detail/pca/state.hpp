@@ -33,8 +33,7 @@ struct PCAState {
         decompose<Scalar>(data, {options.center, options.standardize}, options.n_components.wanted(context), context)};
   }
 
-  template <class Visitor, class... States>
-  static void fields(const Visitor& visit, States&... states) {
+  static void fields(const auto& visit, auto&... states) {
     visit("mean", states.learned.mean...);
     visit("scale", states.learned.scale...);
     visit("components", states.learned.directions...);
@@ -43,18 +42,18 @@ struct PCAState {
     visit("later_shares", states.learned.later_shares...);
   }
 
-  [[nodiscard]] Index n_features() const { return learned.directions.rows(); }
-  [[nodiscard]] Index n_components() const { return learned.directions.cols(); }
+  Index n_features() const { return learned.directions.rows(); }
+  Index n_components() const { return learned.directions.cols(); }
 
   /// How many of the components have variance.
-  [[nodiscard]] Index n_varying() const { return std::min(n_components(), learned.spectrum.rank()); }
+  Index n_varying() const { return std::min(n_components(), learned.spectrum.rank()); }
 
   /// How many a reconstruction uses: whitening drops those that have no variance.
-  [[nodiscard]] Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
+  Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
 
-  [[nodiscard]] const Spectrum& spectrum() const { return learned.spectrum; }
+  const Spectrum& spectrum() const { return learned.spectrum; }
 
-  [[nodiscard]] bool is_consistent(const auto& options) const {
+  bool is_consistent(const auto& options) const {
     const Index width = n_features();
     return n_components() >= 1 && n_components() <= width && has_shape(learned.mean, width) &&
            has_shape(learned.scale, options.standardize ? width : 0) && has_shape(learned.column_variances, width) &&
@@ -81,10 +80,9 @@ struct PCAState {
       scale(j) = static_cast<Scalar>(options.standardize ? learned.scale(j) : 1);
     }
     inverse_scale = inverse_or_zero(learned.scale);
-    if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance)) {
+    if (!all_finite(mean) || !all_finite(scale) || !all_finite(variance))
       call.fail<InvalidData>(
           "a mean or a variance is outside the range of float; rescale the data or use a double model");
-    }
     encoder = {learned.mean.data(),
                data_or_null(inverse_scale),
                learned.directions,
@@ -95,7 +93,7 @@ struct PCAState {
                data_or_null(learned.scale), learned.mean.data()};
   }
 
-  [[nodiscard]] PCAState truncated(Index count, const auto& /*options*/) const {
+  PCAState truncated(Index count, const auto& /*options*/) const {
     return {{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
              learned.column_variances, learned.later_shares}};
   }
@@ -120,7 +118,7 @@ struct PCAState {
   }
 
   /// The mean of ‖x - decode(encode(x))‖².
-  [[nodiscard]] double reconstruction_error(const MatrixView& rows, const Call& call) const {
+  double reconstruction_error(const MatrixView& rows, const Call& call) const {
     if (rows.rows() == 0) call.fail<InvalidData>("the input has 0 rows; a mean needs at least 1");
     const MatrixView directions = MatrixView(learned.directions).col_range({0, n_decoded()});
     const Index height = std::max<Index>(2048, (Index{1} << 20) / n_components());
@@ -137,7 +135,7 @@ struct PCAState {
   }
 
   /// The correlation of feature j with component l is wⱼₗ √λₗ / σⱼ, and zero if either has no variance.
-  [[nodiscard]] Matrix<Scalar> feature_correlations() const {
+  Matrix<Scalar> feature_correlations() const {
     Matrix<Scalar> correlations = Matrix<Scalar>::Zero(n_features(), n_components());
     const Vector<double> inverse = inverse_or_zero(learned.column_variances.cwiseSqrt());
     for (Index l = 0; l < n_varying(); ++l) {
@@ -147,7 +145,7 @@ struct PCAState {
     return correlations;
   }
 
-  [[nodiscard]] Monitor<Scalar> monitor() const {
+  Monitor<Scalar> monitor() const {
     const Index used = n_varying();
     return {encoder, encoder.matrix.col_range({0, used}), spectrum().values.head(used), spectrum().sample_size(),
             residual_spread<Scalar>(spectrum(), learned.later_shares, used)};

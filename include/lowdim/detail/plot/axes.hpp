@@ -78,20 +78,18 @@ class Frame {
     below_ = slanted_ ? 0.71 * widest + 24 : 24;
   }
 
-  [[nodiscard]] Point at(Point data) const {
-    return {corner_.x + x_.offset(data.x), corner_.y + y_.size - y_.offset(data.y)};
-  }
+  Point at(Point data) const { return {corner_.x + x_.offset(data.x), corner_.y + y_.size - y_.offset(data.y)}; }
 
   /// The same where y is a share.
-  [[nodiscard]] Point at_share(Point data) const {
+  Point at_share(Point data) const {
     return {corner_.x + x_.offset(data.x), corner_.y + y_.size * (1 - data.y / 1.04)};
   }
 
-  [[nodiscard]] Point top_left() const { return corner_; }
-  [[nodiscard]] Point bottom_right() const { return {corner_.x + x_.size, corner_.y + y_.size}; }
+  Point top_left() const { return corner_; }
+  Point bottom_right() const { return {corner_.x + x_.size, corner_.y + y_.size}; }
 
   /// Where the labels end, to the right and below.
-  LOWDIM_LAZY [[nodiscard]] Point end() const {
+  LOWDIM_LAZY Point end() const {
     const double beside = share_label_.empty() ? (slanted_ ? 16 : std::max(16.0, widest_label(x_ticks_) / 2)) : 70;
     return {bottom_right().x + beside, bottom_right().y + below_ + (x_.label.empty() ? 4 : 24)};
   }

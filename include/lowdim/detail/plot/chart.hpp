@@ -30,11 +30,11 @@ struct Interval {
     high = std::max(high, value);
   }
 
-  [[nodiscard]] double length() const { return high - low; }
-  [[nodiscard]] double magnitude() const { return std::max(std::abs(low), std::abs(high)); }
+  double length() const { return high - low; }
+  double magnitude() const { return std::max(std::abs(low), std::abs(high)); }
 
   /// Longer by `share` at each end. One that is empty, or too short to divide, gets a length of its own.
-  [[nodiscard]] Interval padded(double share) const {
+  Interval padded(double share) const {
     if (low > high) return {0, 1};
     const bool flat = length() <= std::max(1e-13 * magnitude(), 1e-300);
     const double padding = !flat ? share * length() : magnitude() > 1e-290 ? magnitude() / 2 : 1;
@@ -52,7 +52,7 @@ struct Scale {
   Interval range = {};
 
   /// Pixels from the low end. On a logarithmic scale, zero and below lie there.
-  [[nodiscard]] double offset(double value) const {
+  double offset(double value) const {
     if (logarithmic) value = value > 0 ? std::log10(value) : range.low;
     return (value - range.low) / range.length() * size;
   }

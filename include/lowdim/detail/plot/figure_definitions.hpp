@@ -32,9 +32,8 @@ LOWDIM_LAZY std::vector<Point> points_of(const plot::Numbers& numbers, const Cal
 /// Each value of a vector at its number, counted from `first`.
 LOWDIM_LAZY std::vector<Point> numbered(const plot::Numbers& numbers, Index first, const Call& call, const char* what) {
   const Matrix<double>& values = checked(numbers, call, what);
-  if (std::min(values.rows(), values.cols()) > 1) {
+  if (std::min(values.rows(), values.cols()) > 1)
     call.fail<InvalidData>("the ", what, " is ", values.rows(), " x ", values.cols(), "; give a vector");
-  }
   std::vector<Point> points;
   for (Index i = 0; i < values.size(); ++i) points.push_back({as_double(first + i), values(i)});
   return points;
@@ -108,9 +107,8 @@ void Picture::write(const std::string& path) const {
 
 template <class>
 Figure& Figure::size(int width, int height) {
-  if (std::min(width, height) < 50 || std::max(width, height) > 5000) {
+  if (std::min(width, height) < 50 || std::max(width, height) > 5000)
     detail::Call{"plot", "size"}.fail<InvalidOption>("the size is ", width, " x ", height, "; each must be 50 to 5000");
-  }
   chart_.x.size = width;
   return set(chart_.y.size, detail::as_double(height));
 }
@@ -141,9 +139,8 @@ Figure& Figure::segments(const Numbers& from, const Numbers& to, std::string nam
   const detail::Call call{"plot", "segments"};
   const std::vector<detail::Point> starts = detail::points_of(from, call, "starts");
   const std::vector<detail::Point> ends = detail::points_of(to, call, "ends");
-  if (starts.size() != ends.size()) {
+  if (starts.size() != ends.size())
     call.fail<InvalidData>("there are ", starts.size(), " starts and ", ends.size(), " ends; give as many of each");
-  }
   detail::Layer& layer = chart_.layers.emplace_back(detail::Layer{.name = std::move(name), .colour = 0x888888});
   for (std::size_t i = 0; i < starts.size(); ++i) {
     layer.points.insert(layer.points.end(), {starts[i], ends[i]});

@@ -50,9 +50,8 @@ LOWDIM_LAZY LabelClasses classify(const std::vector<double>& labels) {
     }
   } else {
     starts.assign(values.begin(), values.end());
-    for (const double value : starts) {
+    for (const double value : starts)
       classes.names.push_back(concat(std::setprecision(value == std::round(value) ? 15 : 6), value == 0 ? 0 : value));
-    }
   }
   for (const double label : labels) {
     const auto next = std::upper_bound(starts.begin() + 1, starts.end(), label);
@@ -67,9 +66,8 @@ LOWDIM_LAZY void add_points(Chart& chart, std::vector<Point> points, const plot:
   const Matrix<double>& numbers = checked(labels.numbers, call, "labels");
   const Index count = std::max(numbers.size(), length_of(labels.names));
   if (count == 0) return chart.layers.push_back({Layer::Kind::points, "", plain, 0, std::move(points)});
-  if (count != length_of(points)) {
+  if (count != length_of(points))
     call.fail<InvalidData>("there are ", count, " labels for ", points.size(), " points; give one for each");
-  }
   const LabelClasses classes = labels.names.empty()
                                    ? classify(std::vector<double>(numbers.data(), numbers.data() + count))
                                    : classify(labels.names);

@@ -64,9 +64,8 @@ LOWDIM_LAZY void draw_line(Svg& svg, std::span<const Point> places, const Layer&
 LOWDIM_LAZY void draw_arrow(Svg& svg, Point from, Point to, const Layer& layer) {
   const double angle = std::atan2(to.y - from.y, to.x - from.x);
   std::string data = segment(from, to);
-  for (const double turn : {-0.4, 0.4}) {
+  for (const double turn : {-0.4, 0.4})
     data += segment(to, {to.x - 8 * std::cos(angle + turn), to.y - 8 * std::sin(angle + turn)});
-  }
   svg.path(data, hex(layer.colour), 1.3);
 }
 
@@ -173,9 +172,8 @@ LOWDIM_LAZY void draw_points(Svg& svg, const std::vector<Layer>& layers, const F
     const std::size_t level = total <= most_marks || mark.count > mean_count ? 2 : mark.count > 1 ? 1 : 0;
     places[level * layers.size() + mark.layer].push_back(mark.place);
   }
-  for (std::size_t i = 0; i < places.size(); ++i) {
+  for (std::size_t i = 0; i < places.size(); ++i)
     draw_markers(svg, places[i], layers[i % layers.size()], total <= 300 ? 6 : 4, opacities[i / layers.size()]);
-  }
 }
 
 /// Draws the legend in columns to the right of the frame, and returns where it ends.

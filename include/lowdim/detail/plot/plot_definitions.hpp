@@ -20,10 +20,9 @@ LOWDIM_LAZY Index shown_count(Index size, Index most, Index chosen, const Call& 
 }
 
 LOWDIM_LAZY void check_names(const std::vector<std::string>& names, Index features, const Call& call) {
-  if (!names.empty() && length_of(names) != features) {
+  if (!names.empty() && length_of(names) != features)
     call.fail<InvalidOption>("feature_names has ", names.size(), " names for ", features,
                              " features; give one for each");
-  }
 }
 
 /// The `most` longest of `tips` as arrows, stretched alike to reach about as far as the points do.
@@ -73,9 +72,8 @@ LOWDIM_LAZY std::string image_data(const Matrix<double>& images, Index row, Inde
   const auto stops = by_sign ? std::span<const Colour>(signed_stops) : grey_stops;
   for (std::size_t i = 0; i <= steps; ++i) palette[i] = blend(stops, as_double(i) / steps);
   std::string indices;
-  for (const double mean : means) {
+  for (const double mean : means)
     indices += static_cast<char>(std::lround(steps * std::clamp((mean - range.low) / range.length(), 0.0, 1.0)));
-  }
   return "data:image/png;base64," + base64(png(indices, static_cast<std::size_t>(shown_width), palette));
 }
 
@@ -94,9 +92,8 @@ Figure scree(const Spectrum& spectrum, const ScreeOptions& options) {
                   detail::numbered(table.variance.head(count), 1, call, "spectrum")};
   if (count <= 100) {
     variances.kind = Layer::Kind::bars;
-    for (const detail::Point& top : std::exchange(variances.points, {})) {
+    for (const detail::Point& top : std::exchange(variances.points, {}))
       variances.points.insert(variances.points.end(), {{top.x - 0.4, 0}, {top.x + 0.4, top.y}});
-    }
   }
   detail::Chart chart{.share_label = "cumulative share", .from_zero = true, .layers = {std::move(variances)}};
   chart.layers.push_back({.name = "cumulative share",
@@ -127,10 +124,9 @@ Figure selection(const Selection& result, const SelectionOptions& options) {
     }
     chart.layers.push_back(std::move(bars));
   }
-  if (result.threshold.size() > 0) {
+  if (result.threshold.size() > 0)
     chart.layers.push_back(
         {Layer::Kind::line, "threshold", detail::category_colour(1), 1, shown(result.threshold, "threshold")});
-  }
   chart.layers.push_back(detail::chosen_count(result.n_components, detail::as_double(result.n_components)));
   chart.x.whole = true;
   return Figure(std::move(chart)).x_label("components").y_label(result.criterion);
@@ -140,10 +136,9 @@ template <class>
 Figure scores(const Numbers& Z, const ScoresOptions& options) {
   const detail::Call call{"plot", "scores"};
   const auto plane = [&](const Matrix<double>& values, const char* what) {
-    if (std::min(options.x, options.y) < 0 || std::max(options.x, options.y) >= values.cols()) {
+    if (std::min(options.x, options.y) < 0 || std::max(options.x, options.y) >= values.cols())
       call.fail<InvalidOption>("x and y are columns ", options.x, " and ", options.y, ", but the ", what, " have ",
                                values.cols(), "; choose others, or fit more components");
-    }
     std::vector<detail::Point> points;
     for (Index i = 0; i < values.rows(); ++i) points.push_back({values(i, options.x), values(i, options.y)});
     return points;
@@ -203,16 +198,14 @@ Picture images(const Numbers& rows, const ImagesOptions& options) {
   const Matrix<double>& values = checked(rows, call, "images");
   const Index width = options.width != 0 ? options.width : static_cast<Index>(std::round(std::sqrt(values.cols())));
   if (values.size() == 0) call.fail<InvalidData>("there are no pixels; give an image in each row");
-  if (width < 1 || values.cols() % width != 0 || (options.width == 0 && width * width != values.cols())) {
+  if (width < 1 || values.cols() % width != 0 || (options.width == 0 && width * width != values.cols()))
     call.fail<InvalidOption>("a row has ", values.cols(), " pixels, which make no ",
                              options.width == 0 ? "square image" : detail::concat("image of width ", width),
                              "; set width, and give an image in each row");
-  }
   if (options.columns < 1) call.fail<InvalidOption>("columns is ", options.columns, "; give at least 1");
-  if (length_of(options.captions) > values.rows()) {
+  if (length_of(options.captions) > values.rows())
     call.fail<InvalidOption>("there are ", options.captions.size(), " captions for ", values.rows(),
                              " images; give no more");
-  }
   const Index height = values.cols() / width;
   const Index longer = std::max(width, height);
   const double zoom = longer <= 160 ? as_double(detail::ceil_div(72, longer)) : 160 / as_double(longer);
@@ -235,9 +228,8 @@ Picture images(const Numbers& rows, const ImagesOptions& options) {
         R"(" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" href=")",
         detail::image_data(values, i, width, detail::ceil_div(longer, 160), options.shading, range), "\"/>"));
     svg.path(detail::rectangle(at, {at.x + size.x, at.y + size.y}), "#bbb", 1);
-    if (i < length_of(options.captions)) {
+    if (i < length_of(options.captions))
       svg.text({at.x + size.x / 2, at.y + size.y + 11}, options.captions[static_cast<std::size_t>(i)], "middle");
-    }
   }
   const double across =
       std::max(cell.x * as_double(std::min(options.columns, values.rows())), detail::Svg::title_width(options.title));
@@ -271,11 +263,10 @@ Figure contours(const std::function<Numbers(const Matrix<double>&)>& function, c
   }
   const Numbers result = function(nodes);
   const Matrix<double>& values = checked(result, call, "function's result");
-  if (values.rows() != nodes.rows() || options.column < 0 || options.column >= values.cols()) {
+  if (values.rows() != nodes.rows() || options.column < 0 || options.column >= values.cols())
     call.fail<InvalidData>("the function's result is ", values.rows(), " x ", values.cols(),
                            "; it must have a row for each of the ", nodes.rows(), " places, and a column ",
                            options.column);
-  }
   const double* heights = &values(0, options.column);
   detail::Interval range;
   std::for_each(heights, heights + nodes.rows(), [&](double height) { range.include(height); });

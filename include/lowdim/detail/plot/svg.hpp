@@ -130,7 +130,7 @@ class Svg {
   void add(std::string_view element) { body_.append(element).append("\n"); }
 
   /// The white ground keeps a picture legible on a dark page.
-  LOWDIM_LAZY [[nodiscard]] std::string document(Point size) const {
+  LOWDIM_LAZY std::string document(Point size) const {
     return concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", pixels(size.x), "\" height=\"", pixels(size.y),
                   "\" viewBox=\"0 0 ", pixels(size),
                   R"(" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#222" stroke-linejoin="round">)",

@@ -27,7 +27,7 @@ class Prefetcher {
         std::min<Index>(ceil_div(lines_ * ceil_div(length_, cache_line), std::max<Index>(bursts, 1)), longest_burst);
   }
 
-  [[nodiscard]] bool is_done() const { return line_ >= lines_; }
+  bool is_done() const { return line_ >= lines_; }
 
   LOWDIM_INLINE void fetch_burst() {
     for (Index bytes = burst_ * cache_line; bytes > 0 && !is_done();) {

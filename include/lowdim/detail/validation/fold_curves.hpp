@@ -21,9 +21,8 @@ inline double standard_error(const Vector<double>& excess) {
 LOWDIM_LAZY Selection pooled_mean(const Matrix<double>& sums, const Vector<double>& sizes, std::string criterion) {
   Selection result{1, sums.colwise().sum().transpose() / sizes.sum(), std::move(criterion),
                    Vector<double>(sums.cols())};
-  for (Index k = 0; k < sums.cols(); ++k) {
+  for (Index k = 0; k < sums.cols(); ++k)
     result.standard_errors(k) = standard_error(sums.col(k) - sizes * result.curve(k)) / sizes.sum();
-  }
   return result;
 }
 

@@ -58,20 +58,20 @@ class FoldedData {
     });
   }
 
-  [[nodiscard]] Index folds() const { return starts_.size() - 1; }
-  [[nodiscard]] Index fewest_training_rows() const { return fewest_training_rows_; }
-  [[nodiscard]] bool is_complete() const { return is_complete_; }
-  [[nodiscard]] const Batch& all() const { return all_; }
-  [[nodiscard]] const Vector<double>& weights() const { return weights_; }
+  Index folds() const { return starts_.size() - 1; }
+  Index fewest_training_rows() const { return fewest_training_rows_; }
+  bool is_complete() const { return is_complete_; }
+  const Batch& all() const { return all_; }
+  const Vector<double>& weights() const { return weights_; }
 
   /// A fold's rows, and their weights, which are 1 if none were given.
-  [[nodiscard]] Batch held(Index fold) const { return all_.row_range(rows_of({fold, 1})); }
-  LOWDIM_LAZY [[nodiscard]] Vector<double> held_weights(Index fold) const {
+  Batch held(Index fold) const { return all_.row_range(rows_of({fold, 1})); }
+  LOWDIM_LAZY Vector<double> held_weights(Index fold) const {
     return to_vector(&weights_(starts_(fold)), rows_of({fold, 1}).size);
   }
 
   /// The total weight of each fold.
-  LOWDIM_LAZY [[nodiscard]] Vector<double> fold_sizes() const {
+  LOWDIM_LAZY Vector<double> fold_sizes() const {
     Vector<double> sizes(folds());
     for (Index fold = 0; fold < folds(); ++fold) sizes(fold) = held_weights(fold).sum();
     return sizes;
@@ -148,7 +148,7 @@ class FoldedData {
   static constexpr Index widest_moments = 4096;  ///< 128 MB a matrix, of which a few are held for each halving.
 
   /// Throws if a cell is infinite.
-  LOWDIM_LAZY [[nodiscard]] bool has_holes(const Batch& batch) const {
+  LOWDIM_LAZY bool has_holes(const Batch& batch) const {
     const Observations rows{batch, context_};
     bool holes = false;
     if (!rows.all_observed()) rows.for_each_block([&](Range, const RowBlock& block) { holes |= !block.complete; });
@@ -161,13 +161,11 @@ class FoldedData {
     return places;
   }
 
-  [[nodiscard]] Range rows_of(Range part) const {
-    return {starts_(part.start), starts_(part.end()) - starts_(part.start)};
-  }
+  Range rows_of(Range part) const { return {starts_(part.start), starts_(part.end()) - starts_(part.start)}; }
 
   /// Reads column j outside the fold `held`. Returns the fold of its first value, and the fold by which it has shown
   /// enough to learn from: one value, or if it `must_vary` two different ones. Either is -1 if there is none.
-  LOWDIM_LAZY [[nodiscard]] std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
+  LOWDIM_LAZY std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
     Index first = -1;
     double value = 0;
     for (Index fold = 0; fold < folds(); ++fold) {
@@ -193,9 +191,8 @@ class FoldedData {
     if (part.size == 1) return visit(part.start, &outside);
     const auto with = [&](Sums sums, Range others) {
       if (own.empty()) add_rows(sums, others);
-      for (Index fold = others.start; fold < others.end() && !own.empty(); ++fold) {
+      for (Index fold = others.start; fold < others.end() && !own.empty(); ++fold)
         sums.merge(own[static_cast<std::size_t>(fold)]);
-      }
       return sums;
     };
     const Range first{part.start, part.size / 2};

@@ -57,22 +57,19 @@ LOWDIM_LAZY Vector<Index> deal_in_runs(Index groups, Index folds) {
 /// The folds of `samples`, which are some or all of so many `rows`.
 LOWDIM_LAZY Vector<Index> deal_folds(Index rows, const std::vector<Index>& samples,
                                      const CrossValidationOptions& options, const Call& call) {
-  if (samples.size() < 3) {
+  if (samples.size() < 3)
     call.fail<InvalidData>("the data has ", samples.size(), " rows", length_of(samples) < rows ? " with a value" : "",
                            "; cross-validation needs at least 3");
-  }
-  if (!options.groups.empty() && length_of(options.groups) != rows) {
+  if (!options.groups.empty() && length_of(options.groups) != rows)
     call.fail<InvalidOption>("groups has ", options.groups.size(), " labels but the data has ", rows,
                              " rows; give one for each");
-  }
   Vector<Index> group = number_groups(samples, options.groups);
   const Index groups = group.maxCoeff() + 1;
   const Index folds = options.split == Split::leave_one_out ? groups : options.folds;
-  if (folds < 2 || folds > groups) {
+  if (folds < 2 || folds > groups)
     call.fail<InvalidOption>("folds is ", folds, " and the data has ", groups,
                              options.groups.empty() ? " rows" : " groups",
                              "; there must be at least 2 folds, and none may be empty");
-  }
   Vector<Index> sizes = Vector<Index>::Zero(groups);
   for (const Index number : group) ++sizes(number);
   const Vector<Index> fold_of =

@@ -18,7 +18,7 @@ struct AtMost {
   Index count = 0;
 
   Index operator()(const Spectrum& /*spectrum*/) const { return count; }
-  [[nodiscard]] Index values_needed(const Spectrum& /*known*/) const { return count; }
+  Index values_needed(const Spectrum& /*known*/) const { return count; }
 };
 
 /// The weighted sum of the log-likelihoods of complete rows under each of `model.truncated(k)`, from one projection.
@@ -137,9 +137,8 @@ Selection judge_folds(PPCAOptions fold_options, FoldedData& data, const CrossVal
         PPCA<Scalar> model(fold_options);
         // Moments resolve variances down to 1e-8 of the largest; below that the rank or the noise may be wrong.
         if (moments != nullptr) model.fit(*moments);
-        if (moments == nullptr || model.noise_variance() < 1e-8 * model.loadings().col(0).squaredNorm()) {
+        if (moments == nullptr || model.noise_variance() < 1e-8 * model.loadings().col(0).squaredNorm())
           fit_fold(model, data, fold, nullptr);
-        }
         return nested_log_likelihoods(model, data.held(fold).x, data.held_weights(fold));
       });
 }

@@ -28,20 +28,19 @@ class ShuffledColumns {
     const double largest = *std::max_element(deviations.begin(), deviations.end());
     for (Index j = 0; j < cols(); ++j) values_.col(j) *= deviations[static_cast<std::size_t>(j)] / largest;
     unit_ = largest * largest;
-    if (!is_finite(unit_ * as_double(cols())) || unit_ < std::numeric_limits<double>::min()) {
+    if (!is_finite(unit_ * as_double(cols())) || unit_ < std::numeric_limits<double>::min())
       call.fail<InvalidData>("a standard deviation is ", largest, ", which cannot be squared; rescale or standardize");
-    }
   }
 
-  [[nodiscard]] Index rows() const { return values_.rows(); }
-  [[nodiscard]] Index cols() const { return values_.cols(); }
+  Index rows() const { return values_.rows(); }
+  Index cols() const { return values_.cols(); }
 
   /// The columns: centred, zero in the gaps, and scaled so that a sum of squares is a variance, in `unit`s.
-  [[nodiscard]] const Matrix<double>& values() const { return values_; }
-  [[nodiscard]] double unit() const { return unit_; }
+  const Matrix<double>& values() const { return values_; }
+  double unit() const { return unit_; }
 
   /// The same with each column's values dealt anew among the rows that have one.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> shuffled(std::uint64_t seed) const {
+  LOWDIM_LAZY Matrix<double> shuffled(std::uint64_t seed) const {
     Random random(seed);
     Matrix<double> result = allocate<double>(rows(), cols());
     for (Index j = 0; j < cols(); ++j) {
@@ -72,7 +71,7 @@ class ShuffledColumns {
 
   /// What to multiply the lower triangle of valuesᵀ values by, so that each entry is an average over the rows that
   /// have both columns. Empty if there are no gaps.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> pairwise_factors() const {
+  LOWDIM_LAZY Matrix<double> pairwise_factors() const {
     if (!has_gaps_) return {};
     Matrix<std::uint8_t> present = Matrix<std::uint8_t>::Ones(rows(), cols());
     for (Index j = 0; j < cols(); ++j) {
@@ -91,7 +90,7 @@ class ShuffledColumns {
 
   /// If the gaps follow a design, so that pairs of columns overlap unevenly, a factor model's estimate of what
   /// valuesᵀ values would be without gaps. Otherwise empty.
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> completed_products(std::uint64_t seed) const {
+  LOWDIM_LAZY Matrix<double> completed_products(std::uint64_t seed) const {
     if (!has_gaps_ || cols() > Overlaps::widest) return {};
     const Vector<double> lengths = values_.colwise().norm();
     Matrix<double> holed = values_ * inverse_or_zero(lengths).asDiagonal();
@@ -107,17 +106,15 @@ class ShuffledColumns {
   }
 
  private:
-  [[nodiscard]] const std::vector<Index>& gaps_of(Index j) const { return gaps_[static_cast<std::size_t>(j)]; }
+  const std::vector<Index>& gaps_of(Index j) const { return gaps_[static_cast<std::size_t>(j)]; }
 
-  LOWDIM_LAZY [[nodiscard]] std::vector<Index> find_gaps(Index j, const std::vector<Index>& samples,
-                                                         const Call& call) const {
+  LOWDIM_LAZY std::vector<Index> find_gaps(Index j, const std::vector<Index>& samples, const Call& call) const {
     std::vector<Index> gaps;
     for (Index i = 0; i < rows(); ++i) {
       if (is_finite(values_(i, j))) continue;
-      if (!is_nan(values_(i, j))) {
+      if (!is_nan(values_(i, j)))
         call.fail<InvalidData>("row ", samples[static_cast<std::size_t>(i)], ", ", call.column(j),
                                " is infinite; replace it, by NaN if it is missing");
-      }
       gaps.push_back(i);
     }
     return gaps;

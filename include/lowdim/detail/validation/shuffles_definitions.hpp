@@ -38,19 +38,17 @@ LOWDIM_LAZY Selection compare_with_shuffles(const MatrixView& data, const Parall
                                             const FitContext& context) {
   context.check_shape(data.rows(), data.cols());
   if (options.replicates < 1) context.fail<InvalidOption>("replicates is ", options.replicates, "; give at least 1");
-  if (!is_finite(options.quantile) || options.quantile <= 0 || options.quantile >= 1) {
+  if (!is_finite(options.quantile) || options.quantile <= 0 || options.quantile >= 1)
     context.fail<InvalidOption>("quantile is ", options.quantile, "; it must lie between 0 and 1, such as 0.95");
-  }
   const ShuffledColumns columns(data, options.standardize || options.factors, context);
   const bool gram_side = !options.factors && columns.rows() < columns.cols();
   const Index order = gram_side ? columns.rows() : columns.cols();
   const Index size = std::min(columns.rows() - 1, columns.cols());
   Selection result{.criterion = options.factors ? "eigenvalue of the reduced correlations" : "variance"};
   if (size <= 0) return result;
-  if (order > largest_dense_order) {
+  if (order > largest_dense_order)
     context.fail<InvalidData>("each copy would decompose a matrix of order ", order, ", and the limit is ",
                               largest_dense_order, "; use fewer columns");
-  }
 
   // Shuffled columns share nothing to fill gaps from. So if the data's are filled, the copies' count as the mean.
   const Matrix<double> completed = columns.completed_products(options.seed);

@@ -55,11 +55,11 @@ class BlockKrylov {
     return pairs;
   }
 
-  [[nodiscard]] bool converged() const { return converged_; }
-  [[nodiscard]] Index iterations() const { return iterations_; }
+  bool converged() const { return converged_; }
+  Index iterations() const { return iterations_; }
 
   /// How many times more iterations this spectrum seems to need than `expected_cost` allows for.
-  [[nodiscard]] double slowness() const { return slowness_; }
+  double slowness() const { return slowness_; }
 
  private:
   /// Narrow blocks need the fewest products, and wide ones the fewest passes over memory.
@@ -164,7 +164,7 @@ class BlockKrylov {
   }
 
   /// The cost of further steps from a basis of `size`, with their restarts.
-  [[nodiscard]] double cost_of_steps(double steps, Index size, Index count, Index width) const {
+  double cost_of_steps(double steps, Index size, Index count, Index width) const {
     const Index full = std::min(matrix_.order, capacity(count, width));
     const double added = steps * as_double(width);
     const double restarts =
@@ -175,14 +175,14 @@ class BlockKrylov {
   }
 
   /// The noise in Tᵀ(Tv) is about ε‖T‖‖Tv‖, so deflation lowers it only by a square root.
-  LOWDIM_LAZY [[nodiscard]] Index count_resolved(const Vector<double>& values) const {
+  LOWDIM_LAZY Index count_resolved(const Vector<double>& values) const {
     const double top = values(0);
     if (!settings_.factored || top <= settings_.precision.null * largest_) return values.size();
     return count_above(values, std::min(settings_.precision.resolution * std::sqrt(largest_ * top), top / 100));
   }
 
   /// A vector that will be locked leaves r²/λ behind in the deflated operator, which must be below its null level.
-  [[nodiscard]] double residual_bound(double top, double value, bool to_be_locked) const {
+  double residual_bound(double top, double value, bool to_be_locked) const {
     const Precision& precision = settings_.precision;
     const double noise = (settings_.factored ? precision.null : precision.rounding) * largest_;
     double bound =
@@ -192,7 +192,7 @@ class BlockKrylov {
   }
 
   /// Whether `width` values in a row are equal, as far as their residuals tell, and smaller ones follow.
-  LOWDIM_LAZY [[nodiscard]] bool has_run_of_ties(const Vector<double>& values, Index width) const {
+  LOWDIM_LAZY bool has_run_of_ties(const Vector<double>& values, Index width) const {
     for (Index i = 0; i + width < values.size(); ++i) {
       const double tie = 10 * residual_bound(values(0), values(i), false);
       if (values(i) - values(i + width - 1) <= tie && values(i) - values(values.size() - 1) > tie) return true;

@@ -17,7 +17,7 @@ struct PowerSums {
   void operator+=(const PowerSums& other) { *this = {first + other.first, second + other.second, third + other.third}; }
 
   /// With each value times `factor`.
-  [[nodiscard]] PowerSums scaled(double factor) const {
+  PowerSums scaled(double factor) const {
     return {first * factor, second * factor * factor, third * factor * factor * factor};
   }
 };

@@ -22,7 +22,7 @@ struct RitzPairs {
   Matrix<double> coordinates;  ///< In the basis.
   Matrix<double> residuals;    ///< A v - λ v, in the block that follows the basis.
 
-  LOWDIM_LAZY [[nodiscard]] double residual(Index i) const {
+  LOWDIM_LAZY double residual(Index i) const {
     const double* column = residuals.data() + i * residuals.rows();
     return std::sqrt(dot(column, column, residuals.rows()));
   }
@@ -49,10 +49,10 @@ class Lanczos {
     orthonormalize(basis_, {locked_, next_}, random_);
   }
 
-  [[nodiscard]] Index size() const { return size_; }
+  Index size() const { return size_; }
 
   /// Whether the basis has no room for another block, or spans everything.
-  [[nodiscard]] bool is_full() const { return next_ == 0 || size_ + next_ > capacity_; }
+  bool is_full() const { return next_ == 0 || size_ + next_ > capacity_; }
 
   /// Takes the next block into the basis, for one application of A.
   LOWDIM_LAZY void extend() {
@@ -68,7 +68,7 @@ class Lanczos {
     size_ += last_;
   }
 
-  LOWDIM_LAZY [[nodiscard]] RitzPairs ritz_pairs(Index count) const {
+  LOWDIM_LAZY RitzPairs ritz_pairs(Index count) const {
     const SymmetricEigensolver<double> solver(projected());
     RitzPairs ritz{solver.values(), solver.vectors(count), {}};
     ritz.residuals = product<double>(MatrixView(h_).block({size_, next_}, {size_ - last_, last_}),
@@ -76,7 +76,7 @@ class Lanczos {
     return ritz;
   }
 
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
+  LOWDIM_LAZY Matrix<double> vectors(const RitzPairs& ritz, Index count) const {
     return product<double>(columns({locked_, size_}), MatrixView(ritz.coordinates).col_range({0, count}));
   }
 
@@ -84,7 +84,7 @@ class Lanczos {
   /// first block G is random, so tr Aᵖ is about tr GᵀAᵖG scaled up to the whole space, and until a restart H holds
   /// that exactly. Further Ritz values that have nearly converged, and take no more of G than one eigenvalue would, are
   /// counted as they are.
-  LOWDIM_LAZY [[nodiscard]] PowerSums later_sums(const RitzPairs& ritz, Index count) const {
+  LOWDIM_LAZY PowerSums later_sums(const RitzPairs& ritz, Index count) const {
     const double stretch = as_double(room_) / as_double(first_);
     PowerSums sums;
     Index known = count;
@@ -121,8 +121,8 @@ class Lanczos {
 
  private:
   double* column(Index j) { return basis_.data() + j * matrix_.order; }
-  [[nodiscard]] MatrixView columns(Range range) const { return MatrixView(basis_).col_range(range); }
-  LOWDIM_LAZY [[nodiscard]] Matrix<double> projected() const {
+  MatrixView columns(Range range) const { return MatrixView(basis_).col_range(range); }
+  LOWDIM_LAZY Matrix<double> projected() const {
     return to_matrix<double>(MatrixView(h_).block({0, size_}, {0, size_}));
   }
 

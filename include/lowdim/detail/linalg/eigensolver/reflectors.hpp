@@ -104,7 +104,7 @@ class Tridiagonalization {
  private:
   static constexpr Index panel_width = 24;
 
-  [[nodiscard]] Index order() const { return a_.rows(); }
+  Index order() const { return a_.rows(); }
 
   static double symmetric_work(Index n) { return work_per_value * product_of(n, n); }
 

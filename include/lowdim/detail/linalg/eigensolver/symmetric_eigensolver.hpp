@@ -39,10 +39,10 @@ class SymmetricEigensolver {
     unsorted_vectors_ = std::move(tridiagonal.vectors);
   }
 
-  [[nodiscard]] const Vector<Scalar>& values() const { return values_; }
+  const Vector<Scalar>& values() const { return values_; }
 
   /// The eigenvectors of the first `count` values, as columns.
-  LOWDIM_OUTLINE [[nodiscard]] Matrix<Scalar> vectors(Index count) const {
+  LOWDIM_OUTLINE Matrix<Scalar> vectors(Index count) const {
     const Index n = order_.size();
     Matrix<Scalar> leading = allocate<Scalar>(n, count);
     for (Index j = 0; j < count; ++j) std::copy_n(&unsorted_vectors_(0, order_(j)), n, &leading(0, j));
@@ -50,7 +50,7 @@ class SymmetricEigensolver {
     return leading;
   }
 
-  [[nodiscard]] Matrix<Scalar> vectors() const { return vectors(values_.size()); }
+  Matrix<Scalar> vectors() const { return vectors(values_.size()); }
 
  private:
   /// Scales the lower triangle so that its largest entry is about 1, and returns the factor.
