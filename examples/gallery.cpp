@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <lowdim/detail/base/random.hpp>
 #include <lowdim/kernel_pca.hpp>
 #include <lowdim/pca.hpp>
 #include <lowdim/plot.hpp>

@@ -89,6 +89,7 @@ TEST_CASE("Sparse rows go into moments and batches") {
 TEST_CASE("A rule that needs more components than can be iterated for is refused early") {
   Eigen::SparseMatrix<double, Eigen::RowMajor> X(30'000, 21'000);
   std::vector<Eigen::Triplet<double>> entries;
+  entries.reserve(300'000);
   detail::Random random(1);
   for (int i = 0; i < 300'000; ++i)
     entries.emplace_back(i / 10, static_cast<int>(random.below(X.cols())), random.normal());

@@ -210,7 +210,9 @@ struct Target {
   Target transposed() const { return {data, cols, rows, col_stride, row_stride}; }
 
   Target block(Range row_range, Range col_range) const {
-    return {&(*this)(row_range.start, col_range.start), row_range.size, col_range.size, row_stride, col_stride};
+    // An empty matrix has no memory to point into.
+    Scalar* first = data != nullptr ? data + row_range.start * row_stride + col_range.start * col_stride : nullptr;
+    return {first, row_range.size, col_range.size, row_stride, col_stride};
   }
 
   MatrixView view() const { return {data, rows, cols, row_stride, col_stride}; }

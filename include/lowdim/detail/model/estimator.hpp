@@ -83,7 +83,7 @@ class Estimator {
 
   Estimator(const Estimator&) = default;
   Estimator(Estimator&&) noexcept = default;
-  Estimator& operator=(const Estimator& other) { return *this = Estimator(other); }
+  Estimator& operator=(const Estimator& other) { return this == &other ? *this : *this = Estimator(other); }
   Estimator& operator=(Estimator&&) noexcept = default;
 
  protected:
@@ -126,17 +126,24 @@ class Estimator {
     if (!is_fitted()) call(method).template fail<NotFitted>("the model is not fitted; call fit first");
   }
 
+  /// Scores do not have the features' names.
+  template <bool Encodes>
+  Call call_for(std::string_view method) const {
+    return require_fit(method), Encodes ? call(method) : Call{name_, method};
+  }
+
   template <bool Encodes>
   Matrix<Scalar> mapped(std::string_view method, const Rows& from) const {
-    Matrix<Scalar> result;
-    map_into<Encodes>(method, from, result);
+    const Call caller = call_for<Encodes>(method);
+    const MatrixView rows = from.samples(Encodes ? n_features_ : n_components_, caller);
+    Matrix<Scalar> result = allocate<Scalar>(rows.rows(), Encodes ? n_components_ : n_features_);
+    Encodes ? encode(into(result), rows, caller) : decode(into(result), rows, caller);
     return result;
   }
 
   template <bool Encodes, class Out>
   void map_into(std::string_view method, const Rows& from, Out& out) const {
-    require_fit(method);
-    const Call caller = Encodes ? call(method) : Call{name_, method};  // Scores do not have the features' names.
+    const Call caller = call_for<Encodes>(method);
     const MatrixView rows = from.samples(Encodes ? n_features_ : n_components_, caller);
     write_into<Scalar>(
         out, rows.rows(), Encodes ? n_components_ : n_features_, rows, caller,

@@ -111,10 +111,12 @@ struct ViewAxes {
     return result;
   }
 
-  /// The weights W with T W = U `a`. On the Gram side they magnify U's rounding by (σ₁ / σ)², so two steps refine them.
+  /// The weights W with T W = U `a`. On the Gram side they magnify U's rounding by (σ₁ / σ)², and each step of
+  /// refinement takes back about six digits of that.
   LOWDIM_LAZY Matrix<double> weights_for(const Matrix<double>& a) const {
     Matrix<double> weights = to_features(a, inverse_deviations);
-    for (int step = 0; step < 2 && axes.gram_side; ++step) {
+    const double loss = axes.gram_side ? std::pow(deviations(0) / deviations(rank() - 1), 2) : 0;
+    for (int step = 0; step < (loss > 1e10 ? 2 : loss > 1e5 ? 1 : 0); ++step) {
       Matrix<double> scores = allocate<double>(covariance.data().rows(), a.cols());
       project<double>(into(scores), covariance.data(), weights, [](double /*share*/) {});
       weights += to_features(Matrix<double>(a - product<double>(vectors().transposed(), scores)), inverse_deviations);

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 #include <queue>
+#include <utility>
 
 #include "lowdim/detail/base/call.hpp"
 #include "lowdim/detail/base/order.hpp"
