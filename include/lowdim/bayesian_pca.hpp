@@ -6,7 +6,8 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct BayesianPCAOptions {
-  ComponentCount n_components = {};      ///< An upper bound, which may be left unset. It takes no rule.
+  ComponentCount n_components = {};  ///< An upper bound, which may be left unset. It takes no rule.
+  bool standardize = false;  ///< Give each column noise in proportion to its variance, so that units do not matter.
   Solver solver = Solver::automatic;     ///< `covariance`, `gram`, `svd`, or `em`, which missing values need.
   std::optional<double> tolerance = {};  ///< The largest step, in standard deviations, that ends EM. Unset is 1e-8.
   Index max_iterations = 10'000;         ///< Steps of the final run, after which the fit throws `NotConverged`.
@@ -44,14 +45,15 @@ class BayesianPCA : public detail::GaussianEstimator<Scalar, BayesianPCAOptions,
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
   using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
-  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::imputation_variance;          ///< `(X)`: the variance of its error, the fit's included; zero if observed.
   using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
   using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, σ²I) for each row z.
   using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I.
   using Base::mean;  ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
-  /// σ², which all columns share, in the data's squared units.
+  /// σ², which all columns share. Column j has the noise variance σ² `scale()(j)`² in the data's units.
   [[nodiscard]] Scalar noise_variance() const;
+  [[nodiscard]] const Vector<Scalar>& scale() const;  ///< Each column's standard deviation if standardising, else 1.
 
   /// The same model in another scalar.
   template <Real Other>

@@ -7,7 +7,7 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct CCAOptions {
-  ComponentCount n_components = {};   ///< An integer. Unset keeps every pair: the smaller of the views' ranks.
+  ComponentCount n_components = {};   ///< An integer, or `CrossValidated{}`. Unset keeps every pair.
   double ridge = 0;                   ///< Each view's covariance S becomes S + ridge diag(S). Wide views need it.
   Solver solver = Solver::automatic;  ///< Or `covariance` or `gram`.
   int n_threads = 0;                  ///< 0 takes OpenMP's count.

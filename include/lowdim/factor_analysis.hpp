@@ -47,8 +47,8 @@ inline std::ostream& operator<<(std::ostream& out, const FitTest& test) {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct FactorAnalysisOptions {
-  /// An integer, or a rule on the spectrum of the correlations. Unset keeps the eigenvalues above 1 that stand out
-  /// from the noise.
+  /// An integer, a rule on the spectrum of the correlations, or `CrossValidated{}`. Unset keeps the count with the best
+  /// Bayesian information criterion.
   ComponentCount n_components = {};
   Rotation rotation = Rotation::none;    ///< It changes the loadings and scores, and not the fit.
   double min_uniqueness = 0.005;         ///< The bound at which a Heywood case stops.
@@ -90,7 +90,7 @@ class FactorAnalysis : public detail::GaussianEstimator<Scalar, FactorAnalysisOp
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
   using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
-  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::imputation_variance;          ///< `(X)`: the variance of its error, the fit's included; zero if observed.
   using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
   using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, Ψ) for each row z.
   using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WΦWᵀ + Ψ.

@@ -19,8 +19,6 @@
 #include "lowdim/detail/paired/pls_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
 #include "lowdim/detail/plot/plot_definitions.hpp"
-#include "lowdim/detail/validation/likelihood_definitions.hpp"
-#include "lowdim/detail/validation/pair_definitions.hpp"
 #include "lowdim/detail/validation/shuffles_definitions.hpp"
 
 namespace lowdim::detail {
@@ -87,11 +85,14 @@ LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PLSOptions, lowdim::detail:
 LOWDIM_MODEL(PLS, PLSState);
 LOWDIM_MODEL(CCA, CCAState);
 
-#define LOWDIM_FOLDS(Scalar, Options)                                                                             \
-  template lowdim::Selection lowdim::detail::run_folds<Scalar>(Options, const Rows&, const Rows*, const Weights*, \
-                                                               const CrossValidationOptions&)
+#define LOWDIM_FOLDS(Scalar, Options)                                                                    \
+  template lowdim::Selection lowdim::detail::run_folds<Scalar>(const Options&, const Rows&, const Rows*, \
+                                                               const Weights*, const CrossValidationOptions&)
 LOWDIM_FOLDS(double, PPCAOptions);
 LOWDIM_FOLDS(double, FactorAnalysisOptions);
+LOWDIM_FOLDS(double, SupervisedPCAOptions);
+LOWDIM_FOLDS(double, ProbabilisticPLSOptions);
+LOWDIM_FOLDS(double, ProbabilisticCCAOptions);
 LOWDIM_FOLDS(float, PLSOptions);
 LOWDIM_FOLDS(double, PLSOptions);
 LOWDIM_FOLDS(float, CCAOptions);

@@ -61,7 +61,8 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   using Base::hotelling_t2;  ///< `(X)`: each row's squared Mahalanobis distance from the centre, within the components.
   using Base::q_residual;  ///< `(X)`: each row's squared distance from their span, in standardised units if so fitted.
   using Base::t2_contributions, Base::q_contributions;  ///< `(X)`: N x D, where a row adds up to its T² or Q.
-  using Base::t2_limit, Base::q_limit;  ///< `(alpha = 0.05)`: what a new normal row exceeds with that probability.
+  using Base::t2_limit, Base::q_limit;  ///< `(alpha = 0.05)`: what a new row exceeds with that probability.
+  using Base::has_calibrated_limits;    ///< `()`: whether those are from the training rows, or only from normal theory.
 
   [[nodiscard]] const Matrix<Scalar>& components() const;          ///< The directions: D x L, with orthonormal columns.
   [[nodiscard]] const Vector<Scalar>& mean() const;                ///< What is subtracted from each column.

@@ -18,7 +18,9 @@ concept HasDirections = (requires(const Model& model) { model.components(); }) |
 
 template <HasDirections Model>
 plot::Numbers directions_of(const Model& model) {
-  if constexpr (requires { model.loadings(); }) {
+  if constexpr (requires { model.standardized_loadings(); }) {
+    return model.standardized_loadings();
+  } else if constexpr (requires { model.loadings(); }) {
     return model.loadings();
   } else if constexpr (requires { model.x_loadings(); }) {
     return model.x_loadings();
@@ -64,7 +66,7 @@ struct ScoresOptions {
   std::vector<std::string> feature_names = {};  ///< For the arrows.
   Index x = 0;                                  ///< The column along the x axis, counted from 0.
   Index y = 1;                                  ///< The column along the y axis.
-  std::size_t max_arrows = 12;                  ///< Only so many of the longest are drawn.
+  std::size_t max_arrows = 20;                  ///< Only so many of the longest are drawn, which the picture says.
 };
 
 /// Two columns of N x L scores as points.
@@ -81,13 +83,13 @@ Figure biplot(const Model& model, const auto& X, ScoresOptions options = {}) {
 /// For `loadings`.
 struct LoadingsOptions {
   std::vector<std::string> feature_names = {};  ///< One for each row, to write under its bars.
-  Index max_components = 4;                     ///< Only so many of the first are drawn.
+  Index max_components = 7;                     ///< Only so many of the first are drawn, which the picture says.
 };
 
 /// The columns of a D x L matrix, feature by feature: as bars up to 40 features, and beyond that as lines.
 LOWDIM_LAZY Figure loadings(const Numbers& directions, const LoadingsOptions& options = {});
 
-/// The same for a fitted model, under its feature names.
+/// The same for a fitted model, under its feature names. A factor analysis shows its standardised loadings.
 template <detail::HasDirections Model>
 Figure loadings(const Model& model, LoadingsOptions options = {}) {
   if (options.feature_names.empty()) options.feature_names = model.options().feature_names;

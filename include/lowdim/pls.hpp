@@ -6,7 +6,8 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct PLSOptions {
-  /// An integer. Unset takes all, at most min(N - 1, Dx), which is least squares; `cross_validate` chooses better.
+  /// An integer up to min(N - 1, Dx), which is least squares, or `CrossValidated{}`. Unset, five-fold cross-validation
+  /// chooses, or an information criterion where no rows can be held out.
   ComponentCount n_components = {};
   bool standardize = false;           ///< Divide each column of X by its standard deviation. Y is only centred.
   Solver solver = Solver::automatic;  ///< Or `covariance`, `gram` or `iterative`.
@@ -59,7 +60,7 @@ class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSSta
 
   /// Monitoring of new rows of X, as in `PCA`.
   using Base::hotelling_t2, Base::q_residual, Base::t2_contributions, Base::q_contributions, Base::t2_limit,
-      Base::q_limit;
+      Base::q_limit, Base::has_calibrated_limits;
 
   [[nodiscard]] const Matrix<Scalar>& coefficients() const;  ///< Dx x Dy: `predict(X)` is X times these + intercept.
   [[nodiscard]] const Vector<Scalar>& intercept() const;     ///< One for each column of Y, in its units.

@@ -7,9 +7,10 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct PPCAOptions {
-  /// An integer below the data's rank, or a rule. Unset keeps the rank less one or, if values are missing, as many as
-  /// stand out from the noise.
+  /// An integer below the data's rank, a rule, or `CrossValidated{}`. Unset keeps the count that is expected to give
+  /// new rows the highest likelihood.
   ComponentCount n_components = {};
+  bool standardize = false;  ///< Give each column noise in proportion to its variance, so that units do not matter.
   Solver solver = Solver::automatic;            ///< Any of PCA's, or `em`, which missing values need.
   std::optional<double> tolerance = {};         ///< On EM's last step, in standard deviations. Unset is 1e-8.
   Index max_iterations = 10'000;                ///< Steps of EM, after which the fit throws `NotConverged`.
@@ -46,14 +47,15 @@ class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::Spher
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::log_likelihood, Base::score;  ///< `(X)`: of each row's observed entries; its mean over rows with any.
   using Base::impute;                       ///< `(X)`: X with each NaN replaced by its mean given the rest of its row.
-  using Base::imputation_variance;          ///< `(X)`: the variance of the same, and zero where X is observed.
+  using Base::imputation_variance;          ///< `(X)`: the variance of its error, the fit's included; zero if observed.
   using Base::sample;        ///< `(count, seed = 0)`: rows drawn from the model, the same on every platform.
   using Base::sample_given;  ///< `(Z, seed = 0)`: a row drawn from N(Wz + μ, σ²I) for each row z.
   using Base::loadings, Base::covariance;  ///< `()`: W, D x L, in the data's units; WWᵀ + σ²I.
   using Base::mean;  ///< `()`: μ. With holes it is the model's estimate, not the observed cells' mean.
 
-  /// σ², which all columns share, in the data's squared units.
+  /// σ², which all columns share. Column j has the noise variance σ² `scale()(j)`² in the data's units.
   [[nodiscard]] Scalar noise_variance() const;
+  [[nodiscard]] const Vector<Scalar>& scale() const;  ///< Each column's standard deviation if standardising, else 1.
 
   /// The model with only its first `count` components; the variance of the others becomes noise. For complete data
   /// that is the fit with that count. It takes no rule.

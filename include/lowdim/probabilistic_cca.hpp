@@ -6,9 +6,8 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct ProbabilisticCCAOptions {
-  ComponentCount n_components = {};  ///< The shared factors: an integer. Unset is the narrower view's width.
-  /// Factors of X alone. Unset is Dx - 1, which makes X's noise any covariance; or, if the rows are too few for that,
-  /// as many as are shared.
+  ComponentCount n_components = {};  ///< Shared factors: an integer, or `CrossValidated{}`. Unset, the data chooses.
+  /// Factors of X alone. Unset is Dx - 1, which makes X's noise any covariance, unless fewer predict Y clearly better.
   std::optional<Index> n_private_x = {};
   std::optional<Index> n_private_y = {};        ///< The same for Y.
   Solver solver = Solver::automatic;            ///< `covariance` for the closed form, where there is one, or `em`.
@@ -51,7 +50,7 @@ class ProbabilisticCCA
   using Base::inverse_transform;             ///< `(Z)`: Wx z + μx for each row z.
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::predict;                                       ///< `(X)`: E[y | x] for each row, N x Dy.
-  using Base::predictive_covariance;  ///< `()`, `(x)`: Cov[y | x] for any complete x, or for one row with holes.
+  using Base::predictive_covariance;  ///< `()`, `(x)`: of `predict`'s error, for complete rows or one with holes.
   using Base::posterior;              ///< `(X, Y)`: the shared factors' distribution given both views of each row.
   using Base::log_likelihood, Base::score;   ///< `(X, Y)`: of each row's observed entries; its mean over rows with any.
   using Base::sample, Base::covariance;      ///< `(count, seed = 0)`: rows [x, y] drawn from the model; `()`: of those.

@@ -6,8 +6,8 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct ProbabilisticPLSOptions {
-  ComponentCount n_components = {};             ///< The shared factors: an integer. Unset is the narrower view's width.
-  std::optional<Index> n_private_x = {};        ///< Factors of X alone. Unset is as many as are shared, if X has room.
+  ComponentCount n_components = {};  ///< Shared factors: an integer, or `CrossValidated{}`. Unset, the data chooses.
+  std::optional<Index> n_private_x = {};        ///< Factors of X alone. Unset is as many as predict Y best.
   Solver solver = Solver::automatic;            ///< `em` is the only one.
   std::optional<double> tolerance = {};         ///< On EM's last step, in standard deviations. Unset is 1e-8.
   Index max_iterations = 10'000;                ///< Steps of the final run, after which the fit throws `NotConverged`.
@@ -49,7 +49,7 @@ class ProbabilisticPLS
   using Base::inverse_transform;             ///< `(Z)`: Wx z + μx for each row z.
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::predict;                                       ///< `(X)`: E[y | x] for each row, N x Dy.
-  using Base::predictive_covariance;  ///< `()`, `(x)`: Cov[y | x] for any complete x, or for one row with holes.
+  using Base::predictive_covariance;  ///< `()`, `(x)`: of `predict`'s error, for complete rows or one with holes.
   using Base::posterior;              ///< `(X, Y)`: the shared factors' distribution given both views of each row.
   using Base::log_likelihood, Base::score;   ///< `(X, Y)`: of each row's observed entries; its mean over rows with any.
   using Base::sample, Base::covariance;      ///< `(count, seed = 0)`: rows [x, y] drawn from the model; `()`: of those.

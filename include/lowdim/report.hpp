@@ -26,6 +26,15 @@ inline std::ostream& operator<<(std::ostream& out, Solver solver) {
   return out << (position < names.size() ? names[position] : "unknown");
 }
 
+/// How a fit chose its count of components.
+enum class Choice {
+  none,                   ///< It did not: the options gave the count, or it kept all. Also in files from 0.1.0.
+  rule,                   ///< By the rule on the spectrum that it was given.
+  evidence,               ///< By the variational bound on the probability of the data.
+  information_criterion,  ///< By the fit to the training rows, less what that is expected to flatter.
+  cross_validation,       ///< On held-out rows.
+};
+
 /// Something about a fit that is worth knowing but is no error.
 struct Note {
   /// What a program can act on; the text may change between releases.
@@ -50,15 +59,19 @@ struct Report {
   bool converged = true;              ///< False only under `accept_unconverged`.
   Index iterations = 0;               ///< Zero for a direct route.
   std::vector<Note> notes = {};       ///< In the order that the fit made them.
+  Choice choice = Choice::none;       ///< Of `n_components`, and of any private counts that were unset.
 };
 
-/// Prints the route, then a line for each note, but for at most eight constant columns.
+/// Prints the route and how the count was chosen, then a line for each note, but for at most eight constant columns.
 inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   constexpr std::size_t most_notes = 8;
   out << "solver: " << report.solver;
   if (report.iterations > 0) out << ", iterations: " << std::to_string(report.iterations);
   if (!report.converged) out << ", not converged";
   out << '\n';
+  constexpr std::array ways{"a rule", "evidence", "an information criterion", "cross-validation"};
+  const std::size_t way = static_cast<std::size_t>(report.choice) - 1;
+  if (way < ways.size()) out << "count chosen by " << ways[way] << '\n';
   // Constant columns can be many; they must not crowd out the other notes.
   std::size_t constant_columns = 0;
   for (const Note& note : report.notes) {

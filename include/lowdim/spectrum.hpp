@@ -16,6 +16,8 @@ struct Spectrum {
   bool complete = true;        ///< Whether `values` has every variance that can be above zero.
   double rounding = 1e-12;     ///< Shares of the total that differ by less than this count as equal.
   double weighted_size = 0;    ///< What the rows are worth, if they have weights.
+  Index n_independent = 0;     ///< The columns that are neither constant nor known to follow from others; 0 if unknown.
+  Vector<double> independent_values = {};  ///< The spectrum of those alone, if some that vary are not among them.
 
   /// The N of statistics: the count of rows, or with weights Σ w for counts and (Σ w)² / Σ w² for weights of at most 1.
   [[nodiscard]] double sample_size() const { return weighted_size > 0 ? weighted_size : detail::as_double(n_samples); }
@@ -43,7 +45,9 @@ inline bool could_be_fitted(const Spectrum& spectrum) {
   const Index size = spectrum.values.size();
   const double* values = spectrum.values.data();
   return spectrum.n_samples >= 2 && spectrum.sample_size() > 1 && size >= 1 && size <= spectrum.n_samples &&
-         std::is_sorted(values, values + size, std::greater{}) && values[size - 1] >= 0 && spectrum.total_variance >= 0;
+         std::is_sorted(values, values + size, std::greater{}) && values[size - 1] >= 0 &&
+         spectrum.total_variance >= 0 && spectrum.n_independent >= spectrum.independent_values.size() &&
+         spectrum.n_independent <= spectrum.n_features;
 }
 
 /// How many components a fit is to keep: `count`, or what `choose` says if it is set.

@@ -6,7 +6,7 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct SupervisedPCAOptions {
-  ComponentCount n_components = {};  ///< An integer. Unset is the narrower view's width or, with the prior, up to 20.
+  ComponentCount n_components = {};        ///< An integer, or `CrossValidated{}`. Unset is as many as predict Y best.
   std::optional<double> noise_ratio = {};  ///< Fixes σy² / σx². A small one makes the factors serve Y.
   bool prior = false;  ///< Bayesian factor regression: priors on W and the noise, which switch spare factors off.
   Solver solver = Solver::automatic;     ///< `covariance`, `gram`, or `em`, which missing values and the prior need.
@@ -49,7 +49,7 @@ class SupervisedPCA
   using Base::inverse_transform;             ///< `(Z)`: Wx z + μx for each row z.
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
   using Base::predict;                                       ///< `(X)`: E[y | x] for each row, N x Dy.
-  using Base::predictive_covariance;  ///< `()`, `(x)`: Cov[y | x] for any complete x, or for one row with holes.
+  using Base::predictive_covariance;  ///< `()`, `(x)`: of `predict`'s error, for complete rows or one with holes.
   using Base::posterior;              ///< `(X, Y)`: the shared factors' distribution given both views of each row.
   using Base::log_likelihood, Base::score;   ///< `(X, Y)`: of each row's observed entries; its mean over rows with any.
   using Base::sample, Base::covariance;      ///< `(count, seed = 0)`: rows [x, y] drawn from the model; `()`: of those.

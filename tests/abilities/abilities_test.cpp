@@ -126,7 +126,7 @@ std::map<std::string, bool> calls_of(Model model, const Sample& sample) {
   found["log_likelihood"] = LOWDIM_HAS(own.log_likelihood(given)) || LOWDIM_HAS(own.log_likelihood(given, sample.Y));
   found["cross_validate"] =
       LOWDIM_HAS(cross_validate(own, given, Weights{sample.counts}, {.max_components = 1}).curve) ||
-      LOWDIM_HAS(cross_validate(own, given, sample.Y, Weights{sample.counts}).curve);
+      LOWDIM_HAS(cross_validate(own, given, sample.Y, Weights{sample.counts}, {.max_components = 2}).curve);
   found["truncated"] = false;
   if constexpr (requires { model.truncated(1); }) {
     auto options = model.options();

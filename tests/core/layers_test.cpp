@@ -12,9 +12,9 @@ namespace {
 /// The layer of a folder of detail/, counted from the bottom. A public header has none.
 std::optional<int> layer_of(const std::string& path) {
   static const std::map<std::string, int> layers{
-      {"base", 0},       {"simd", 0}, {"linalg", 1},   {"data", 2},   {"covariance", 3}, {"model", 4},
-      {"monitoring", 4}, {"pca", 5},  {"gaussian", 6}, {"paired", 6}, {"kernel_pca", 6}, {"autoencoder", 6},
-      {"validation", 7}, {"plot", 7}, {"io", 7},       {"mpi", 7}};
+      {"base", 0},        {"simd", 0},       {"linalg", 1}, {"data", 2},     {"covariance", 3}, {"model", 4},
+      {"selection", 4},   {"monitoring", 4}, {"pca", 5},    {"gaussian", 6}, {"paired", 6},     {"kernel_pca", 6},
+      {"autoencoder", 6}, {"validation", 7}, {"plot", 7},   {"io", 7},       {"mpi", 7}};
   const std::string prefix = "detail/";
   if (!path.starts_with(prefix)) return {};
   return layers.at(path.substr(prefix.size(), path.find('/', prefix.size()) - prefix.size()));

@@ -16,14 +16,18 @@ void check_against_dense(const Model& model, MatrixXd X) {
   const Posterior<double> posterior = model.posterior(X);
   const MatrixXd filled = model.impute(X);
   const MatrixXd variances = model.imputation_variance(X);
+  // The uncertainty of the fit widens all of a column's variances alike. tests/defaults checks by how much.
+  const VectorXd widening = variances.row(3).transpose().cwiseQuotient(joint.covariance.diagonal().head(cols));
+  CHECK(widening.minCoeff() > 1);
   double worst = 0;
   for (Index i = 0; i < X.rows(); ++i) {
     const DenseGaussian expected = joint.given(X.row(i));
-    worst = std::max({worst, std::abs(densities(i) - expected.log_density),
-                      distance(posterior.mean.row(i).transpose(), expected.mean.tail(count)),
-                      distance(posterior.covariance(i), expected.covariance.bottomRightCorner(count, count)),
-                      distance(filled.row(i).transpose(), expected.mean.head(cols)),
-                      distance(variances.row(i).transpose(), expected.covariance.diagonal().head(cols))});
+    worst = std::max(
+        {worst, std::abs(densities(i) - expected.log_density),
+         distance(posterior.mean.row(i).transpose(), expected.mean.tail(count)),
+         distance(posterior.covariance(i), expected.covariance.bottomRightCorner(count, count)),
+         distance(filled.row(i).transpose(), expected.mean.head(cols)),
+         distance(variances.row(i).transpose().cwiseQuotient(widening), expected.covariance.diagonal().head(cols))});
   }
   CHECK(worst < 1e-10);
   CHECK(distance(model.transform(X), posterior.mean) < 1e-12);

@@ -1,5 +1,5 @@
 #include "gaussian/models.hpp"
-#include "lowdim/detail/gaussian/algebra.hpp"
+#include "lowdim/detail/linalg/algebra.hpp"
 
 namespace lowdim::test {
 namespace {

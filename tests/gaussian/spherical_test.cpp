@@ -20,7 +20,7 @@ TEST_CASE("PPCA has its closed form by every route, and EM reaches it") {
     CHECK(relative_distance(model.loadings(), loadings) < 1e-7);
     CHECK(distance(model.mean(), X.colwise().mean().transpose()) < 1e-12);
   }
-  CHECK(relative_distance(PPCA<double>().fit(X).truncated(2).loadings(), loadings) < 1e-10);
+  CHECK(relative_distance(PPCA<double>({.n_components = 4}).fit(X).truncated(2).loadings(), loadings) < 1e-10);
 
   // A fit starts EM at the closed form, so give it a random start here.
   detail::FitContext context({"", "test"});

@@ -26,6 +26,20 @@ TEST_CASE("A loaded model gives the same bits") {
   });
 }
 
+TEST_CASE("Calibrated limits, widened variances and the way a count was chosen are saved") {
+  MatrixXd X = times(normal(40, 2, 1), normal(2, 8, 2)) + 0.3 * normal(40, 8, 3);
+  const auto pca = PCA<>({.n_components = 3}).fit(X);
+  CHECK(from_bytes<PCA<>>(saved_bytes(pca)).truncated(2).q_limit(0.1) == pca.truncated(2).q_limit(0.1));
+  CHECK_FALSE(load<PCA<>>(saved_path("pca")).has_calibrated_limits());
+
+  const auto ppca = PPCA<>({.standardize = true}).fit(X);
+  const auto loaded = from_bytes<PPCA<>>(saved_bytes(ppca));
+  X(0, 0) = std::numeric_limits<double>::quiet_NaN();
+  CHECK(loaded.imputation_variance(X) == ppca.imputation_variance(X));
+  CHECK(loaded.scale() == ppca.scale());
+  CHECK(loaded.report().choice == Choice::cross_validation);
+}
+
 /// Each call's words.
 std::map<std::string, std::vector<std::string>> parse_answers(std::istream&& text) {
   std::map<std::string, std::vector<std::string>> answers;

@@ -30,7 +30,7 @@ void two_views(const Eigen::MatrixXd& X, const std::vector<double>& list) {
   PLS<double>().fit(X, list);                      // Eigen matrix
   PLS<double>().predict(list);                     // Eigen::Map
   SupervisedPCA<double>().fit(Moments<double>());  // PairedMoments
-  cross_validate(SupervisedPCA<double>(), X, X);   // PLS or CCA
+  cross_validate(KernelPCA<double>(), X, X);       // model of two views
 }
 
 // Generic code can still ask which calls are valid.

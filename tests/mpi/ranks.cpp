@@ -99,6 +99,25 @@ TEMPLATE_TEST_CASE("Every rank gets the model of all the rows, in any form", "",
   check_error<InvalidData>([&] { return on_ranks(own); }, {"column 1", "NaN"});
 }
 
+TEST_CASE("Ranks calibrate limits, and choose counts, on all the rows") {
+  const World world;
+  const MatrixXd X = times(normal(400, 3, 1), normal(3, 12, 2)) + 0.3 * normal(400, 12, 3);
+  const MatrixXd y = X.leftCols(6).rowwise().sum() + normal(400, 1, 4);
+  PCA<> pca({.n_components = 3});
+  const double limit = pca.fit(X).q_limit(0.02);
+  CHECK(mpi::fit(pca, MPI_COMM_WORLD, world.share(X)).has_calibrated_limits());
+  CHECK(std::abs(pca.q_limit(0.02) / limit - 1) <= 1e-9);
+
+  PPCA<> ppca;
+  CHECK(mpi::fit(ppca, MPI_COMM_WORLD, world.share(X)).n_components() == 3);
+  PLS<> pls;
+  const MatrixXd from_moments = pls.fit(PairedMoments<>().add(X, y)).predict(X);
+  CHECK(distance(mpi::fit(pls, MPI_COMM_WORLD, world.share(X), world.share(y)).predict(X), from_moments) <= 1e-8);
+  CHECK(pls.report().choice == Choice::information_criterion);
+  PPCA<> validated({.n_components = CrossValidated{}});
+  check_error<InvalidOption>([&] { return mpi::fit(validated, MPI_COMM_WORLD, world.share(X)); }, {"CrossValidated"});
+}
+
 TEST_CASE("A rank whose rows lie far away and weigh nearly nothing changes nothing") {
   const World world;
   const MatrixXd X = 100 * normal(60, 4, 1);

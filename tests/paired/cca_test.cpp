@@ -184,6 +184,16 @@ TEST_CASE("CCA says when the shapes alone make correlations 1") {
   check_error<InvalidOption>([&] { return ridged.significance(); }, {"ridge"});
 }
 
+TEST_CASE("Variates of an ill-conditioned wide view have unit variance") {
+  for (const double last : {1e-2, 1e-4, 1e-6}) {
+    CAPTURE(last);
+    const MatrixXd X = with_singular_values(30, 80, geometric(12, last), 28);
+    const auto model = CCA<double>().fit(X, normal(30, 3, 29));
+    REQUIRE(model.report().solver == Solver::gram);
+    CHECK(orthonormality_error(model.transform(X) / std::sqrt(29)) < 1e-8);
+  }
+}
+
 TEST_CASE("Wilks' test counts a weighted row as often as its weight") {
   const MatrixXd X = normal(20, 4, 1);
   const MatrixXd Y = normal(20, 2, 2);

@@ -24,7 +24,7 @@ TEMPLATE_TEST_CASE("Paired fits refuse bad views", "", PLS<double>, CCA<double>)
   check_error<InvalidData>([&] { return model.fit(data.X, bad); }, {"row 7", "column 2 of Y", "NaN"});
   check_error<InvalidOption>([&] { return TestType({.n_components = 6}).fit(data.X, data.Y); }, {"is 6", "allow 1 to"});
   const auto rule = [](const Spectrum&) { return 1; };
-  check_error<InvalidOption>([&] { return TestType({.n_components = rule}).fit(data.X, data.Y); }, {"cross_validate"});
+  check_error<InvalidOption>([&] { return TestType({.n_components = rule}).fit(data.X, data.Y); }, {"CrossValidated"});
   check_error<InvalidOption>([&] { return TestType({.solver = Solver::em}).fit(data.X, data.Y); }, {"solver em"});
   check_error<InvalidData>([&] { return model.fit(PairedMoments<double>()); }, {"0 rows"});
   check_error<NotFitted>([&] { return model.predict(data.X); }, {"predict"});

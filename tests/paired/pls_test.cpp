@@ -98,7 +98,8 @@ TEST_CASE("PLS at full rank is least squares, in any units") {
   for (const Solver solver : pls_routes) {
     for (const bool standardize : {false, true}) {
       CAPTURE(solver, standardize);
-      const auto model = PLS<double>({.standardize = standardize, .solver = solver}).fit(data.X, data.Y);
+      const auto model =
+          PLS<double>({.n_components = 6, .standardize = standardize, .solver = solver}).fit(data.X, data.Y);
       CHECK(model.n_components() == 6);
       CHECK(distance(model.predict(data.X), least_squares(data.X, data.Y)) < 1e-6);
     }
@@ -117,9 +118,10 @@ void check_reaches_least_squares(const MatrixXd& X, const MatrixXd& Y, Index ran
   for (const Solver solver : pls_routes) {
     CAPTURE(solver);
     // A Gram matrix of thousands of rows takes seconds.
-    if (solver != Solver::gram || X.rows() < 1000) check(PLS<double>({.solver = solver}).fit(X, Y));
+    if (solver != Solver::gram || X.rows() < 1000)
+      check(PLS<double>({.n_components = X.cols(), .solver = solver}).fit(X, Y));
   }
-  check(PLS<double>().fit(PairedMoments<double>().add(X, Y)));
+  check(PLS<double>({.n_components = X.cols()}).fit(PairedMoments<double>().add(X, Y)));
 }
 
 TEST_CASE("PLS reaches least squares however far apart the units of X's columns are") {
@@ -166,7 +168,7 @@ TEMPLATE_TEST_CASE("PLS gives constant columns nothing, and stops at the rank", 
     CHECK(distance(model.predict(X, 7), least_squares(data.X, data.Y)) < by_scalar<TestType>(1e-11, 1e-4));
     check_error<InvalidOption>([&] { return model.predict(X, 8); }, {"8", "1 to 7"});
   }
-  CHECK(PLS<double>().fit(X, data.Y).n_components() == 4);
+  CHECK(PLS<double>().fit(X, data.Y).n_components() <= 4);
 }
 
 TEST_CASE("PLS stops when no covariance is left") {
@@ -234,8 +236,13 @@ TEST_CASE("PLS's T² and Q follow their definitions, and their limits give the s
     const auto rate = [](const VectorXd& values, double limit) {
       return (values.array() > limit).cast<double>().mean();
     };
-    CHECK(std::abs(rate(model.hotelling_t2(fresh), model.t2_limit(alpha)) - alpha) < 0.01);
-    CHECK(std::abs(rate(model.q_residual(fresh), model.q_limit(alpha)) - alpha) < 0.01);
+    const auto theory = PLS<double>({.n_components = 2, .standardize = true})
+                            .fit(PairedMoments<double>().add(X, data.Y.topRows(training)));
+    CHECK(std::abs(rate(theory.hotelling_t2(fresh), theory.t2_limit(alpha)) - alpha) < 0.01);
+    CHECK(std::abs(rate(theory.q_residual(fresh), theory.q_limit(alpha)) - alpha) < 0.01);
+    const double three_errors = 3 * std::sqrt(alpha * (1 - alpha) / 1000);  // Of a quantile of that many draws.
+    CHECK(std::abs(rate(model.hotelling_t2(fresh), model.t2_limit(alpha)) - alpha) < three_errors);
+    CHECK(std::abs(rate(model.q_residual(fresh), model.q_limit(alpha)) - alpha) < three_errors);
   }
 }
 
@@ -246,9 +253,9 @@ TEST_CASE("PLS's limits do not depend on the route") {
   };
   const double limit = fit(Solver::covariance).q_limit(0.01);
   CHECK(std::abs(fit(Solver::gram).q_limit(0.01) / limit - 1) < 1e-10);
-  CHECK(std::abs(fit(Solver::iterative).q_limit(0.01) / limit - 1) < 0.05);  // An estimate, from random probes.
+  CHECK(std::abs(fit(Solver::iterative).q_limit(0.01) / limit - 1) < 1e-10);
   const Views tall = related_views(50, 4, 2, 19);
-  const auto full = PLS<double>().fit(tall.X, tall.Y);
+  const auto full = PLS<double>({.n_components = 4}).fit(tall.X, tall.Y);
   CHECK(full.q_residual(tall.X).maxCoeff() <= full.q_limit());
 }
 

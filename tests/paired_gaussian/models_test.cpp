@@ -48,7 +48,11 @@ TEST_CASE("Predictions, densities and posteriors match a dense Gaussian") {
     const auto model = source.fit(unfitted, source.truth.draw(100, 1));
     const DenseGaussian joint = assembled(model).joint();
     CHECK(distance(model.covariance(), joint.covariance.topLeftCorner(13, 13)) < 1e-12);
-    CHECK(distance(model.predictive_covariance(), joint.given(VectorXd::Zero(8)).covariance.block(8, 8, 5, 5)) < 1e-11);
+    // The uncertainty of the fit widens every variance alike. tests/defaults checks by how much.
+    const MatrixXd given_x = joint.given(VectorXd::Zero(8)).covariance.block(8, 8, 5, 5);
+    const double widening = model.predictive_covariance()(0, 0) / given_x(0, 0);
+    CHECK(widening > 1);
+    CHECK(distance(model.predictive_covariance(), widening * given_x) < 1e-11);
     const MatrixXd rows = with_holes(source.truth.draw(40, 2), 0.1, 3);
     const MatrixXd X = source.x(rows);
     const MatrixXd Y = source.y(rows);
@@ -59,13 +63,14 @@ TEST_CASE("Predictions, densities and posteriors match a dense Gaussian") {
       only_y.head(8).setConstant(missing);
       const DenseGaussian both = joint.given(rows.row(i));
       const DenseGaussian from_x = joint.given(X.row(i));
-      worst = std::max({worst, std::abs(model.log_likelihood(X, Y)(i) - both.log_density),
-                        distance(posterior.mean.row(i).transpose(), both.mean.segment(13, 2)),
-                        distance(posterior.covariance(i), both.covariance.block(13, 13, 2, 2)),
-                        distance(model.transform(X).row(i).transpose(), from_x.mean.segment(13, 2)),
-                        distance(model.transform_y(Y).row(i).transpose(), joint.given(only_y).mean.segment(13, 2)),
-                        distance(model.predict(X).row(i).transpose(), from_x.mean.segment(8, 5)),
-                        distance(model.predictive_covariance(X.row(i)), from_x.covariance.block(8, 8, 5, 5))});
+      worst =
+          std::max({worst, std::abs(model.log_likelihood(X, Y)(i) - both.log_density),
+                    distance(posterior.mean.row(i).transpose(), both.mean.segment(13, 2)),
+                    distance(posterior.covariance(i), both.covariance.block(13, 13, 2, 2)),
+                    distance(model.transform(X).row(i).transpose(), from_x.mean.segment(13, 2)),
+                    distance(model.transform_y(Y).row(i).transpose(), joint.given(only_y).mean.segment(13, 2)),
+                    distance(model.predict(X).row(i).transpose(), from_x.mean.segment(8, 5)),
+                    distance(model.predictive_covariance(X.row(i)), widening * from_x.covariance.block(8, 8, 5, 5))});
     }
     CHECK(worst < 1e-10);
   });
@@ -120,7 +125,7 @@ TEST_CASE("With enough private factors, probabilistic CCA is CCA") {
   const MatrixXd Y = savings.rightCols(3);
   const VectorXd expected = vector_of({0.82479661, 0.36527615});
   for (const Solver solver : {Solver::automatic, Solver::em}) {
-    const auto model = ProbabilisticCCA<double>({.solver = solver}).fit(X, Y);
+    const auto model = ProbabilisticCCA<double>({.n_components = 2, .solver = solver}).fit(X, Y);
     CHECK(distance(model.correlations(), expected) < 1e-6);
     CHECK(relative_distance(model.covariance().bottomRightCorner(3, 3), ml_covariance(Y)) < 1e-6);
     // Wx = Σxx Ux P^(1/2), so the scores are the canonical variates times P^(1/2).

@@ -152,6 +152,7 @@ TEST_CASE("The summary and the progress bar") {
         "components: 1, with 80.00% of the variance\n"
         "component  std dev  variance   share  cumulative  residual\n"
         "1          1.41421         2  80.00%      80.00%       0.5\n"
+        "control limits: calibrated on 5 rows\n"
         "solver: covariance\n"
         "note: column 2 (z) is constant\n");
   CHECK(bar.str().find("0% covariance") != std::string::npos);

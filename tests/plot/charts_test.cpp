@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lowdim/detail/plot/level_lines.hpp"
+#include "lowdim/factor_analysis.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/plot.hpp"
 #include "plot/reading.hpp"
@@ -47,6 +48,25 @@ TEST_CASE("Labels are classes or bands of an amount") {
   const Drawing by_amount(plot::scores(Z, {.labels = VectorXd::LinSpaced(100, 0.5, 100)}).svg());
   CHECK((by_amount.says("0 to 10") && by_amount.says("90 to 100") && !by_amount.says("100 to 110")));
   CHECK(Drawing(plot::scores(Z, {.labels = names}).svg()).says("73 others"));
+}
+
+TEST_CASE("A picture says what it leaves out") {
+  const auto remarks = [](const plot::Figure& figure, const char* text) { return Drawing(figure.svg()).says(text); };
+  CHECK(remarks(plot::loadings(normal(6, 9, 1)), "only the first 7 of 9 components are shown"));
+  CHECK(remarks(plot::scores(normal(9, 2, 1), {.arrows = normal(25, 2, 2)}),
+                "only the longest 20 of 25 arrows are shown"));
+  CHECK(
+      remarks(plot::scree(PCA<>().fit(normal(80, 60, 1)).spectrum()), "only the first 50 of 60 components are shown"));
+  CHECK(plot::scores(normal(9000, 2, 1)).svg().find("marks stand for 9000 points") != std::string::npos);
+  CHECK(plot::loadings(normal(6, 7, 1)).svg().find("only the") == std::string::npos);
+}
+
+TEST_CASE("A column's units do not change the picture of a factor analysis") {
+  MatrixXd X = times(normal(200, 2, 1), normal(2, 8, 2)) + normal(200, 8, 3);
+  const auto picture = [&] { return plot::loadings(FactorAnalysis<>({.n_components = 2}).fit(X)).svg(); };
+  const std::string before = picture();
+  X.col(3) *= 1024;
+  CHECK(picture() == before);
 }
 
 TEST_CASE("Pictures of many points stay small and keep their outliers") {

@@ -1,4 +1,4 @@
-"""scikit-learn's log evidence under Minka's rule, for the digits and for some of their columns."""
+"""scikit-learn's log evidence under Minka's rule, for the digits' columns that vary and for a few of them."""
 
 import numpy as np
 from sklearn.datasets import load_digits
@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.decomposition._pca import _assess_dimension
 
 digits = load_digits().data
-for name, data in {"all": digits, "part": digits[:60, 17:23]}.items():
+for name, data in {"all": digits[:, digits.std(axis=0) > 0], "part": digits[:60, 17:23]}.items():
     variances = PCA(svd_solver="full").fit(data).explained_variance_
     rank = np.linalg.matrix_rank(data - data.mean(axis=0))
     chosen = PCA("mle", svd_solver="full").fit(data).n_components_

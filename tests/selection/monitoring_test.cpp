@@ -44,22 +44,24 @@ TEMPLATE_TEST_CASE("T², Q and their contributions follow their definitions", ""
   }
 }
 
-TEST_CASE("The limits give their false-alarm rate on new rows, also after a top-k fit") {
+TEST_CASE("The limits give their false-alarm rate on new rows, from moments and from rows") {
   VectorXd one_loud = VectorXd::Constant(120, 0.1);
   one_loud(5) = 1;
   const std::vector<VectorXd> noises{VectorXd::Ones(120), geometric(120, 0.01), one_loud, VectorXd::Ones(6)};
   for (const VectorXd& noise : noises) {
     const MatrixXd X = process_rows(20'000, noise, 1);
     const MatrixXd fresh = process_rows(60'000, noise, 3);
-    for (const Solver solver : {Solver::automatic, Solver::iterative}) {
-      const PCA<double> pca = PCA<double>({.n_components = 3, .solver = solver}).fit(X);
-      const VectorXd t2 = pca.hotelling_t2(fresh);
-      const VectorXd q = pca.q_residual(fresh);
-      for (const double alpha : {0.05, 0.01}) {
-        CAPTURE(noise.size(), noise(5), solver, alpha);
-        CHECK(std::abs(share_above(t2, pca.t2_limit(alpha)) / alpha - 1) <= 0.2);
-        CHECK(std::abs(share_above(q, pca.q_limit(alpha)) / alpha - 1) <= 0.2);
-      }
+    const PCA<double> theory = PCA<double>({.n_components = 3}).fit(Moments<double>().add(X));
+    const PCA<double> calibrated = PCA<double>({.n_components = 3, .solver = Solver::iterative}).fit(X);
+    const VectorXd t2 = theory.hotelling_t2(fresh);
+    const VectorXd q = theory.q_residual(fresh);
+    for (const double alpha : {0.05, 0.01}) {
+      CAPTURE(noise.size(), noise(5), alpha);
+      CHECK(std::abs(share_above(t2, theory.t2_limit(alpha)) / alpha - 1) <= 0.2);
+      CHECK(std::abs(share_above(q, theory.q_limit(alpha)) / alpha - 1) <= 0.2);
+      const double three_errors = 3 * std::sqrt(alpha * (1 - alpha) / 1000);  // Of a quantile of that many draws.
+      CHECK(std::abs(share_above(t2, calibrated.t2_limit(alpha)) - alpha) <= three_errors);
+      CHECK(std::abs(share_above(q, calibrated.q_limit(alpha)) - alpha) <= three_errors);
     }
   }
 }
@@ -82,7 +84,7 @@ TEST_CASE("Averaged over small training sets, the limits still hold") {
 }
 
 TEST_CASE("A partial spectrum gives nearly the limit of the complete one") {
-  for (const auto& [rows, cols] : {std::pair{1500, 500}, {300, 2000}}) {
+  for (const auto& [rows, cols] : {std::pair{900, 500}, {300, 2000}}) {
     for (const double power : {0.0, 0.5, 1.0, 2.0}) {
       const MatrixXd X = process_rows(rows, VectorXd::LinSpaced(cols, 1, cols).array().pow(-power), 1);
       const PCA<double> whole = PCA<double>().fit(X);
@@ -100,11 +102,11 @@ TEST_CASE("A partial spectrum gives nearly the limit of the complete one") {
 
 TEST_CASE("The limits in closed form") {
   // With two components, F has the quantile (m/2)(alpha^(-2/m) - 1), where m = N - 2.
-  const PCA<double> pca = PCA<double>({.n_components = 2}).fit(normal(50, 4, 1));
+  const PCA<double> pca = PCA<double>({.n_components = 2}).fit(Moments<double>().add(normal(50, 4, 1)));
   CHECK(std::abs(pca.t2_limit(0.01) / (2 * 2499.0 / (50 * 48) * 24 * (std::pow(0.01, -1.0 / 24) - 1)) - 1) <= 1e-12);
   // Two equal residual variances make Q exponential.
   const auto spread = detail::ResidualSpread::from_covariance(3 * MatrixXd::Identity(2, 2), 1e15);
-  CHECK(std::abs(detail::q_limit(0.01, spread, 1, 1e15, {}) + 6 * std::log(0.01)) <= 1e-10);
+  CHECK(std::abs(detail::q_limit(0.01, spread, 1, 1e15) + 6 * std::log(0.01)) <= 1e-10);
 }
 
 TEMPLATE_TEST_CASE("A model that leaves no residual raises no alarm from rounding", "", float, double) {

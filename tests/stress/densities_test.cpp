@@ -153,6 +153,13 @@ void check_against_plain_fit(Draw& draw, const Model& model, const Density& dens
   const VectorXd weights = weights_of_seen(draw, density.rows);
   Model plain(model.options());
   plain.fit(*views..., Weights{weights});
+  if (plain.report().choice != model.report().choice) {  // Only rows in memory can be held out.
+    auto options = model.options();
+    options.n_components = model.n_components();
+    if constexpr (requires { options.n_private_x; }) options.n_private_x = model.x_private_loadings().cols();
+    if constexpr (requires { options.n_private_y; }) options.n_private_y = model.y_private_loadings().cols();
+    (plain = Model(options)).fit(*views..., Weights{weights});
+  }
   const bool is_well_posed = density.least_noise() > 1e-3 && draw.n_seen > density.mean.size();
   if (!is_off_bounds(plain.report()) && !is_well_posed) return;
   draw.events["compared with a plain fit"] = true;
@@ -243,12 +250,13 @@ void judge_bayesian_pca(Draw& draw) {
   density_facts(draw, draw.X);
   const Index bound = draw.count(draw.X.cols());
   draw.bad_option = bound > draw.X.cols();
-  BayesianPCA<Scalar> model(
-      {.n_components = count_or_unset(bound), .solver = draw.solver({Solver::automatic, Solver::em})});
+  BayesianPCA<Scalar> model({.n_components = count_or_unset(bound),
+                             .standardize = draw.n % 4 == 1,
+                             .solver = draw.solver({Solver::automatic, Solver::em})});
   const Laid<Scalar> X(draw.X, draw.layout);
   if (!fits(draw, model, X)) return;
   expect(bound == 0 || model.n_components() <= bound, "the bound on the count");
-  check_one_view(draw, model, X, VectorXd::Constant(draw.X.cols(), model.noise_variance()), false);
+  check_one_view(draw, model, X, sound(model.scale()).cwiseAbs2() * model.noise_variance(), false);
 }
 
 template <class Scalar>
@@ -278,6 +286,9 @@ Index draw_views(Draw& draw, Index (*allowed)(Index, Index)) {
   draw.make_data(scope_of<Scalar, Model>({200, 20}, true));
   density_facts(draw, draw.X);
   density_facts(draw, draw.Y);
+  const auto has_values = [](const MatrixXd& view) { return (!view.array().isNaN()).rowwise().any().eval(); };
+  const bool is_related = (has_values(draw.X) && has_values(draw.Y) && draw.weights.array() > 0).any();
+  draw.bad_data = draw.bad_data || !is_related;
   const Index most = std::min(allowed(draw.X.cols(), draw.Y.cols()), draw.n - 2);
   const Index count = draw.count(std::clamp<Index>(most, 0, 6));
   draw.bad_option = std::max<Index>(count, 1) > most;

@@ -117,7 +117,9 @@ template <class Scalar>
 void judge_pls(Draw& draw) {
   draw.make_data(scope_of<Scalar, PLS<Scalar>>({256, 256}));
   const Index most = std::min(draw.n - 1, draw.X.cols());
-  const Index count = draw.count(std::max<Index>(most, 0));
+  Index count = draw.count(std::max<Index>(most, 0));
+  // Most draws without a count take all the components, and the others let the fit choose.
+  if (count == 0 && draw.n % 3 != 0) count = std::max<Index>(most, 0);
   const bool standardize = draw.pick("standardize", {false, true});
   draw.bad_option = count > most;
   PLS<Scalar> model({.n_components = count_or_unset(count),
@@ -157,7 +159,7 @@ void judge_pls(Draw& draw) {
     expect_within(largest(cosines.col(k).head(k)), bound_for(k + 1), "uncorrelated scores");
     expect_within(largest(unexplained.row(k)), bound_for(scores.cols()), "least squares on the scores");
   }
-  if (count == 0 && resolved == scores.cols())
+  if (count == most && resolved == scores.cols())
     expect_within(largest(crossed(T, left)) / T.norm(), bound_for(resolved), "all components are least squares");
 }
 

@@ -194,7 +194,7 @@ TEST_CASE("Cross-validation refuses bad input, and can be cancelled") {
   };
   check_error<InvalidOption>(run({.folds = 1}), {"cross_validate", "folds is 1"});
   check_error<InvalidOption>(run({.folds = 21}), {"21", "20 rows"});
-  check_error<InvalidOption>(run({.max_components = 0}), {"max_components is 0"});
+  check_error<InvalidOption>(run({.max_components = -1}), {"max_components is -1"});
   check_error<InvalidOption>(run({.groups = {1, 2}}), {"2 labels", "20 rows"});
   Indices groups(20, 0);
   check_error<InvalidOption>(run({.groups = groups}), {"1 groups"});

@@ -11,17 +11,26 @@
 namespace lowdim {
 
 /// Minka's rule: keeps the L under which probabilistic PCA has the most evidence, by Laplace's approximation. The
-/// curve is the log of that evidence. All D variances count, the zeros too when N < D.
+/// curve is the log of that evidence. All D variances count, the zeros too when N < D. Columns that are
+/// constant, or that a fit found to follow from others, are left out.
 struct Minka {
   /// Throws unless the spectrum is complete, and has its N and D.
   LOWDIM_LAZY Selection operator()(const Spectrum& spectrum) const {
     const detail::Call call{"", "Minka"};
     Vector<double> values = detail::leading_values(spectrum, 0, call);
     detail::check_shape(spectrum, call);
+    if (spectrum.independent_values.size() > 0) values = spectrum.independent_values;
+    Index features = spectrum.n_independent > 0 ? spectrum.n_independent : spectrum.n_features;
+    // Keeping the whole rank leaves no noise, and so has unbounded evidence. That is right only if most variances are
+    // zero. A few zeros are repeated rows or, if there is a variance for each column, dependent columns.
+    const auto rank = static_cast<Index>((values.array() > 0).count());
+    const bool is_exact = 2 * rank <= std::min(values.size(), features);
+    if (!is_exact && values.size() >= features) features = rank;
+    values.conservativeResize(std::min(values.size(), features));
     const double unit = values(0) > 0 ? values(0) : 1;
     values /= unit;
     const double n = spectrum.sample_size();
-    const double d = detail::as_double(spectrum.n_features);
+    const double d = detail::as_double(features);
     const double log_n = std::log(n);
 
     // Between tied values the likelihood is flat and Laplace's Gaussian would be infinitely wide, so their gap is set
@@ -47,7 +56,7 @@ struct Minka {
 
     // The Hessian has N (λᵢ - λⱼ)(1/λ̂ⱼ - 1/λᵢ) for each kept i and each j > i, where λ̂ is the noise variance if j is
     // discarded. Only the part with the noise is summed anew for each L, so the whole curve takes quadratic time.
-    Vector<double> curve(largest_count(spectrum));
+    Vector<double> curve(is_exact ? rank : rank - 1);
     double log_prior = 0;
     double log_kept = 0;
     double log_hessian = 0;
@@ -69,16 +78,6 @@ struct Minka {
                  (log_hessian + with_noise) / 2;
     }
     return detail::select_peak(std::move(curve), "log evidence");
-  }
-
- private:
-  /// Keeping the whole rank leaves no noise, and so has unbounded evidence. That is right if the features depend on
-  /// each other exactly, but not if the rank is only what the number of distinct rows allows.
-  LOWDIM_LAZY static Index largest_count(const Spectrum& spectrum) {
-    const Index rank = spectrum.rank();
-    const Index size = spectrum.values.size();
-    const bool exact = size == spectrum.n_features ? rank < size : 2 * rank <= size;
-    return exact ? rank : rank - 1;
   }
 };
 

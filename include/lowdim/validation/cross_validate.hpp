@@ -5,16 +5,22 @@
 
 #include "lowdim/factor_analysis.hpp"
 #include "lowdim/ppca.hpp"
+#include "lowdim/probabilistic_cca.hpp"
+#include "lowdim/probabilistic_pls.hpp"
+#include "lowdim/supervised_pca.hpp"
 #include "lowdim/validation/cross_validate_paired.hpp"
 
 namespace lowdim {
 namespace detail {
 
+template <class Model, template <class> class Kind>
+concept IsModel = std::same_as<Model, Kind<float>> || std::same_as<Model, Kind<double>>;
+
 template <class Model>
 concept HasHeldOutLikelihood = IsModel<Model, PPCA> || IsModel<Model, FactorAnalysis>;
 
 struct NotValidated {
-  NotValidated(const auto&) = delete;  // Give PPCA or FactorAnalysis and X, or PLS or CCA and X and Y.
+  NotValidated(const auto&) = delete;  // Give PPCA or FactorAnalysis and X, or a model of two views and X and Y.
 };
 
 }  // namespace detail
@@ -36,7 +42,3 @@ void cross_validate(detail::NotValidated, const detail::Rows&, const CrossValida
 void cross_validate(detail::NotValidated, const detail::Rows&, const detail::Rows&, const CrossValidationOptions& = {});
 
 }  // namespace lowdim
-
-#ifndef LOWDIM_COMPILED
-#include "lowdim/detail/validation/likelihood_definitions.hpp"
-#endif

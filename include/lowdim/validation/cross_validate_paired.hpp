@@ -1,5 +1,7 @@
 #pragma once
 
+// `cross_validate` for PLS and CCA, without the cost of including the other models.
+
 #include "lowdim/cca.hpp"
 #include "lowdim/pls.hpp"
 #include "lowdim/validation/folds.hpp"
@@ -7,40 +9,38 @@
 namespace lowdim {
 namespace detail {
 
-template <class Model, template <class> class Kind>
-concept IsModel = std::same_as<Model, Kind<float>> || std::same_as<Model, Kind<double>>;
-
-template <class Model>
-concept IsClassicalPair = IsModel<Model, PLS> || IsModel<Model, CCA>;
-
-template <IsClassicalPair Model>
-using ScalarOfPair =
-    std::conditional_t<std::same_as<Model, PLS<float>> || std::same_as<Model, CCA<float>>, float, double>;
-
 /// Cross-validates the model that has these options, with its fits in `Scalar`. `y` and `weights` may be null.
 template <Real Scalar, class Options>
-Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* weights,
-                    const CrossValidationOptions& options);
+Selection run_folds(const Options& model, const Rows& x, const Rows* y, const Weights* weights,
+                    const CrossValidated& plan);
+
+template <class Model>
+concept HasTwoViews = requires(const Model& model) {
+  model.n_y_features();
+  model.options();
+};
+
+/// The scalar of the folds' fits. Only PLS and CCA judge the rank by that of the model.
+template <class Model>
+using ScalarOfFolds =
+    std::conditional_t<std::same_as<Model, PLS<float>> || std::same_as<Model, CCA<float>>, float, double>;
 
 }  // namespace detail
 
-/// Chooses `n_components` on held-out rows: for PLS by the root mean squared error of prediction, and for CCA by each
-/// pair's correlation. `model` gives the other options; it need not be fitted, and is not changed.
-template <detail::IsClassicalPair Model>
+/// Chooses `n_components` of a model of two views on held-out rows: for CCA by each pair's correlation, for
+/// ProbabilisticCCA by the log-likelihood, and for the others by the root mean squared error of prediction. `model`
+/// gives the other options; it need not be fitted, and is not changed.
+template <detail::HasTwoViews Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const detail::Rows& Y,
                          const CrossValidationOptions& options = {}) {
-  return detail::run_folds<detail::ScalarOfPair<Model>>(model.options(), X, &Y, nullptr, options);
+  return detail::run_folds<detail::ScalarOfFolds<Model>>(model.options(), X, &Y, nullptr, options);
 }
 
 /// The same with a weight for each row, in the fits and in the curve.
-template <detail::IsClassicalPair Model>
+template <detail::HasTwoViews Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const detail::Rows& Y, const Weights& weights,
                          const CrossValidationOptions& options = {}) {
-  return detail::run_folds<detail::ScalarOfPair<Model>>(model.options(), X, &Y, &weights, options);
+  return detail::run_folds<detail::ScalarOfFolds<Model>>(model.options(), X, &Y, &weights, options);
 }
 
 }  // namespace lowdim
-
-#ifndef LOWDIM_COMPILED
-#include "lowdim/detail/validation/pair_definitions.hpp"
-#endif

@@ -210,7 +210,7 @@ class Covariance {
     if (!fits) refuse();
     if (solver != Solver::svd) {
       context_.report.solver = gram_side ? Solver::gram : Solver::covariance;
-      return cross_product_route<Scalar>(problem, gram_side ? "Gram matrix" : "covariance");
+      return cross_product_route<Scalar>(problem, gram_side);
     }
     context_.report.solver = Solver::svd;
     return svd_route(problem.t, context_);

@@ -39,17 +39,19 @@ bool forms_in_double(const Problem& problem) {
 }
 
 template <Real Scalar>
-Eigenpairs cross_product_route(const Problem& problem, std::string_view stage) {
-  const auto tick = [&](double fraction) { problem.context.tick(stage, fraction); };
+Eigenpairs cross_product_route(const Problem& problem, bool gram_side) {
+  const auto tick = [&](double fraction) { problem.context.tick(gram_side ? "Gram matrix" : "covariance", fraction); };
   const bool in_double = forms_in_double<Scalar>(problem);
   Precision precision = precision_of<Scalar>;
   if (in_double) {
     precision.rounding = precision_of<double>.rounding;
     precision.resolution = -1;  // Nothing lies below it.
   }
-  Eigenpairs pairs =
-      leading_eigenpairs(in_double ? cross_products<double>(problem.t, tick) : cross_products<Scalar>(problem.t, tick),
-                         problem.needed, precision, problem.context, problem.slowness);
+  Matrix<double> lower = in_double ? cross_products<double>(problem.t, tick) : cross_products<Scalar>(problem.t, tick);
+  Vector<double> diagonal(gram_side ? lower.rows() : 0);
+  for (Index i = 0; i < diagonal.size(); ++i) diagonal(i) = lower(i, i);
+  Eigenpairs pairs = leading_eigenpairs(std::move(lower), problem.needed, precision, problem.context, problem.slowness);
+  pairs.diagonal = std::move(diagonal);
   refine<Scalar>(pairs, problem, precision);
   for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
     if (pairs.values(i) <= precision_of<Scalar>.rounding * pairs.values(0)) pairs.values(i) = 0;

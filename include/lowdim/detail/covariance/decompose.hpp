@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "lowdim/detail/covariance/covariance.hpp"
+#include "lowdim/detail/covariance/independent_columns.hpp"
 #include "lowdim/detail/data/standardization.hpp"
 #include "lowdim/detail/linalg/eigensolver/signs.hpp"
 #include "lowdim/spectrum.hpp"
@@ -22,6 +23,9 @@ struct Decomposition {
   Vector<double> column_variances = {};  ///< After any standardising.
   /// Estimated power sums of the shares that a partial spectrum lacks; empty if it is complete.
   Vector<double> later_shares = {};
+  /// After the Gram route on unweighted rows: its eigenvectors, and each row's share of the total variance.
+  Matrix<double> row_vectors = {};
+  Vector<double> row_shares = {};
 };
 
 /// Translates between what an estimator wants, in terms of variances, and the eigenvalues that routes see.
@@ -100,6 +104,15 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
                                Standardization& data, FitContext& context) {
   Spectrum spectrum = request.spectrum(pairs.values);
   const Index cols = spectrum.n_features;
+  spectrum.n_independent = count_above(data.column_variances, 0);
+  // A rank of half the columns or less is data without noise, not a few columns too many.
+  if (const Index known = spectrum.rank(); !pairs.gram_side && pairs.vectors.cols() == cols && data.count > cols &&
+                                           known < spectrum.n_independent && 2 * known > spectrum.n_independent) {
+    spectrum.independent_values =
+        without_dependent_columns(pairs, data.column_variances, known, spectrum.n_independent - known);
+    scale_values(spectrum.independent_values.data(), known, data.unit);
+    spectrum.n_independent = known;
+  }
   const Index count = request.choose(spectrum);
   const Index rank = std::min({count, spectrum.rank(), pairs.vectors.cols()});
   Matrix<Scalar> directions = allocate<Scalar>(cols, count);
@@ -154,6 +167,11 @@ Decomposition<Scalar> decompose(const Data& raw, Preprocessing steps, const Want
     if (pairs.values(i) <= precision_of<double>.rounding * largest) pairs.values(i) = 0;
   }
   Decomposition<Scalar> result = assemble(covariance, pairs, request, data, context);
+  if (pairs.diagonal.size() > 0 && raw.whole() != nullptr && raw.whole()->roots() == nullptr) {
+    result.row_vectors = std::move(pairs.vectors);
+    result.row_shares = std::move(pairs.diagonal);
+    scale_values(result.row_shares.data(), result.row_shares.size(), result.spectrum.share(data.unit));
+  }
   const Index resolved = count_above(pairs.values, 0.99e-8 * largest);
   if (!raw.has_rows() && resolved < std::min(result.directions.cols(), data.most_rank))
     context.note(Note::Kind::unresolved, resolved,

@@ -12,10 +12,9 @@
 namespace lowdim::detail {
 
 LOWDIM_LAZY [[noreturn]] void reject_cell(Index row, Index col, double value, const Call& call) {
+  const char* missing = " is NaN; remove or fill it, or give PPCA the rows as one matrix, where NaN means missing";
   call.fail<InvalidData>("row ", row, ", ", call.column(col),
-                         is_nan(value)
-                             ? " is NaN; remove or fill it, or give PPCA the rows as one matrix, where NaN means missing"
-                             : " is infinite; remove or replace it");
+                         is_nan(value) ? missing : " is infinite; remove or replace it");
 }
 
 /// Throws for the first bad cell of `rows`, if it has one. `first_row` is the number of its first row in the user's

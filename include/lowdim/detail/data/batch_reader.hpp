@@ -39,8 +39,11 @@ class BatchReader final : public RowStream {
         const Axis& like = (place.start == 0 ? views.x : views.y).col_axis();
         return view.shifted(like.shift, like.shift_low).scaled(like.factor);
       });
+      batch = batch.weighted(plan.roots != nullptr ? plan.roots->data() + start : nullptr);
+      if (leader.rows < 0 && plan.streams[0] != nullptr && batch.x.cols() <= widest_read_once)
+        plan.streams[0]->sample.add(batch.x);
       Owners copies;
-      visit(batch.weighted(plan.roots != nullptr ? plan.roots->data() + start : nullptr).centred(copies));
+      visit(batch.centred(copies));
     });
     if (views.is_paired()) check_same_rows(y_leads ? others : leader.rows, y_leads ? leader.rows : others, plan.call);
     if (plan.roots != nullptr && plan.roots->size() != leader.rows)

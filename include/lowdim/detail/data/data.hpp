@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -161,6 +162,32 @@ class Data {
     return result;
   }
 
+  /// X alone. Narrow batches give the sample that their first pass kept, weighted to stand for all.
+  LOWDIM_LAZY Data x_or_its_sample() const {
+    Data result = only(false);
+    if (!result.is_stream() || result.stream().sample.seen == 0) return result;
+    const RowSample& sample = result.stream().sample;
+    const Index count = length_of(sample.roots);
+    Vector<double> roots = to_vector(sample.roots.data(), count);
+    scale_values(roots.data(), count, std::sqrt(as_double(sample.seen) / as_double(count)));
+    result.streams_ = {};
+    result.rows_ = {MatrixView(sample.values.data(), count, x_cols(), x_cols(), 1)
+                        .weighted(result.kept_.add(std::move(roots)).data())};
+    return result;
+  }
+
+  /// The weight of the rows that earlier processes hold, and that of all.
+  LOWDIM_LAZY std::array<double, 2> weight_before_and_total() const {
+    const double* roots = !is_stream() ? rows_.roots() : roots_ != nullptr ? roots_->data() : nullptr;
+    const double own = roots != nullptr ? dot(roots, roots, rows()) : as_double(rows());
+    if (!is_shared()) return {0, own};
+    std::vector<double> each(ranks_->count);
+    each[ranks_->own] = own;
+    ranks_->sum(each);
+    return {std::accumulate(each.data(), each.data() + ranks_->own, 0.0),
+            std::accumulate(each.begin(), each.end(), 0.0)};
+  }
+
   /// Tᵀ, for rows T that are `whole`.
   Data transposed() const {
     Data result = *this;
@@ -182,10 +209,9 @@ class Data {
 
   /// Batches as their moments, in one pass, if they are narrow and the fit would form those anyway.
   LOWDIM_LAZY Data read_once(const FitContext& context) const {
-    constexpr Index widest = 2048;  // 32 MB, which decomposes in under a second. Wider data may well have fewer rows.
     const bool needs_rows =
         context.solver == Solver::gram || context.solver == Solver::iterative || context.solver == Solver::svd;
-    if (!is_stream() || cols() > widest || needs_rows) return *this;
+    if (!is_stream() || cols() > widest_read_once || needs_rows) return *this;
     Scatter scatter;
     for_each_batch([&](const Batch& batch) {
       context.tick("covariance", 0);

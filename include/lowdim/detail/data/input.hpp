@@ -17,6 +17,8 @@ struct ColumnSummary;
 struct OtherRanks {
   FunctionRef<void(std::span<double>)> sum;  ///< Replaces sums over this process's rows by sums over all.
   FunctionRef<ColumnSummary(const ColumnSummary& own, const Call& call)> join;
+  std::size_t own;    ///< This process's rank.
+  std::size_t count;  ///< Of all the processes.
 };
 
 /// The parameter of `fit`: a dense or sparse matrix, `Batches` or `Moments`, for the length of that call.

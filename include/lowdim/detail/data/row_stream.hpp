@@ -1,8 +1,39 @@
 #pragma once
 
+#include <vector>
+
+#include "lowdim/detail/base/random.hpp"
 #include "lowdim/detail/data/column_summary.hpp"
 
 namespace lowdim::detail {
+
+/// The most rows that a sample of so many columns has: about 32 MB of them.
+constexpr Index sample_room(Index cols) { return std::clamp<Index>((Index{1} << 22) / cols, 2000, 10'000); }
+
+/// The widest batches that are read only once, into moments and a sample: 32 MB, which decomposes in under a second.
+/// Wider data may well have fewer rows.
+inline constexpr Index widest_read_once = 2048;
+
+/// A uniform sample of the rows that have weight, by Vitter's reservoir.
+struct RowSample {
+  std::vector<double> values;  ///< Row after row.
+  std::vector<double> roots;   ///< Of their weights.
+  Index seen = 0;
+  Random random{0};
+
+  LOWDIM_LAZY void add(const MatrixView& rows) {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const double root = value_or(rows.row_axis().factor, i, 1);
+      if (root == 0) continue;
+      const Index place = ++seen <= sample_room(rows.cols()) ? seen - 1 : random.below(seen);
+      if (place >= sample_room(rows.cols())) continue;
+      roots.resize(std::max(roots.size(), static_cast<std::size_t>(place + 1)));
+      values.resize(roots.size() * static_cast<std::size_t>(rows.cols()));
+      roots.data()[place] = root;
+      copy_to(rows.weighted(nullptr).row_range({i, 1}).transposed(), values.data() + place * rows.cols(), rows.cols());
+    }
+  }
+};
 
 /// One fit's passes over `Batches`. It is virtual so that only a program with batches compiles the reader.
 class RowStream {
@@ -35,6 +66,7 @@ class RowStream {
   Index rows = -1;
   ProductCosts costs;
   bool has_floats = false;
+  RowSample sample;  ///< Of X, if it is narrow.
 };
 
 }  // namespace lowdim::detail

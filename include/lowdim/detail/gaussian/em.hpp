@@ -80,7 +80,8 @@ struct EmSettings {
 
 struct EmResult {
   Parameters parameters;
-  double objective = 0;  ///< The log-likelihood in standard units, or under a prior the variational bound.
+  double objective = 0;    ///< The log-likelihood in standard units, or under a prior the variational bound.
+  Expectations sums = {};  ///< Of the last E step.
 };
 
 class Em {
@@ -115,11 +116,11 @@ class Em {
       const bool creeps = as_double(iteration) > 10 * long_run && next.noise.minCoeff() < negligible_noise;
       const bool spent = creeps || (settings.budget > 0 && iteration > settings.budget);
       if (settled && (size <= settings.tolerance || flat || spent || (settings.stop && settings.stop(next))))
-        return {std::move(next), current.objective};
+        return {std::move(next), current.objective, std::move(current.sums)};
       if (settings.budget == 0 && ++context_.report.iterations >= context_.max_iterations) {
         context_.report.iterations = context_.max_iterations;
         context_.give_up();
-        return {std::move(next), current.objective};
+        return {std::move(next), current.objective, std::move(current.sums)};
       }
       context_.tick("EM", share_converged(size, settings.tolerance));
       if (const auto extra = settled ? anderson.propose(point, step) : std::nullopt) {
@@ -134,7 +135,8 @@ class Em {
       Point plain = evaluate(std::move(next), settings);
       // Only rounding lowers the objective. A fall of 1 a value means that some column's regression has gone singular.
       const bool broke = !is_finite(plain.objective) || plain.objective < current.objective - current.sums.counts.sum();
-      if (broke && settings.budget > 0) return {std::move(current.parameters), current.objective};
+      if (broke && settings.budget > 0)
+        return {std::move(current.parameters), current.objective, std::move(current.sums)};
       current = std::move(plain);
     }
   }

@@ -6,9 +6,11 @@
 #include "lowdim/detail/base/order.hpp"
 #include "lowdim/detail/gaussian/free_loadings.hpp"
 #include "lowdim/detail/gaussian/gaussian_definitions.hpp"
+#include "lowdim/detail/gaussian/held_out_likelihood.hpp"
 #include "lowdim/detail/gaussian/likelihoods.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
 #include "lowdim/detail/gaussian/rotation.hpp"
+#include "lowdim/detail/selection/best_count.hpp"
 #include "lowdim/factor_analysis.hpp"
 
 namespace lowdim {
@@ -19,18 +21,29 @@ constexpr Index spare_degrees(Index columns, Index factors) {
   return ((columns - factors) * (columns - factors) - columns - factors) / 2;
 }
 
-LOWDIM_LAZY Index count_factors(const TrainingSet& data, Index unseen_pairs, const Wanted& wanted, const Call& call) {
+/// The count with the best Bayesian information criterion, by one rough fit to the set's covariance for each that is
+/// tried.
+LOWDIM_LAZY Index count_by_bic(const TrainingSet& data, const Constraints& constraints, Index most,
+                               FitContext& context) {
+  context.report.choice = Choice::information_criterion;
+  // Kaiser's rule alone guesses too many from few rows, and the Bayesian one from many.
+  const Spectrum spectrum = data.spectrum(data.width());
+  const Index guess = std::min(count_above(spectrum.values, 1), bayesian_spherical(spectrum, most).n_factors());
+  const double n = data.sample_size();
+  return best_count(guess, most, [&](Index count) {
+    const double deviance = search_noise(data, constraints, count, 1, false, context).deviance;
+    return n * deviance - std::log(n) * as_double(spare_degrees(data.n_varying(), count));
+  });
+}
+
+LOWDIM_LAZY Index count_factors(const TrainingSet& data, const Constraints& constraints, Index unseen_pairs,
+                                const Wanted& wanted, FitContext& call) {
   // A model has no more parameters than the covariance has numbers, and fewer factors than the rows can span.
   Index most = std::max<Index>(0, std::min(data.count() - 2, data.n_varying()));
   while (most > 0 && spare_degrees(data.n_varying(), most) < unseen_pairs) --most;
   Index count = wanted.count;
-  if (count == 0 && most > 0) {
-    const Spectrum spectrum = data.spectrum(data.width());
-    // Kaiser's rule alone takes too many from few rows, and the Bayesian one from many.
-    count = wanted.choose ? wanted.choose(spectrum)
-                          : std::clamp<Index>(count_above(spectrum.values, 1), 1,
-                                              std::max<Index>(1, bayesian_spherical(spectrum, most).n_factors()));
-  }
+  if (count == 0 && most > 0)
+    count = wanted.choose ? wanted.choose(data.spectrum(data.width())) : count_by_bic(data, constraints, most, call);
   if (count < 1 || count > most)
     call.fail<InvalidOption>(
         wanted.choose ? "the rule for n_components chose " : "n_components is ",
@@ -139,6 +152,10 @@ struct FactorState : GaussianState<Scalar> {
   }
 
   static FactorState learn(const FactorAnalysisOptions& options, const Data& input, FitContext& context) {
+    return fit(with_validated_count<double>(options, input, context), input, context);
+  }
+
+  static FactorState fit(const FactorAnalysisOptions& options, const Data& input, FitContext& context) {
     const Wanted wanted = options.n_components.wanted(context);
     if (!is_finite(options.min_uniqueness) || options.min_uniqueness < 1e-8 || options.min_uniqueness >= 1)
       context.fail<InvalidOption>("min_uniqueness is ", options.min_uniqueness, "; it must be from 1e-8 to below 1");
@@ -152,7 +169,7 @@ struct FactorState : GaussianState<Scalar> {
     const Overlaps overlaps(data);
     const Index shown =
         overlaps.uneven ? complete_covariance(data, constraints.ties, wanted.count, context) : data.width();
-    Index count = count_factors(data, overlaps.unseen, wanted, context);
+    Index count = count_factors(data, constraints, overlaps.unseen, wanted, context);
     // Columns that few rows have are noisier than the default rule assumes.
     if (wanted.count == 0 && !wanted.choose) count = std::clamp<Index>(shown, 1, count);
     const EmResult result = fit_free_loadings(data, constraints, count, options.n_starts, context);
@@ -231,6 +248,13 @@ struct FactorState : GaussianState<Scalar> {
     if (had_holes) out << "values were missing, so the test of fit needs the rows: call fit_test(X)\n";
   }
 };
+
+template <std::same_as<double> Scalar>
+Selection judge_folds(FactorAnalysisOptions options, FoldedData& data, const CrossValidated& plan) {
+  data.drop_unlearnable_columns(true, options.feature_names);
+  options.rotation = Rotation::none;  // No rotation changes the likelihood.
+  return judge_by_likelihood<FactorState<Scalar>>(options, data, plan);
+}
 
 }  // namespace detail
 

@@ -18,11 +18,13 @@ struct GaussianState {
   Matrix<Scalar> loadings = {};
   Vector<Scalar> mean = {};
   Vector<Scalar> noise = {};
+  Vector<double> widening = {};  ///< The factor on each column's predictive deviation for the fit's uncertainty.
 
   static void fields(const auto& visit, auto&... states) {
     visit("mean", states.learned.mean...);
     visit("loadings", states.learned.loadings...);
     visit("noise_variance", states.learned.noise...);
+    visit("observed", states.learned.observed...);
   }
 
   Index n_features() const { return learned.n_features(); }
@@ -31,7 +33,7 @@ struct GaussianState {
   bool is_consistent(const auto& /*options*/) const {
     const Index width = learned.n_features();
     return width >= 1 && learned.n_factors() <= 2 * width && has_shape(learned.mean, width) &&
-           has_shape(learned.noise, width);
+           has_shape(learned.noise, width) && (learned.observed.size() == 0 || has_shape(learned.observed, width));
   }
 
   void derive(const auto& /*options*/, const Call& call) {
@@ -44,6 +46,19 @@ struct GaussianState {
     if (!all_finite(mean)) call.fail<InvalidData>("a mean is outside the range of float; use a double model");
     conditioner = Conditioner(learned);
     decoder = learned.decoder();
+    widen_for(learned.n_factors());
+  }
+
+  /// Each column's prediction is a regression on so many numbers, fitted to the rows that have it. Its variance is
+  /// estimated too, so the second factor is about Student's 97.5% quantile over the normal one. A noise variance that
+  /// `is_predictive` has both that and the uncertainty of the loadings in it, which is half of the first factor.
+  void widen_for(Index regressors, bool is_predictive = false) {
+    widening.setOnes(learned.n_features());
+    for (Index j = 0; j < learned.observed.size(); ++j) {
+      const double degrees = std::max(learned.observed(j) - 1 - as_double(regressors), 1.0);
+      const double spread = std::sqrt(overfit(regressors, learned.observed(j)));
+      widening(j) = is_predictive ? std::sqrt(spread) : spread * (1 + (1.2 + 1.5 / degrees) / degrees);
+    }
   }
 
   Inference<Scalar> given(const Rows& X, const Call& call) const {
@@ -77,7 +92,7 @@ LOWDIM_CALL(GaussianEstimator, Vector<Scalar>, log_likelihood, (const Rows& X), 
 LOWDIM_CALL(GaussianEstimator, Scalar, score, (const Rows& X), fitted.given(X, call).mean_log_likelihood())
 LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, impute, (const Rows& X), fitted.given(X, call).imputed())
 LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, imputation_variance, (const Rows& X),
-            fitted.given(X, call).imputation_variances())
+            fitted.given(X, call).imputation_variances(fitted.widening))
 LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, sample, (Index count, std::uint64_t seed),
             fitted.learned.template sample<Scalar>(count, seed, call))
 LOWDIM_CALL(GaussianEstimator, Matrix<Scalar>, sample_given, (const Rows& Z, std::uint64_t seed),

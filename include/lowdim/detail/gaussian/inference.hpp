@@ -2,8 +2,8 @@
 
 // What a fitted model says about rows, which may have holes.
 
+#include "lowdim/detail/data/observations.hpp"
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
-#include "lowdim/detail/gaussian/observations.hpp"
 #include "lowdim/detail/linalg/residuals.hpp"
 #include "lowdim/posterior.hpp"
 
@@ -103,8 +103,9 @@ class Inference {
     return checked(std::move(result));
   }
 
-  /// Var[x | observed] = wᵀGw + ψ in each hole, and zero elsewhere.
-  Matrix<Scalar> imputation_variances() const {
+  /// Var[x | observed] = wᵀGw + ψ in each hole, times its column's `widening` squared, and zero elsewhere.
+  Matrix<Scalar> imputation_variances(const Vector<Double>& widening) const {
+    const Vector<Double> noise = model_.noise.cwiseProduct(widening.cwiseAbs2());
     Matrix<Scalar> result = Matrix<Scalar>::Zero(data_.rows(), data_.cols());
     const Index order = model_.n_factors();
     const Matrix<Double> times_counted = as_stack(2 - Matrix<Double>::Identity(order, order).array());
@@ -113,7 +114,7 @@ class Inference {
       Matrix<Double> variances =
           outer(MatrixView(group.posteriors.covariances.leftCols(triangle(order))).scaled(times_counted.data()),
                 outer_products());
-      variances = (variances.array() + 1).rowwise() * model_.noise.transpose().array();
+      variances = (variances.array() + 1).rowwise() * noise.transpose().array();
       store_holes(result, group, variances);
     });
     return checked(std::move(result));
@@ -246,9 +247,14 @@ class Inference {
 
   static void store_holes(Matrix<Scalar>& result, const RowGroup& group, const Matrix<Double>& values) {
     for (Index j = 0; j < result.cols(); ++j) {
-      for (Index i = 0; const Index row : group.rows) {
-        const Scalar choices[] = {static_cast<Scalar>(values(i, j)), result(row, j)};
-        result(row, j) = choices[static_cast<int>(group.block.mask(i++, j))];  // A branch would be unpredictable.
+      Scalar* column = &result(0, j);
+      const double* value = &values(0, j);
+      const double* mask = &group.block.mask(0, j);
+      for (const Index row : group.rows) {
+        // All ones in a hole. A branch would be unpredictable.
+        const auto is_hole = static_cast<Bits<Scalar>>((std::bit_cast<std::int64_t>(*mask++) - 1) >> 63);
+        const auto filled = std::bit_cast<Bits<Scalar>>(static_cast<Scalar>(*value++));
+        column[row] = std::bit_cast<Scalar>((filled & is_hole) | (std::bit_cast<Bits<Scalar>>(column[row]) & ~is_hole));
       }
     }
   }

@@ -14,11 +14,19 @@ namespace lowdim::detail {
 
 inline constexpr double log_two_pi = 1.8378770664093454836;
 
+/// A regression on `count` factors and a mean is fitted to so many samples. This is its squared error on a new sample
+/// over that on its own: about 1 / (1 - h)² for the mean leverage h, as in generalised cross-validation.
+inline double overfit(Index count, double samples) {
+  const double degrees = std::max(samples - 1 - as_double(count), 1.0);
+  return std::max(1.0, (samples + 1) / degrees * ((samples - 1) / degrees));
+}
+
 struct LinearGaussian {
   Vector<double> mean = {};          ///< μ
   Matrix<double> loadings = {};      ///< W, D x L.
   Vector<double> noise = {};         ///< The diagonal of Ψ.
   Matrix<double> correlations = {};  ///< Φ; empty stands for the identity.
+  Vector<double> observed = {};      ///< How many samples each column was fitted to; empty if that is not known.
 
   Index n_features() const { return loadings.rows(); }
   Index n_factors() const { return loadings.cols(); }

@@ -20,9 +20,12 @@ struct Overlaps {
     if (data.incomplete_rows() == nullptr || data.width() > widest) return;
     const Vector<Double> roots = data.weights().cwiseSqrt();
     Matrix<Double> counts = Matrix<Double>::Zero(data.width(), data.width());
-    data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
-      cross_product<double>(into(counts), MatrixView(block.mask).weighted(&roots(rows.start)), {.accumulate = true});
-    });
+    data.incomplete_rows()->for_each_block(
+        [&](Range rows, const RowBlock& block) {
+          cross_product<double>(into(counts), MatrixView(block.mask).weighted(&roots(rows.start)),
+                                {.accumulate = true});
+        },
+        512);
     double sum = 0;
     double squares = 0;
     for (Index j = 0; j < data.width(); ++j) {

@@ -4,6 +4,8 @@
 
 #include "lowdim/detail/gaussian/free_loadings.hpp"
 #include "lowdim/detail/gaussian/gaussian_definitions.hpp"
+#include "lowdim/detail/gaussian/held_out_likelihood.hpp"
+#include "lowdim/detail/gaussian/paired_counts.hpp"
 #include "lowdim/detail/gaussian/private_factors.hpp"
 #include "lowdim/detail/gaussian/relevance.hpp"
 #include "lowdim/probabilistic_cca.hpp"
@@ -15,45 +17,6 @@ namespace detail {
 
 /// A model of [x, y], and what its factors belong to.
 using PairedFit = std::pair<LinearGaussian, FactorCounts>;
-
-/// The count of shared factors, up to what the views allow. Two rows more are needed, for the mean and the noise.
-LOWDIM_LAZY_MATH Index count_shared(const TrainingSet& data, const ComponentCount& asked, Index allowed, Index usual,
-                                    const Call& call) {
-  const Wanted wanted = asked.wanted(call);
-  if (wanted.choose)
-    call.fail<InvalidOption>(
-        "n_components is a rule, but two views have no spectrum; give an integer, such as the one with the best "
-        "held-out score");
-  if (data.incomplete_rows() != nullptr) {
-    double together = 0;  // Only a row with values in both views says how they are related.
-    data.incomplete_rows()->for_each_block([&](Range rows, const RowBlock& block) {
-      const Matrix<Double>& mask = block.mask;
-      const Vector<Double> y = mask.rightCols(data.views()[1].size).rowwise().maxCoeff();
-      together += y.cwiseProduct(mask.leftCols(data.views()[0].size).rowwise().maxCoeff())
-                      .dot(data.weights().segment(rows.start, rows.size));
-    });
-    if (together < default_tolerance)
-      call.fail<InvalidData>("no row has values in both X and Y, so nothing relates them; add rows that have both");
-  }
-  const Index most = std::min(allowed, data.count() - 2);
-  const Index count = wanted.count > 0 ? wanted.count : std::max<Index>(1, std::min(usual, most));
-  if (count > most)
-    call.fail<InvalidOption>("n_components is ", count, ", but ", data.count(), " rows of ", data.views()[0].size,
-                             " and ", data.views()[1].size, " columns allow at most ", most);
-  return count;
-}
-
-/// The count of a view's private factors. Unset, it is that of the shared ones, if the view has room.
-LOWDIM_LAZY Index count_private(const TrainingSet& data, std::size_t view, std::optional<Index> asked, Index shared,
-                                const Call& call) {
-  const Index cols = data.views()[view].size;
-  const Index most = std::min(cols - 1, data.count() - 2 - shared);
-  if (!asked) return std::max<Index>(0, std::min({shared, cols - 1 - shared, most / 2}));
-  if (*asked < 0 || *asked > most)
-    call.fail<InvalidOption>(view == 0 ? "n_private_x is " : "n_private_y is ", *asked, ", but ", data.count(),
-                             " rows of ", cols, " columns with ", shared, " shared factors allow 0 to ", most);
-  return *asked;
-}
 
 LOWDIM_LAZY PairedFit finish_paired(const LinearGaussian& model, const TrainingSet& data, const FactorCounts& counts,
                                     FitContext& context) {
@@ -89,8 +52,13 @@ LOWDIM_LAZY_MATH PairedFit fit_paired(const SupervisedPCAOptions& options, const
   // In units whose squares have that ratio, the two views have one noise variance.
   const TrainingSet data(input, {.y_to_x = noise_ratio}, context);
   const std::vector<Range>& views = data.views();
-  const Index count = count_shared(data, options.n_components, data.width() - 1,
-                                   options.prior ? 20 : std::min(views[0].size, views[1].size), context);
+  // Factors go to Y's own variation too. The prior switches off those that are spare, so it gets more.
+  const Index count =
+      PairedCounts(data, input, context).shared(options.n_components, data.width() - 1, [&](const auto& best) {
+        const Index needed = best.count() + best.ranks(best.count()).left;
+        return options.prior ? std::max<Index>(20, needed) : needed;
+      });
+  if (options.prior && !options.n_components.count()) context.report.choice = Choice::evidence;
   const Constraints constraints{noise_ratio ? std::vector{Range{0, data.width()}} : views, least_paired_noise};
   LinearGaussian model;
   if (options.prior) {
@@ -111,21 +79,34 @@ LOWDIM_LAZY_MATH PairedFit fit_paired(const SupervisedPCAOptions& options, const
 LOWDIM_LAZY PairedFit fit_paired(const ProbabilisticPLSOptions& options, const Data& input, FitContext& context) {
   context.check_solver({Solver::em});
   const TrainingSet data(input, {}, context);
-  const Index shared = count_shared(data, options.n_components, data.views()[0].size, data.views()[1].size, context);
-  const FactorCounts counts{shared, count_private(data, 0, options.n_private_x, shared, context)};
+  PairedCounts choice(data, input, context);
+  const Index shared = choice.shared(options.n_components, data.views()[0].size, [&](const auto& best) {
+    const auto [predicted, left] = best.ranks(best.count());
+    return std::min(predicted + left, data.views()[1].size);
+  });
+  // With a factor for each column of X its noise is not settled, and EM would wander. A free W needs no EM.
+  const Index most = data.views()[0].size - (shared < data.views()[1].size ? 1 : 0);
+  const auto of_x = [&] { return std::min(choice.regression().count(), most) - shared; };
+  const FactorCounts counts{shared, choice.own(0, options.n_private_x, shared, of_x)};
   return finish_paired(fit_private_factors(data, counts, context), data, counts, context);
 }
 
 LOWDIM_LAZY PairedFit fit_paired(const ProbabilisticCCAOptions& options, const Data& input, FitContext& context) {
   const TrainingSet data(input, {}, context);
   const std::vector<Range>& views = data.views();
-  const Index narrower = std::min(views[0].size, views[1].size);
-  const Index shared = count_shared(data, options.n_components, narrower, narrower, context);
-  const bool can_saturate = data.count() > data.width() + 1 && data.width() <= largest_dense_order;
-  const auto own = [&](std::size_t view, std::optional<Index> asked) {
-    return count_private(data, view, can_saturate ? asked.value_or(views[view].size - 1) : asked, shared, context);
+  PairedCounts choice(data, input, context);
+  // Views whose noise can be any covariance make the model CCA. They need rows enough for least squares.
+  const bool has_rows = data.count() > data.width() + 1 && data.width() <= largest_dense_order;
+  const auto saturates = [&] {
+    return has_rows && (data.sample_size() > 10 * as_double(data.width()) || choice.regression().needs_no_reduction());
   };
-  const FactorCounts counts{shared, own(0, options.n_private_x), own(1, options.n_private_y)};
+  const auto used = [&] { return saturates() ? views[0].size : choice.regression().count(); };
+  const Index shared = choice.shared(options.n_components, std::min(views[0].size, views[1].size),
+                                     [&](const auto& best) { return best.ranks(used()).shared; });
+  const auto of_x = [&] { return saturates() ? views[0].size : used() - shared; };
+  const auto of_y = [&] { return saturates() ? views[1].size : choice.regression().ranks(used()).left; };
+  const FactorCounts counts{shared, choice.own(0, options.n_private_x, shared, of_x),
+                            choice.own(1, options.n_private_y, shared, of_y)};
   if (!counts.saturates(views)) context.check_solver({Solver::em});
   return finish_paired(fit_private_factors(data, counts, context), data, counts, context);
 }
@@ -140,6 +121,7 @@ struct GaussianView : GaussianState<Scalar> {
     this->learned = {joint.mean.segment(columns.start, columns.size),
                      gather_columns(joint.loadings, columns, counts.seen_by(columns.start > 0 ? 1 : 0)),
                      joint.noise.segment(columns.start, columns.size)};
+    if (joint.observed.size() > 0) this->learned.observed = joint.observed.segment(columns.start, columns.size);
     GaussianState<Scalar>::derive(counts, call);
     shared = this->loadings.leftCols(counts.shared);
     own = this->loadings.rightCols(this->n_components() - counts.shared);
@@ -162,7 +144,13 @@ struct PairedGaussianState : GaussianState<Scalar> {
   Vector<Scalar> correlations = {};  ///< The canonical ones, for probabilistic CCA only.
 
   static PairedGaussianState learn(const auto& options, const Data& data, FitContext& context) {
+    return fit(with_validated_count<double>(options, data, context), data, context);
+  }
+
+  static PairedGaussianState fit(const auto& options, const Data& data, FitContext& context) {
     auto [model, found] = fit_paired(options, data, context);
+    // The best of nested regressions flatters as much as about three more regressors would.
+    if (context.report.choice != Choice::none && context.report.choice != Choice::evidence) model.observed.array() -= 3;
     return {{std::move(model)}, data.x_cols(), found};
   }
 
@@ -189,6 +177,9 @@ struct PairedGaussianState : GaussianState<Scalar> {
     GaussianState<Scalar>::derive(options, call);
     x.derive(this->learned, {0, x_cols}, counts, call);
     y.derive(this->learned, {x_cols, this->learned.n_features() - x_cols}, counts, call);
+    bool has_prior = false;
+    if constexpr (requires { options.prior; }) has_prior = options.prior;
+    y.widen_for(std::min(x_cols, count_above(x.learned.loadings.colwise().squaredNorm(), 0)), has_prior);
     if constexpr (std::same_as<Options, ProbabilisticCCAOptions>) {
       // With M the covariance of the shared factors' posterior mean given a view, the squared correlations are the
       // eigenvalues of Mx My.
@@ -223,7 +214,13 @@ struct PairedGaussianState : GaussianState<Scalar> {
     if (row.rows() != 1)
       call.fail<InvalidData>("the input has ", row.rows(), " rows; give one, or none for complete rows");
     const Posterior<double> factors = Inference<double>(x.conditioner, {row}, call).posterior(counts.shared);
-    return y.learned.covariance(factors.covariance(), call).template cast<Scalar>();
+    return error_covariance(factors.covariance(), call);
+  }
+
+  /// Of a prediction's errors, the fit's included, if the shared factors have that `covariance` given x.
+  Matrix<Scalar> error_covariance(const Matrix<double>& covariance, const Call& call) const {
+    const Matrix<double> given = y.learned.covariance(covariance, call);
+    return to_matrix<Scalar>(MatrixView(given).scaled(y.widening.data()).weighted(y.widening.data()));
   }
 
   /// Each view's variance, split into shared, private and noise.
@@ -242,6 +239,35 @@ struct PairedGaussianState : GaussianState<Scalar> {
   }
 };
 
+/// A model that is for predicting is judged by its error in the held-out cells of Y.
+template <std::same_as<double> Scalar, class Options>
+requires std::same_as<Options, SupervisedPCAOptions> || std::same_as<Options, ProbabilisticPLSOptions> Selection
+judge_folds(const Options& options, const FoldedData& data, const CrossValidated& plan) {
+  const Call call{"", "cross_validate"};
+  const auto sum_over_cells = [&](Index fold, const Matrix<Scalar>& predicted) {
+    const Vector<Scalar> weights = data.held_weights(fold);
+    double sum = 0;
+    Observations{{data.held(fold).y}, call}.for_each_block([&](Range rows, RowBlock& block) {
+      if (predicted.size() > 0)
+        block.mask.array() *= (block.values - predicted.middleRows(rows.start, rows.size)).array().square();
+      sum += weights.segment(rows.start, rows.size).dot(block.mask.rowwise().sum());
+    });
+    return sum;
+  };
+  Vector<Scalar> cells(data.folds());
+  for (Index fold = 0; fold < data.folds(); ++fold) cells(fold) = sum_over_cells(fold, {});
+  const auto squares_of = [&](const PairedGaussianState<Scalar>& model, Index fold) {
+    return sum_over_cells(fold, model.predict(data.held(fold).x, call));
+  };
+  const auto pool = [&](const Matrix<Scalar>& squares) { return pooled_rmsep(squares, cells); };
+  return follow_by_refitting<PairedGaussianState<Scalar>>(options, data, plan, squares_of, {pool, -1});
+}
+
+template <std::same_as<double> Scalar>
+Selection judge_folds(const ProbabilisticCCAOptions& options, const FoldedData& data, const CrossValidated& plan) {
+  return judge_by_likelihood<PairedGaussianState<Scalar>>(options, data, plan);
+}
+
 LOWDIM_CALL(PairedGaussianEstimator, Posterior<Scalar>, posterior, (const Rows& X, const Rows& Y),
             fitted.given(X, Y, call).posterior(fitted.n_components()))
 LOWDIM_CALL(PairedGaussianEstimator, Vector<Scalar>, log_likelihood, (const Rows& X, const Rows& Y),
@@ -252,7 +278,7 @@ LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predict, (const Rows& X), f
 LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predictive_covariance, (const Rows& X),
             fitted.covariance_given(X.samples(fitted.x_cols, call), call))
 LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, predictive_covariance, (),
-            fitted.y.learned.covariance(fitted.x.shared_covariance(), call).template cast<Scalar>())
+            fitted.error_covariance(fitted.x.shared_covariance(), call))
 LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, transform_y, (const Rows& Y),
             fitted.y.given(Y, call_for_view(call, true)).means(fitted.n_components()))
 LOWDIM_CALL(PairedGaussianEstimator, Matrix<Scalar>, sample, (Index count, std::uint64_t seed),

@@ -2,7 +2,7 @@
 
 // Maximum likelihood for W = [Wx Bx 0; Wy 0 By]: probabilistic PLS and CCA.
 
-#include "lowdim/detail/gaussian/em.hpp"
+#include "lowdim/detail/gaussian/free_loadings.hpp"
 
 namespace lowdim::detail {
 
@@ -102,11 +102,26 @@ LOWDIM_LAZY_MATH Parameters canonical_solution(const Covariance<>& covariance, c
   return result;
 }
 
+/// With a shared factor for each column of Y and none of its own, the zeros in W are only a rotation of a free W, whose
+/// maximum the noise profile finds much sooner than EM.
+LOWDIM_LAZY_MATH Parameters rotated_free_solution(const TrainingSet& data, const Constraints& constraints,
+                                                  const FactorCounts& counts, FitContext& context) {
+  const Range y = data.views()[1];
+  Parameters free = search_noise(data, constraints, counts.total(), 0, false, context).parameters(1e-2);
+  const Matrix<Double> of_y = free.coefficients.block(y.start, 0, y.size, counts.total());
+  auto loadings = free.coefficients.leftCols(counts.total());
+  loadings = product<double>(loadings, SymmetricEigensolver<double>(inner(of_y, of_y)).vectors());
+  loadings.bottomRightCorner(y.size, counts.x_private).setZero();
+  return free;
+}
+
 /// The best of the canonical start and a few random ones, each run roughly on the set's covariance.
 LOWDIM_LAZY_MATH Parameters search_private(const TrainingSet& data, const Constraints& constraints,
                                            const FactorCounts& counts, FitContext& context) {
   // There are fewer if a step has over 5e7 multiply-adds, so that the search takes about a second.
   constexpr int most_starts = 6;
+  if (counts.y_private == 0 && counts.shared >= data.views()[1].size && !counts.saturates(data.views()))
+    return rotated_free_solution(data, constraints, counts, context);
   const Em em(data, constraints, context);
   const Parameters canonical = canonical_solution(data.covariance(), data.variances(), data.views(), counts);
   const double step_cost = product_cost(data.covariance().values_read(), counts.total()) +

@@ -3,7 +3,7 @@
 // Many small symmetric matrices at once. A stack has one matrix in each row, as its lower triangle, so that sums of
 // them are products of stacks and a register holds the same entry of several. A stack of one row stands for any number.
 
-#include "lowdim/detail/gaussian/algebra.hpp"
+#include "lowdim/detail/linalg/algebra.hpp"
 
 namespace lowdim::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lowdim/detail/covariance/decompose.hpp"
+#include "lowdim/detail/data/observations.hpp"
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
-#include "lowdim/detail/gaussian/observations.hpp"
 
 namespace lowdim::detail {
 
@@ -107,6 +107,9 @@ class TrainingSet {
       model.noise(j) = model.noise(j) * unit_(j) * unit_(j);
     }
     model.loadings = scale_rows(std::move(model.loadings), unit_);
+    model.observed = observed_;
+    if (unit_.size() != width())
+      model.observed = spread_rows(observed_.array() - sample_size(), varying_, unit_.size()).array() + sample_size();
     return model;
   }
 

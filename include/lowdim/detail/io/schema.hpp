@@ -26,6 +26,8 @@ template <class T>
 std::map<std::int64_t, T> stored_codes() {
   if constexpr (std::same_as<T, Solver>) {
     return {{0, T::automatic}, {1, T::covariance}, {2, T::gram}, {3, T::iterative}, {4, T::svd}, {5, T::em}};
+  } else if constexpr (std::same_as<T, Choice>) {
+    return {{0, T::none}, {1, T::rule}, {2, T::evidence}, {3, T::information_criterion}, {4, T::cross_validation}};
   } else if constexpr (std::same_as<T, Rotation>) {
     return {{0, T::none}, {1, T::varimax}, {2, T::quartimax}, {3, T::promax}, {4, T::oblimin}};
   } else if constexpr (std::same_as<T, Activation>) {
@@ -44,10 +46,24 @@ std::map<std::int64_t, T> stored_codes() {
 }
 
 /// Calls `visit(stored name, value)` for each option or field that `model` has gained since 0.1.0, with the value that
-/// keeps the answers of a file without it, as in `if (model == "PPCA") visit("options.standardize", false)`. Any other
-/// missing tensor is damage. An optional is never listed: absent means unset, so unset must keep the old answers.
+/// keeps the answers of a file without it. Any other missing tensor is damage. An optional is never
+/// listed: absent means unset, so unset must keep the old answers.
 template <template <class> class Model, Real Scalar>
-void for_each_addition(const Model<Scalar>* /*type*/, std::string_view /*model*/, const auto& /*visit*/) {}
+void for_each_addition(const Model<Scalar>* /*type*/, std::string_view model, const auto& visit) {
+  visit("report.choice", Choice::none);
+  if (model == "PCA" || model == "KernelPCA") {
+    visit("spectrum.n_independent", Index{0});
+    visit("spectrum.independent_values", Vector<double>());
+  }
+  if (model == "PCA" || model == "PLS") {
+    visit("calibration.draws", Index{0});
+    visit("calibration.t2", Matrix<double>());
+    visit("calibration.q", Matrix<double>());
+  }
+  if (model == "KernelPCA") visit("pre_image_ridge", 0.003);
+  if (model == "PPCA" || model == "BayesianPCA") visit("options.standardize", false);
+  if constexpr (requires(Model<Scalar> density) { density.sample(1); }) visit("observed", Vector<double>());
+}
 
 /// Calls `visit(stored name, member)` for each member of an options struct, kernel, spectrum, report or column summary.
 /// These are plain aggregates, so one list serves them all. `progress` is left out: a callback cannot be saved.
@@ -98,10 +114,13 @@ void for_each_member([[maybe_unused]] Aggregate& value, [[maybe_unused]] const V
   LOWDIM_MEMBER("complete", complete);
   LOWDIM_MEMBER("rounding", rounding);
   LOWDIM_MEMBER("weighted_size", weighted_size);
+  LOWDIM_MEMBER("n_independent", n_independent);
+  LOWDIM_MEMBER("independent_values", independent_values);
   // Report.
   LOWDIM_MEMBER("converged", converged);
   LOWDIM_MEMBER("iterations", iterations);
   LOWDIM_MEMBER("notes", notes);
+  LOWDIM_MEMBER("choice", choice);
   // ColumnSummary.
   LOWDIM_MEMBER("count", count);
   LOWDIM_MEMBER("mean", mean);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lowdim/detail/kernel_pca/kernel_fit.hpp"
+#include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/linalg/positive_definite.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
 #include "lowdim/detail/model/estimator_definitions.hpp"
@@ -30,19 +31,50 @@ LOWDIM_LAZY Matrix<double> basis_scores(const KernelModel& model) {
   return scores;
 }
 
+/// The ridge from 1e-4 to 100 with which kernel ridge regression from `points` to `targets` has the least leave-one-out
+/// error. With A = (K + ridge I)⁻¹, row i's error is (A targets)ᵢ / Aᵢᵢ. A thousand points and 64 random combinations
+/// of the targets' columns are enough to tell.
+LOWDIM_LAZY_MATH double choose_ridge(const KernelBasis& all, const Matrix<double>& targets) {
+  Random random(0);
+  const Vector<Index> drawn = random.subset(targets.rows(), std::min<Index>(1000, targets.rows()));
+  const std::vector<Index> rows(drawn.begin(), drawn.end());
+  KernelBasis some{all.kernel, {}, {gather_columns(all.points.coordinates, {0, all.points.coordinates.rows()}, rows)}};
+  some.points.measure(some.kernel);
+  Matrix<Double> kernel = some.lower_matrix();
+  mirror_lower(kernel);
+  const SymmetricEigensolver<Double> solver(kernel.array() + 1);
+  const Matrix<Double> vectors = solver.vectors();
+  const Matrix<Double> squares = vectors.cwiseAbs2();
+  Matrix<Double> along = gather_rows(targets, rows);
+  along *= unit_scale(along.cwiseAbs().maxCoeff());
+  along = inner(vectors, along.cols() > 64 ? product<double>(along, random.normal(along.cols(), 64)) : along);
+  double best = 0;
+  double least = std::numeric_limits<double>::max();
+  for (int step = -8; step <= 4; ++step) {
+    const double ridge = std::pow(10.0, step / 2.0);
+    const Vector<Double> inverse = (solver.values().array().max(0) + ridge).inverse();
+    const Vector<Double> diagonal = product<double>(squares, inverse);
+    const double error =
+        scale_rows(product<double>(vectors, scale_rows(along, inverse)), diagonal.cwiseInverse()).squaredNorm();
+    if (error < least) least = error, best = ridge;
+  }
+  return best;
+}
+
 /// For the linear kernel, x = mean + W z with the directions W themselves. For any other, kernel ridge regression
 /// from the scores of the basis to its centred points.
 class PreImageMap {
  public:
-  LOWDIM_LAZY explicit PreImageMap(const KernelModel& model) : mean_(model.basis.origin) {
+  /// A `ridge` of zero is chosen from the data.
+  LOWDIM_LAZY PreImageMap(const KernelModel& model, double ridge) : mean_(model.basis.origin) {
     const Matrix<double>& points = model.basis.points.coordinates;
     if (is_one_of<Linear>(model.basis.kernel)) {
       weights_ = product<double>(model.coefficients.transpose(), points.transpose());
       return;
     }
-    // Distances are in units of the scores' own spread, so neither constant depends on the data's units.
+    // Distances are in units of the scores' own spread, so this does not depend on the data's units.
     constexpr double relative_gamma = 0.25;
-    constexpr double ridge = 0.003;
+
     const Index known = std::min(model.coefficients.cols(), model.spectrum.values.size());
     const double spread = model.spectrum.values.head(known).sum();
     KernelBasis& scores = scores_.emplace(KernelBasis{RBF{spread > 0 ? relative_gamma / spread : 1}});
@@ -52,9 +84,10 @@ class PreImageMap {
     Matrix<double> system = scores.lower_matrix();
     const Index size = system.rows();
     for (Index j = 0; j < size; ++j) system.col(j).tail(size - j).array() += 1;
-    system.diagonal().array() += ridge;
+
     const Vector<double> centre = points.rowwise().mean();
     weights_ = to_matrix<double>(MatrixView(points).transposed().shifted(centre.data()));
+    system.diagonal().array() += ridge > 0 ? ridge : choose_ridge(scores, weights_);
     solve_positive_definite(std::move(system), weights_);
     mean_ = mean_.size() > 0 ? Vector<double>(mean_ + centre) : centre;
   }
@@ -76,7 +109,8 @@ class PreImageMap {
 template <Real Scalar>
 struct KernelPCAState {
   KernelModel learned;
-  double gamma = 0;  ///< The one used; zero if the kernel has none.
+  double gamma = 0;            ///< The one used; zero if the kernel has none.
+  double pre_image_ridge = 0;  ///< Zero has it chosen; only a file from 0.1.0 has its own.
 
   Vector<Scalar> variance = {};
   Vector<Scalar> ratio = {};
@@ -91,6 +125,7 @@ struct KernelPCAState {
 
   static void fields(const auto& visit, auto&... states) {
     visit("gamma", states.gamma...);
+    visit("pre_image_ridge", states.pre_image_ridge...);
     visit("origin", states.learned.basis.origin...);
     visit("points", states.learned.basis.points.coordinates...);
     visit("kernel_means", states.learned.means...);
@@ -135,7 +170,8 @@ struct KernelPCAState {
   }
 
   KernelPCAState truncated(Index count, const auto& /*options*/) const {
-    return {{learned.basis, learned.means, learned.coefficients.leftCols(count), learned.spectrum}, gamma};
+    return {
+        {learned.basis, learned.means, learned.coefficients.leftCols(count), learned.spectrum}, gamma, pre_image_ridge};
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
@@ -152,7 +188,7 @@ struct KernelPCAState {
     if (is_one_of<Precomputed>(learned.basis.kernel))
       call.fail<InvalidOption>(
           "a precomputed kernel has no pre-image; fit the rows themselves, with a callable kernel");
-    pre_images.get([&] { return PreImageMap(learned); }).apply(rows, scores, call);
+    pre_images.get([&] { return PreImageMap(learned, pre_image_ridge); }).apply(rows, scores, call);
   }
 
   void print(std::ostream& out, std::string_view name, const auto& /*options*/) const {

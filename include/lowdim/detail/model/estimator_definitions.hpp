@@ -42,6 +42,7 @@ LOWDIM_GENERIC Matrix<Scalar> Estimator<Scalar, Options, StateOf>::learn(const I
   FitContext context(call(scores ? "fit_transform" : "fit"), options_);
   const Data data(x, y, weights, context);
   if (scores && !data.has_rows()) context.fail<InvalidData>("moments keep no rows to transform; call fit");
+  if (options_.n_components.is_rule()) context.report.choice = Choice::rule;
   const auto fitted = std::make_shared<State>(State::learn(options_, data, context));
   fitted->derive(options_, context);
   Matrix<Scalar> result;
@@ -93,6 +94,7 @@ void Estimator<Scalar, Options, StateOf>::truncate(const ComponentCount& n_compo
     caller.fail<InvalidOption>("asked for ", count, " components but the model has ", n_components_,
                                "; fit more, or keep fewer");
   options_.n_components = count;
+  report_.choice = wanted.choose ? Choice::rule : Choice::none;
   std::erase_if(report_.notes, [&](const Note& note) {
     return (note.kind == Note::Kind::lost_rank || note.kind == Note::Kind::unresolved) && note.index >= count;
   });

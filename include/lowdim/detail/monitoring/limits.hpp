@@ -1,6 +1,6 @@
 #pragma once
 
-// Control limits for Hotelling's T² and the Q residual: what a new normal row exceeds with probability alpha.
+// Control limits by normal theory, for a model that saw no rows: what a new normal row exceeds with probability alpha.
 
 #include <algorithm>
 #include <cmath>
@@ -54,7 +54,6 @@ LOWDIM_LAZY void check_alpha(double alpha, const Call& call) {
 
 /// For a new row, T² is L (N² - 1) / (N (N - L)) times an F variable with L and N - L degrees of freedom.
 LOWDIM_LAZY double t2_limit(double alpha, Index components, double samples, const Call& call) {
-  check_alpha(alpha, call);
   if (components == 0) return 0;
   const double count = as_double(components);
   if (samples <= count)
@@ -65,9 +64,7 @@ LOWDIM_LAZY double t2_limit(double alpha, Index components, double samples, cons
 
 /// Pearson's approximation: Q is taken as the shifted and scaled chi-square that has its first three cumulants.
 /// It is exact for equal variances, and defined for every spectrum, which Jackson and Mudholkar's is not.
-LOWDIM_LAZY double q_limit(double alpha, const ResidualSpread& spread, Index components, double samples,
-                           const Call& call) {
-  check_alpha(alpha, call);
+LOWDIM_LAZY double q_limit(double alpha, const ResidualSpread& spread, Index components, double samples) {
   if (spread.mean <= 0) return 0;
   // The training residuals have only n degrees of freedom. A new residual also holds the error of each fitted
   // direction, which adds L variances of θ₁ / n.

@@ -14,6 +14,7 @@ class MonitoredEstimator : public Estimator<Scalar, Options, StateOf> {
   [[nodiscard]] Matrix<Scalar> q_contributions(const Rows& X) const;
   [[nodiscard]] Scalar t2_limit(double alpha = 0.05) const;
   [[nodiscard]] Scalar q_limit(double alpha = 0.05) const;
+  [[nodiscard]] bool has_calibrated_limits() const;
 
  protected:
   using MonitoredEstimator::Estimator::Estimator;

@@ -7,10 +7,17 @@
 #include "lowdim/detail/linalg/residuals.hpp"
 #include "lowdim/detail/model/affine_map.hpp"
 #include "lowdim/detail/model/estimator_definitions.hpp"
+#include "lowdim/detail/monitoring/calibration.hpp"
 #include "lowdim/detail/monitoring/limits.hpp"
 #include "lowdim/detail/monitoring/monitored_estimator.hpp"
 
 namespace lowdim::detail {
+
+/// The line of a model's summary that says where its limits come from.
+LOWDIM_LAZY std::string describe_limits(const Calibration& calibration) {
+  return calibration.draws > 0 ? concat("control limits: calibrated on ", calibration.draws, " rows\n")
+                               : "control limits: from normal theory, not calibrated on rows\n";
+}
 
 /// A fitted linear model as monitoring sees it. With x a centred and scaled row, the scores t = Rᵀx are uncorrelated
 /// and the residual is e = x - Pt. For PCA, R and P are both the directions. It points into the model's state.
@@ -21,6 +28,8 @@ struct Monitor {
   Vector<double> variances = {};  ///< Of the L training scores, with the divisor N - 1.
   double samples = 0;
   ResidualSpread spread = {};
+  const Calibration& calibration;
+  bool has_residual = true;  ///< Whether the training rows vary outside the components.
 
   MatrixView rotation() const { return encoder.matrix.col_range({0, loadings.cols()}); }
 
@@ -110,16 +119,36 @@ Scalar narrow_limit(double limit) {
 }
 
 LOWDIM_GENERIC Scalar MonitoredEstimator<Scalar, Options, StateOf>::t2_limit(double alpha) const {
-  const Monitor<Scalar> monitor = this->state("t2_limit").monitor();
-  return narrow_limit<Scalar>(
-      detail::t2_limit(alpha, monitor.variances.size(), monitor.samples, this->call("t2_limit")));
+  const Call call = this->call("t2_limit");
+  const Monitor<Scalar> monitor = this->state(call.method).monitor();
+  const Calibration& calibration = monitor.calibration;
+  check_alpha(alpha, call);
+  return narrow_limit<Scalar>(calibration.draws > 0
+                                  ? calibration.limit(calibration.t2, alpha)
+                                  : detail::t2_limit(alpha, monitor.variances.size(), monitor.samples, call));
 }
 
 LOWDIM_GENERIC Scalar MonitoredEstimator<Scalar, Options, StateOf>::q_limit(double alpha) const {
-  const Monitor<Scalar> monitor = this->state("q_limit").monitor();
-  const double limit =
-      detail::q_limit(alpha, monitor.spread, monitor.variances.size(), monitor.samples, this->call("q_limit"));
+  const Call call = this->call("q_limit");
+  const Monitor<Scalar> monitor = this->state(call.method).monitor();
+  const Calibration& calibration = monitor.calibration;
+  const Index count = monitor.variances.size();
+  check_alpha(alpha, call);
+  // Wide rows that the components span only because they are few say nothing of a new row's residual.
+  if (!monitor.has_residual && as_double(this->n_features()) >= monitor.samples &&
+      2 * as_double(count) > monitor.samples - 1) {
+    call.fail<InvalidOption>("the ", count, " components span all ", monitor.samples,
+                             " training rows, so no residual is left to judge by; keep fewer, as with truncated");
+  }
+  // What a fit could not tell from zero was not measured, but the theory's spread allows for it.
+  const double limit = calibration.draws > 0 && monitor.has_residual
+                           ? calibration.limit(calibration.q, alpha)
+                           : detail::q_limit(alpha, monitor.spread, count, monitor.samples);
   return narrow_limit<Scalar>(std::max(limit, monitor.q_of_rounding()));
+}
+
+LOWDIM_GENERIC bool MonitoredEstimator<Scalar, Options, StateOf>::has_calibrated_limits() const {
+  return this->state("has_calibrated_limits").calibration.draws > 0;
 }
 
 }  // namespace lowdim::detail

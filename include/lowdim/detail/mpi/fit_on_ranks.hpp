@@ -73,7 +73,7 @@ template <class Model, class Fit>
 Model& fit_on_ranks(Model& model, MPI_Comm communicator, const Fit& fit) {
   const Ranks ranks(communicator);
   const auto join = [&](const ColumnSummary& own, const Call& call) { return join_ranks(own, ranks, call); };
-  const OtherRanks others{ranks, join};
+  const OtherRanks others{ranks, join, ranks.own(), ranks.count()};
   std::optional<Model> fitted;
   ranks.together([&] {
     fitted.emplace(model.options());

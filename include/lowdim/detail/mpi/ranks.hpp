@@ -34,6 +34,7 @@ class Ranks {
     if (holds([&](int* flag) { return MPI_Comm_test_inter(communicator, flag); }))
       call().fail<InvalidOption>("it is an inter-communicator; give one group, as from MPI_Intercomm_merge");
     check(MPI_Comm_rank(communicator, &rank_));
+    check(MPI_Comm_size(communicator, &count_));
     check(MPI_Comm_dup(communicator, &communicator_));
     check(MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN));
   }
@@ -42,6 +43,9 @@ class Ranks {
   Ranks& operator=(const Ranks&) = delete;
 
   static Call call() { return {"mpi", "fit"}; }
+
+  std::size_t own() const { return static_cast<std::size_t>(rank_); }
+  std::size_t count() const { return static_cast<std::size_t>(count_); }
 
   /// The least and the greatest of the ranks' values.
   std::array<Index, 2> range_of(Index value) const {
@@ -57,7 +61,7 @@ class Ranks {
 
   /// The sum over the ranks. One rank adds and the others copy, which gives every rank the same bits.
   LOWDIM_LAZY void operator()(std::span<double> values) const {
-    require_same(static_cast<Index>(values.size()), "their options");
+    require_same(static_cast<Index>(values.size()), "their options, or their rules for n_components");
     for (std::size_t start = 0; start < values.size(); start += INT_MAX) {
       double* part = values.data() + start;
       const auto count = static_cast<int>(std::min<std::size_t>(INT_MAX, values.size() - start));
@@ -148,6 +152,7 @@ class Ranks {
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
+  int count_ = 0;
 };
 
 }  // namespace lowdim::detail

@@ -6,6 +6,7 @@
 #include "lowdim/detail/base/distributions.hpp"
 #include "lowdim/detail/paired/canonical_pairs.hpp"
 #include "lowdim/detail/paired/paired_maps.hpp"
+#include "lowdim/detail/selection/held_out_curve.hpp"
 
 namespace lowdim::detail {
 
@@ -30,6 +31,10 @@ struct CCAState : PairedMaps<Scalar> {
   }
 
   static CCAState learn(const CCAOptions& options, const Data& data, FitContext& context) {
+    return fit(with_validated_count<Scalar>(options, data, context), data, context);
+  }
+
+  static CCAState fit(const CCAOptions& options, const Data& data, FitContext& context) {
     // The bound is far past any effect, and short of overflow.
     if (!is_finite(options.ridge) || options.ridge < 0 || options.ridge > 1e30)
       context.fail<InvalidOption>("ridge is ", options.ridge, "; it must be from 0 to 1e30, such as 0.1");
@@ -184,6 +189,38 @@ struct CCAState : PairedMaps<Scalar> {
     return narrowed<Scalar>(inverse_or_zero(divisors).asDiagonal() * values);
   }
 };
+
+/// By each pair's correlation on the held-out rows. One fit to a fold serves every pair.
+template <Real Scalar>
+Selection judge_folds(CCAOptions options, const FoldedData& data, const CrossValidated& plan) {
+  data.require_complete();
+  ColumnSummary rows;
+  for (const double weight : data.weights()) rows.count_row(std::sqrt(weight));
+  const Index allowed = std::min({data.fewest_training_rows() - 1, data.all().x.cols(), data.all().y.cols()});
+  for (Index length = plan.max_components > 0 ? plan.max_components : first_curve_length;; length *= 2) {
+    Index count = std::min(length, allowed);
+    options.n_components = count;
+    Matrix<double> uv(data.folds(), count);
+    Matrix<double> uu(data.folds(), count);
+    Matrix<double> vv(data.folds(), count);
+    data.for_each_fold(options.solver, [&](Index fold, const Scatter* moments) {
+      const auto model = data.fit<CCAState<Scalar>>(options, fold, moments);
+      count = std::min(count, model->n_components());
+      const Matrix<double> u =
+          data.weighted(model->x_encoder.template product_with<Scalar>(data.held(fold).x, count), fold);
+      const Matrix<double> v =
+          data.weighted(model->y_encoder.template product_with<Scalar>(data.held(fold).y, count), fold);
+      for (Index k = 0; k < count; ++k) {
+        uv(fold, k) = u.col(k).dot(v.col(k));
+        uu(fold, k) = u.col(k).squaredNorm();
+        vv(fold, k) = v.col(k).squaredNorm();
+      }
+    });
+    Selection result = select_by_correlation(uv.leftCols(count), uu.leftCols(count), vv.leftCols(count),
+                                             rows.sample_size(), plan.one_standard_error);
+    if (plan.max_components > 0 || result.n_components < length || length >= allowed) return result;
+  }
+}
 
 }  // namespace lowdim::detail
 

@@ -3,6 +3,7 @@
 // The PLS algorithm: Dayal and MacGregor's kernel form, which gives NIPALS's numbers. X is known only by its
 // products, and only S = XᵀY is deflated.
 
+#include "lowdim/detail/monitoring/calibration.hpp"
 #include "lowdim/detail/monitoring/limits.hpp"
 #include "lowdim/detail/paired/views.hpp"
 
@@ -31,6 +32,7 @@ struct PLSComponents {
   Index resolved = 0;         ///< How many leading ones keep `least_resolved_share` of Σ ‖xⱼ‖² rⱼ².
   bool reached_floor = false;
   ResidualSpread spread = {};  ///< Of X - TPᵀ.
+  RowStatistics rows = {};     ///< Of all the rows, if the route had them at no cost; else empty.
 
   Index count() const { return squares.size(); }
   double residual_degrees(double samples) const { return samples - 1 - as_double(count()); }

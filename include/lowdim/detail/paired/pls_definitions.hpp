@@ -4,7 +4,7 @@
 
 #include "lowdim/detail/monitoring/monitoring_definitions.hpp"
 #include "lowdim/detail/paired/paired_maps.hpp"
-#include "lowdim/detail/paired/pls_routes.hpp"
+#include "lowdim/detail/paired/pls_count.hpp"
 #include "lowdim/pls.hpp"
 
 namespace lowdim::detail {
@@ -16,6 +16,7 @@ struct PLSState : PairedMaps<Scalar> {
   double x_variance = 0;  ///< The total, after any scaling.
   double y_variance = 0;
   ResidualSpread spread;
+  Calibration calibration;
 
   Vector<Scalar> x_scale;
   Matrix<Scalar> coefficients;
@@ -34,11 +35,29 @@ struct PLSState : PairedMaps<Scalar> {
     visit("residual_mean", states.spread.mean...);
     visit("residual_second", states.spread.second...);
     visit("residual_third", states.spread.third...);
+    Calibration::fields(visit, states.calibration...);
   }
 
   static PLSState learn(const PLSOptions& options, const Data& data, FitContext& context) {
+    RowStatistics rows;
+    PLSState state = fit(with_validated_count<Scalar>(options, data, context), data, context, &rows);
+    if (!data.has_rows() || state.n_components() == 0) return state;
+    if (rows.scores.size() == 0) {
+      const Vector<double> factors = state.x_deviation.cwiseInverse();
+      rows = RowStatistics::of<Scalar>(data, state.sample_size, state.x_center.data(), data_or_null(factors),
+                                       state.x_rotations, state.x_loadings, inner(state.x_loadings, state.x_loadings),
+                                       true, context);
+    }
+    state.calibration = Calibration::of(rows, state.score_variance.data(), state.sample_size, state.has_residual());
+    return state;
+  }
+
+  /// Without the limits. `rows` gets the rows' statistics if the route has them.
+  static PLSState fit(const PLSOptions& options, const Data& data, FitContext& context, RowStatistics* rows = nullptr) {
     ScaledViews views = ScaledViews::of<Scalar>(data, options.standardize, false, context);
-    const Index wanted = views.count_for(options.n_components, views.x.most_variances, context);
+    const bool is_unset = !options.n_components.count() && !options.n_components.is_rule();
+    const Index wanted = is_unset ? unset_count<Scalar>(options, views, context)
+                                  : views.count_for(options.n_components, views.x.most_variances, context);
     PLSComponents found = PLSRoutes{views, std::min(wanted, views.x.most_rank), context}.solve();
     const Index count = found.count();
     if (count < wanted) {
@@ -73,14 +92,19 @@ struct PLSState : PairedMaps<Scalar> {
     state.sample_size = views.x.sample_size;
     state.spread = found.spread;
     state.spread.mean *= views.x.unit;
+    const double root = std::sqrt(views.x.unit) * std::sqrt(views.divisor);
+    if (rows != nullptr) *rows = {found.rows.scores * root, found.rows.residuals * root * root};
     return state;
   }
+
+  /// Whether the training rows vary outside the components by more than rounding.
+  bool has_residual() const { return spread.mean > 2 * precision_of<double>.rounding * x_variance; }
 
   bool is_consistent(const PLSOptions& options) const {
     const Index count = this->n_components();
     return this->has_consistent_maps(options.standardize) && has_shape(weights, this->n_features(), count) &&
            has_shape(score_variance, count) && (score_variance.array() > 0).all() &&
-           (count == 0 || (x_variance > 0 && y_variance > 0));
+           (count == 0 || (x_variance > 0 && y_variance > 0)) && calibration.is_consistent(count);
   }
 
   void derive(const PLSOptions& /*options*/, const Call& call) {
@@ -118,7 +142,7 @@ struct PLSState : PairedMaps<Scalar> {
   }
 
   Monitor<Scalar> monitor() const {
-    return {this->x_encoder, this->x_loadings, score_variance, this->sample_size, spread};
+    return {this->x_encoder, this->x_loadings, score_variance, this->sample_size, spread, calibration, has_residual()};
   }
 
   void print(std::ostream& out, std::string_view name, const PLSOptions& options) const {
@@ -129,6 +153,7 @@ struct PLSState : PairedMaps<Scalar> {
     };
     this->print_summary(out, name, options.standardize ? ", standardised" : "",
                         Table({"component", "% of X", "cumulative", "% of Y", "cumulative"}), cells);
+    out << describe_limits(calibration);
   }
 };
 

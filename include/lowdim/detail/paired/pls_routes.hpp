@@ -2,6 +2,7 @@
 
 // The three ways to give PLS its products: the covariance matrix, the Gram matrix's axes, and the rows themselves.
 
+#include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/paired/pls_residuals.hpp"
 
 namespace lowdim::detail {
@@ -63,6 +64,11 @@ struct PLSRoutes {
     found.reached_floor |= count < wanted && (squares > 0 && squares < resolution * variances(0)).any();
     if (found.reached_floor) return found;
     found.spread = residual_spread(variances.asDiagonal(), found, views.x.sample_size);
+    if (x.axes.gram_side && views.raw.whole() != nullptr && views.raw.whole()->roots() == nullptr && count > 0) {
+      found.rows = RowStatistics::zero(views.raw.rows(), count);
+      found.rows.measure<double>(0, x.vectors(x.deviations), found.rotations, found.x_loadings,
+                                 inner(found.x_loadings, found.x_loadings), true);
+    }
     Matrix<double> all(x.rank(), 3 * count);
     all << found.weights, found.rotations, found.x_loadings;
     all = x.to_features(all);

@@ -73,7 +73,7 @@ struct ScaledViews {
   LOWDIM_LAZY Index count_for(const ComponentCount& n_components, Index most, const Call& call) const {
     if (n_components.is_rule())
       call.fail<InvalidOption>("n_components is a rule, and a paired model has no spectrum to apply one to",
-                               "; give a number, which cross_validate can choose");
+                               "; give a number, or CrossValidated{}");
     const Index count = n_components.count().value_or(most);
     if (count < 1 || count > most)
       call.fail<InvalidOption>("n_components is ", count, ", but ", x.count, " rows with ", x.mean.size(),

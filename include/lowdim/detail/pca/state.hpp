@@ -16,6 +16,7 @@ namespace lowdim::detail {
 template <Real Scalar>
 struct PCAState {
   Decomposition<Scalar> learned;
+  Calibration calibration = {};
 
   Vector<Scalar> mean = {};
   Vector<Scalar> scale = {};
@@ -29,8 +30,15 @@ struct PCAState {
   AffineMap decoder = {};
 
   static PCAState learn(const auto& options, const Data& data, FitContext& context) {
-    return {
+    PCAState state{
         decompose<Scalar>(data, {options.center, options.standardize}, options.n_components.wanted(context), context)};
+    if (data.has_rows() && state.n_varying() > 0) {
+      state.calibration = Calibration::of(state.row_statistics(data, context), state.spectrum().values.data(),
+                                          state.spectrum().sample_size(), state.has_residual());
+    }
+    state.learned.row_vectors.resize(0, 0);
+    state.learned.row_shares.resize(0);
+    return state;
   }
 
   static void fields(const auto& visit, auto&... states) {
@@ -40,6 +48,7 @@ struct PCAState {
     visit("spectrum", states.learned.spectrum...);
     visit("column_variances", states.learned.column_variances...);
     visit("later_shares", states.learned.later_shares...);
+    Calibration::fields(visit, states.calibration...);
   }
 
   Index n_features() const { return learned.directions.rows(); }
@@ -48,6 +57,10 @@ struct PCAState {
   /// How many of the components have variance.
   Index n_varying() const { return std::min(n_components(), learned.spectrum.rank()); }
 
+  /// Whether the training rows vary outside the components.
+  bool has_residual() const {
+    return n_varying() < spectrum().rank() || (!spectrum().complete && n_varying() == spectrum().values.size());
+  }
   /// How many a reconstruction uses: whitening drops those that have no variance.
   Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
 
@@ -58,7 +71,8 @@ struct PCAState {
     return n_components() >= 1 && n_components() <= width && has_shape(learned.mean, width) &&
            has_shape(learned.scale, options.standardize ? width : 0) && has_shape(learned.column_variances, width) &&
            could_be_fitted(learned.spectrum) && learned.spectrum.n_features == width &&
-           n_components() <= learned.spectrum.values.size() + 1 && learned.spectrum.values.size() <= width;
+           n_components() <= learned.spectrum.values.size() + 1 && learned.spectrum.values.size() <= width &&
+           calibration.is_consistent(n_varying());
   }
 
   void derive(const auto& options, const Call& call) {
@@ -95,7 +109,8 @@ struct PCAState {
 
   PCAState truncated(Index count, const auto& /*options*/) const {
     return {{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
-             learned.column_variances, learned.later_shares}};
+             learned.column_variances, learned.later_shares},
+            calibration.truncated(count)};
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
@@ -114,7 +129,7 @@ struct PCAState {
                   with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
                   "% of the variance\n");
     print_scree(out, table, std::min(count, summary_rows));
-    out << unlisted_rows(count);
+    out << unlisted_rows(count) << describe_limits(calibration);
   }
 
   /// The mean of ‖x - decode(encode(x))‖².
@@ -147,8 +162,41 @@ struct PCAState {
 
   Monitor<Scalar> monitor() const {
     const Index used = n_varying();
-    return {encoder, encoder.matrix.col_range({0, used}), spectrum().values.head(used), spectrum().sample_size(),
-            residual_spread<Scalar>(spectrum(), learned.later_shares, used)};
+    return {encoder,
+            encoder.matrix.col_range({0, used}),
+            spectrum().values.head(used),
+            spectrum().sample_size(),
+            residual_spread<Scalar>(spectrum(), learned.later_shares, used),
+            calibration,
+            has_residual()};
+  }
+
+ private:
+  /// The Gram matrix has the rows' scores and lengths, unless their difference would cancel. Otherwise rows are drawn.
+  RowStatistics row_statistics(const Data& data, const FitContext& context) const {
+    const Spectrum& found = spectrum();
+    const Index count = n_varying();
+    const Index rows = learned.row_shares.size();
+    const bool leaves_some = has_residual();
+    const double left = 1 - found.share(std::accumulate(found.values.data(), found.values.data() + count, 0.0));
+    if (rows == 0 || learned.row_vectors.cols() < count || (leaves_some && left < precision_of<Scalar>.resolution)) {
+      const Vector<double> factors = inverse_or_zero(learned.scale);
+      const MatrixView directions = MatrixView(learned.directions).corner(n_features(), count);
+      return RowStatistics::of<Scalar>(data, found.sample_size(), learned.mean.data(), data_or_null(factors),
+                                       directions, directions, {}, leaves_some, context);
+    }
+    RowStatistics statistics = RowStatistics::zero(rows, count);
+    Vector<double> residuals = learned.row_shares;
+    scale_values(residuals.data(), rows, found.total_variance * as_double(rows - 1));
+    for (Index l = 0; l < count; ++l) {
+      const double length = std::sqrt(found.values(l)) * std::sqrt(as_double(rows - 1));
+      for (Index i = 0; i < rows; ++i) {
+        const double score = statistics.scores(i, l) = learned.row_vectors(i, l) * length;
+        residuals(i) = leaves_some ? residuals(i) - score * score : 0;
+      }
+    }
+    statistics.accumulate({0, rows}, std::move(residuals));
+    return statistics;
   }
 };
 

@@ -90,6 +90,7 @@ struct Chart {
   Scale x = {.size = 480};
   Scale y = {.size = 320};
   std::string share_label = {};
+  std::vector<std::string> remarks = {};  ///< Lines under the chart, which say what it leaves out.
   bool equal_scales = false;
   bool from_zero = false;  ///< A linear y starts at exactly zero.
   double padding = 0.04;   ///< The share of each range that is left free at either end.

@@ -79,16 +79,23 @@ LOWDIM_LAZY std::string render(const Chart& chart) {
   Svg svg;
   svg.title({frame.top_left().x, 18}, chart.title);
   frame.draw(svg);
-  draw_points(svg, chart.layers, frame);
+  std::vector<std::string> remarks = chart.remarks;
+  if (const auto [drawn, total] = draw_points(svg, chart.layers, frame); drawn < total)
+    remarks.push_back(concat(drawn, " marks stand for ", total, " points; a darker one for more"));
   for (const Layer& layer : chart.layers) {
     if (layer.kind == Layer::Kind::points) continue;
     std::vector<Point> places;
     for (const Point& point : layer.points) places.push_back(layer.is_share ? frame.at_share(point) : frame.at(point));
     draw_layer(svg, places, layer, frame);
   }
-  const double width =
-      std::max(draw_legend(svg, chart.layers, frame), frame.top_left().x + Svg::title_width(chart.title));
-  return svg.document({std::ceil(width), std::ceil(frame.end().y)});
+  double width = std::max(draw_legend(svg, chart.layers, frame), frame.top_left().x + Svg::title_width(chart.title));
+  double height = frame.end().y;
+  for (const std::string& remark : remarks) {
+    svg.text({frame.top_left().x, height + 6}, remark, "start", 0, R"( font-style="italic")");
+    width = std::max(width, frame.top_left().x + text_width(remark));
+    height += 18;
+  }
+  return svg.document({std::ceil(width), std::ceil(height)});
 }
 
 }  // namespace lowdim::detail

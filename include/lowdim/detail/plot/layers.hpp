@@ -153,7 +153,8 @@ LOWDIM_LAZY std::vector<Mark> thin_marks(const std::vector<Mark>& marks, double 
 
 /// Draws all the point layers of a chart. Beyond a few thousand points, each cell of a grid shows one of its own,
 /// picked at random and darker the more it stands for. So no class covers another, and no outlier is lost.
-LOWDIM_LAZY void draw_points(Svg& svg, const std::vector<Layer>& layers, const Frame& frame) {
+/// Returns how many marks it drew, for how many points.
+LOWDIM_LAZY std::pair<Index, Index> draw_points(Svg& svg, const std::vector<Layer>& layers, const Frame& frame) {
   constexpr Index most_marks = 8000;
   std::vector<Mark> marks;
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -174,6 +175,7 @@ LOWDIM_LAZY void draw_points(Svg& svg, const std::vector<Layer>& layers, const F
   }
   for (std::size_t i = 0; i < places.size(); ++i)
     draw_markers(svg, places[i], layers[i % layers.size()], total <= 300 ? 6 : 4, opacities[i / layers.size()]);
+  return {length_of(marks), total};
 }
 
 /// Draws the legend in columns to the right of the frame, and returns where it ends.

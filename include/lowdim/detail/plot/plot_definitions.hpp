@@ -19,6 +19,12 @@ LOWDIM_LAZY Index shown_count(Index size, Index most, Index chosen, const Call& 
   return std::min(size, most > 0 ? most : std::max<Index>(50, 2 * chosen));
 }
 
+/// Says under a chart that it has only `shown` of the `total` things that it was given.
+LOWDIM_LAZY void remark_if_cut(Chart& chart, Index shown, Index total, const char* which, const char* things) {
+  if (shown < total)
+    chart.remarks.push_back(concat("only the ", which, ' ', shown, " of ", total, ' ', things, " are shown"));
+}
+
 LOWDIM_LAZY void check_names(const std::vector<std::string>& names, Index features, const Call& call) {
   if (!names.empty() && length_of(names) != features)
     call.fail<InvalidOption>("feature_names has ", names.size(), " names for ", features,
@@ -103,6 +109,7 @@ Figure scree(const Spectrum& spectrum, const ScreeOptions& options) {
   if (options.chosen)
     chart.layers.push_back(detail::chosen_count(*options.chosen, detail::as_double(*options.chosen) + 0.5));
   chart.x.whole = true;
+  remark_if_cut(chart, count, table.variance.size(), "first", "components");
   return Figure(std::move(chart)).x_label("component").y_label("variance");
 }
 
@@ -129,6 +136,7 @@ Figure selection(const Selection& result, const SelectionOptions& options) {
         {Layer::Kind::line, "threshold", detail::category_colour(1), 1, shown(result.threshold, "threshold")});
   chart.layers.push_back(detail::chosen_count(result.n_components, detail::as_double(result.n_components)));
   chart.x.whole = true;
+  remark_if_cut(chart, count, result.curve.size(), "first", "counts");
   return Figure(std::move(chart)).x_label("components").y_label(result.criterion);
 }
 
@@ -150,6 +158,7 @@ Figure scores(const Numbers& Z, const ScoresOptions& options) {
     detail::check_names(options.feature_names, arrows.rows(), call);
     chart.layers.push_back(
         detail::biplot_arrows(plane(arrows, "arrows"), points, options.feature_names, options.max_arrows));
+    remark_if_cut(chart, detail::length_of(chart.layers.back().points), arrows.rows(), "longest", "arrows");
     chart.x.include(0);
     chart.y.include(0);
     chart.equal_scales = true;
@@ -188,6 +197,7 @@ Figure loadings(const Numbers& directions, const LoadingsOptions& options) {
   if (as_bars) chart.x.names = options.feature_names;
   chart.x.label = chart.x.names.empty() ? "column" : "";
   if (as_bars) chart.x.size = std::clamp(detail::product_of(values.rows(), 12 + 5 * count), 480.0, 900.0);
+  remark_if_cut(chart, count, values.cols(), "first", "components");
   return Figure(std::move(chart)).y_label("loading");
 }
 

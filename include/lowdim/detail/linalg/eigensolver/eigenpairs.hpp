@@ -26,7 +26,8 @@ struct PowerSums {
 struct Eigenpairs {
   Vector<double> values;
   Matrix<double> vectors;
-  PowerSums later = {};  ///< An estimate for the eigenvalues that `values` lacks.
+  PowerSums later = {};          ///< An estimate for the eigenvalues that `values` lacks.
+  Vector<double> diagonal = {};  ///< Of the matrix, if it is a Gram matrix that was formed.
 };
 
 /// What arithmetic in one scalar can tell apart. All but `relative` are shares of the largest eigenvalue.

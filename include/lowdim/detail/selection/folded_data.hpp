@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lowdim/detail/gaussian/observations.hpp"
-#include "lowdim/detail/validation/folds_definitions.hpp"
+#include "lowdim/detail/data/observations.hpp"
+#include "lowdim/detail/selection/folds_definitions.hpp"
 
 namespace lowdim::detail {
 
@@ -27,20 +27,19 @@ LOWDIM_LAZY MatrixView rearranged(const MatrixView& view, const Vector<Index>& r
 /// One copy of the data with each fold's rows together, and every fold's training set as rows or as moments.
 class FoldedData {
  public:
-  /// Without a second view X may hold NaN for missing values. Rows with nothing else, or with no weight, are left out.
-  LOWDIM_LAZY FoldedData(const Data& data, const Weights* weights, const CrossValidationOptions& options,
-                         const FitContext& context)
+  /// Of rows in memory, in which NaN is missing. Rows with nothing else, or with no weight, are left out.
+  LOWDIM_LAZY FoldedData(const Data& data, const CrossValidated& options, const FitContext& context)
       : context_(context) {
-    const Batch& given = *data.whole();
-    is_complete_ = given.is_paired() || !has_holes(given);
-    if (given.is_paired()) static_cast<void>(summarize(given, context));
-    const Vector<double> roots =
-        weights != nullptr ? weights->roots(given.rows(), context) : Vector<double>::Ones(given.rows());
+    const Batch given = data.whole()->weighted(nullptr);
+    is_complete_ = !has_holes(given);
+    const auto roots = [&](Index row) { return value_or(data.whole()->roots(), row, 1); };
+    given_ = given;
     std::vector<Index> samples = is_complete_ ? indices_of({0, given.rows()}) : rows_with_values(given);
     std::erase_if(samples, [&](Index row) { return roots(row) == 0; });
     const Vector<Index> fold_of = deal_folds(given.rows(), samples, options, context);
-    if (options.max_components < 1)
-      context.fail<InvalidOption>("max_components is ", options.max_components, "; it must be at least 1");
+    if (options.max_components < 0)
+      context.fail<InvalidOption>("max_components is ", options.max_components,
+                                  "; give a positive count, or 0 to have it chosen");
     starts_.setZero(fold_of.maxCoeff() + 2);
     for (const Index fold : fold_of) ++starts_(fold + 1);
     fewest_training_rows_ = fold_of.size() - starts_.maxCoeff();
@@ -52,7 +51,7 @@ class FoldedData {
     Vector<Index> places = Vector<Index>::Constant(given.rows(), -1);
     weights_.resize(fold_of.size());
     for (Index i = 0; const Index row : samples) weights_(places(row) = next(fold_of(i++))++) = roots(row) * roots(row);
-    is_weighted_ = weights != nullptr;
+    if (data.whole()->roots() != nullptr) roots_ = weights_.cwiseSqrt();
     all_ = given.with_each([&](const MatrixView& view, Range /*place*/) {
       return rearranged(view, places, in_place(view.cols()), copies_);
     });
@@ -70,6 +69,11 @@ class FoldedData {
     return to_vector(&weights_(starts_(fold)), rows_of({fold, 1}).size);
   }
 
+  /// Values for a fold's rows, each times the root of its weight.
+  LOWDIM_LAZY Matrix<double> weighted(const MatrixView& values, Index fold) const {
+    return to_matrix<double>(values.weighted(roots_.size() > 0 ? &roots_(starts_(fold)) : nullptr));
+  }
+
   /// The total weight of each fold.
   LOWDIM_LAZY Vector<double> fold_sizes() const {
     Vector<double> sizes(folds());
@@ -77,20 +81,27 @@ class FoldedData {
     return sizes;
   }
 
-  /// Calls `use(rows, weights)` with the rows outside a fold. The fold's own are given no weight, or if values are
-  /// missing, where every row costs in every iteration, they are cut from a copy.
-  LOWDIM_LAZY void with_training(Index fold, FunctionRef<void(const Batch&, const Weights&)> use) const {
-    const Range own = rows_of({fold, 1});
-    Vector<double> kept = weights_;
-    std::fill_n(&kept(own.start), own.size, 0.0);
-    if (is_complete_) return use(all_, Weights(kept));
-    Vector<Index> places = Vector<Index>::Constant(all_.rows(), -1);
-    Index count = 0;
-    for (Index i = 0; i < all_.rows(); ++i) {
-      if (kept(i) > 0) kept(places(i) = count++) = weights_(i);
-    }
-    Owners copy;
-    use({rearranged(all_.x, places, in_place(all_.cols()), copy)}, Weights(to_vector(kept.data(), count)));
+  /// For a model that takes no missing values: throws for the first.
+  LOWDIM_LAZY void require_complete() const {
+    if (!is_complete_) static_cast<void>(summarize(given_, context_));
+  }
+
+  /// A model of the rows outside a fold, from their `moments` unless those are null or leave something unresolved.
+  template <class State>
+  std::unique_ptr<State> fit(const auto& options, Index fold, const Scatter* moments) const {
+    FitContext step({context_.owner, context_.method, options.feature_names}, options);
+    Input sums;
+    sums.moments = moments;
+    sums.cols = all_.x.cols();
+    sums.y_cols = all_.y.cols();
+    auto state = std::make_unique<State>(
+        State::fit(options, moments != nullptr ? Data(sums, nullptr, {}, step) : training(fold), step));
+    const std::vector<Note>& notes = step.report.notes;
+    const auto is_unresolved = [](const Note& note) { return note.kind == Note::Kind::unresolved; };
+    if (moments != nullptr && std::any_of(notes.begin(), notes.end(), is_unresolved))
+      return fit<State>(options, fold, nullptr);
+    state->derive(options, step);
+    return state;
   }
 
   /// Leaves out the columns of X, and their `names`, that some training set has no value of, or if they `must_vary` no
@@ -123,10 +134,9 @@ class FoldedData {
 
   /// Visits each fold with the moments of all the others, or with null where the rows are the better way: if values
   /// are missing, the data is wide, or the model's `solver` needs them.
-  template <class Sums>
-  void for_each_fold(Solver solver, FunctionRef<void(Index fold, const Sums* training)> visit) const {
+  LOWDIM_LAZY void for_each_fold(Solver solver, FunctionRef<void(Index fold, const Scatter* training)> visit) const {
     const Index width = all_.cols();
-    const auto step = [&](Index fold, const Sums* training) {
+    const auto step = [&](Index fold, const Scatter* training) {
       tick(fold, 0);
       visit(fold, training);
     };
@@ -136,12 +146,11 @@ class FoldedData {
       return;
     }
     // Each fold's own moments are kept unless they would far outweigh its rows.
-    std::vector<Sums> own(static_cast<std::size_t>(folds() * width <= 4 * all_.rows() ? folds() : 0));
-    for (Index fold = 0; fold < length_of(own); ++fold) {
+    for (Index fold = length_of(own_moments_); fold < folds() && folds() * width <= 4 * all_.rows(); ++fold) {
       context_.tick("moments", as_double(fold) / as_double(folds()));
-      add_rows(own[static_cast<std::size_t>(fold)], {fold, 1});
+      add_rows(own_moments_.emplace_back(), {fold, 1});
     }
-    halve<Sums>({0, folds()}, Sums(), own, step);
+    halve({0, folds()}, Scatter(), step);
   }
 
  private:
@@ -182,63 +191,59 @@ class FoldedData {
     return {first, -1};
   }
 
+  /// The rows outside a fold. Its own are given no weight, or are cut from a copy where they would still cost: in each
+  /// iteration of EM, or in the order of a Gram matrix.
+  LOWDIM_LAZY Data training(Index fold) const {
+    const Range own = rows_of({fold, 1});
+    Vector<double> roots = weights_.cwiseSqrt();
+    std::fill_n(&roots(own.start), own.size, 0.0);
+    Owners made;
+    Batch rows = all_;
+    if (!is_complete_ || all_.rows() < all_.cols()) {
+      Vector<Index> places = Vector<Index>::Constant(all_.rows(), -1);
+      for (Index i = 0, count = 0; i < all_.rows(); ++i) {
+        if (const double root = roots(i); root > 0) roots(places(i) = count++) = root;
+      }
+      rows = all_.with_each(
+          [&](const MatrixView& view, Range place) { return rearranged(view, places, in_place(place.size), made); });
+    }
+    rows = rows.weighted(made.add(std::move(roots)).data());
+    return Data(rows, made);
+  }
+
   /// Visits the folds of `part`, given the moments of all the rows `outside` it. Each half of `part` is visited with
   /// the other half added to those. Nothing is subtracted, so a column that is constant in a training set is exactly
   /// so.
-  template <class Sums>
-  void halve(Range part, Sums outside, const std::vector<Sums>& own,
-             FunctionRef<void(Index, const Sums*)> visit) const {
+  LOWDIM_LAZY void halve(Range part, Scatter outside, FunctionRef<void(Index, const Scatter*)> visit) const {
     if (part.size == 1) return visit(part.start, &outside);
-    const auto with = [&](Sums sums, Range others) {
-      if (own.empty()) add_rows(sums, others);
-      for (Index fold = others.start; fold < others.end() && !own.empty(); ++fold)
-        sums.merge(own[static_cast<std::size_t>(fold)]);
+    const auto with = [&](Scatter sums, Range others) {
+      if (own_moments_.empty()) add_rows(sums, others);
+      for (Index fold = others.start; fold < others.end() && !own_moments_.empty(); ++fold) {
+        const Scatter& own = own_moments_.data()[fold];
+        sums.add_group(own.columns(), own.lower(), context_);
+      }
       return sums;
     };
     const Range first{part.start, part.size / 2};
     const Range second{first.end(), part.size - first.size};
-    halve(first, with(outside, second), own, visit);
-    halve(second, with(std::move(outside), first), own, visit);
+    halve(first, with(outside, second), visit);
+    halve(second, with(std::move(outside), first), visit);
   }
 
-  template <class Sums>
-  void add_rows(Sums& sums, Range part) const {
-    const Batch rows = all_.row_range(rows_of(part));
-    std::optional<Weights> own;
-    if (is_weighted_) own.emplace(to_vector(&weights_(rows.start), rows.rows()));
-    if constexpr (std::same_as<Sums, Moments<double>>) {
-      sums.add(rows.x, own);
-    } else {
-      sums.add(rows.x, rows.y, own);
-    }
+  LOWDIM_LAZY void add_rows(Scatter& sums, Range part) const {
+    sums.add(all_.weighted(data_or_null(roots_)).row_range(rows_of(part)), context_);
   }
 
   const FitContext& context_;
   Vector<Index> starts_;  ///< Fold f has the rows starts(f) .. starts(f + 1) - 1 of the copy.
   Index fewest_training_rows_ = 0;
   bool is_complete_ = true;
-  bool is_weighted_ = false;
   Vector<double> weights_;
+  Vector<double> roots_;  ///< Of the weights; empty if none were given.
+  mutable std::vector<Scatter> own_moments_;
+  Batch given_;
   Batch all_;
   Owners copies_;
 };
-
-/// The overload of `judge_folds` for the model's options does the fits, which report no progress.
-template <Real Scalar, class Options>
-Selection run_folds(Options model, const Rows& x, const Rows* y, const Weights* weights,
-                    const CrossValidationOptions& options) {
-  const ThreadScope threads(model.n_threads);
-  const std::vector<std::string> names = model.feature_names;
-  const FitContext context({"", "cross_validate", names}, options);
-  const Input y_input = y != nullptr ? y->responses(x.view().rows()) : MatrixView();
-  FoldedData data(Data(x.view(), y != nullptr ? &y_input : nullptr, {}, context), weights, options, context);
-  model.progress = {};
-  if (options.n_threads > 0) model.n_threads = options.n_threads;
-  Selection result = judge_folds<Scalar>(std::move(model), data, options);
-  if (!all_finite(result.curve) || !all_finite(result.standard_errors))
-    context.fail<InvalidData>("a held-out row is so far from the others that its error overflows; remove it");
-  context.tick("done", 1);
-  return result;
-}
 
 }  // namespace lowdim::detail

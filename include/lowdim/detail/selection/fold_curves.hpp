@@ -38,14 +38,13 @@ LOWDIM_LAZY Selection with_choice(Selection result, double sign, bool one_standa
 }
 
 /// The root of the pooled mean squared error. `cells` counts each fold's held-out values.
-LOWDIM_LAZY Selection select_by_rmsep(const Matrix<double>& squares, const Vector<double>& cells,
-                                      bool one_standard_error) {
+LOWDIM_LAZY Selection pooled_rmsep(const Matrix<double>& squares, const Vector<double>& cells) {
   Selection result = pooled_mean(squares, cells, "RMSEP");
   result.curve = result.curve.cwiseSqrt();
   for (Index k = 0; k < squares.cols(); ++k) {
     if (result.curve(k) > 0) result.standard_errors(k) /= 2 * result.curve(k);
   }
-  return with_choice(std::move(result), -1, one_standard_error);
+  return result;
 }
 
 /// Each pair's correlation Σuv / √(Σu² Σv²) over all held-out rows, which is defined for folds of one row too.

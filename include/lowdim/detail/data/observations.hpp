@@ -3,7 +3,7 @@
 // Rows in which NaN means missing.
 
 #include "lowdim/detail/data/data.hpp"
-#include "lowdim/detail/gaussian/algebra.hpp"
+#include "lowdim/detail/linalg/algebra.hpp"
 
 namespace lowdim::detail {
 

@@ -1,0 +1,64 @@
+#pragma once
+
+// How many components PLS keeps: by held-out rows, or where none can be held out by a criterion.
+
+#include "lowdim/detail/paired/pls_routes.hpp"
+#include "lowdim/detail/selection/held_out_curve.hpp"
+#include "lowdim/detail/selection/principal_regression.hpp"
+#include "lowdim/pls.hpp"
+
+namespace lowdim::detail {
+
+/// By the root mean squared error on the held-out rows. One fit to a fold serves every count.
+template <Real Scalar>
+Selection judge_folds(PLSOptions options, const FoldedData& data, const CrossValidated& plan) {
+  data.require_complete();
+  const auto squares_of = [&](Index fold, const Scatter* moments, Range counts) {
+    options.n_components = counts.end();
+    const auto model = data.fit<PLSState<Scalar>>(options, fold, moments);
+    const Batch held = data.held(fold);
+    const Matrix<double> scores =
+        data.weighted(model->x_encoder.template product_with<Scalar>(held.x, model->n_components()), fold);
+    Matrix<double> errors = data.weighted(held.y.shifted(model->y_center.data()), fold);
+    Vector<double> squares(counts.end());
+    for (Index k = 0; k < counts.end(); ++k) {
+      // A fit that stopped early predicts the same for all larger counts.
+      for (Index j = 0; j < errors.cols() && k < scores.cols(); ++j)
+        add_multiple(&errors(0, j), -double{model->y_loadings(j, k)}, &scores(0, k), errors.rows());
+      squares(k) = errors.squaredNorm();
+    }
+    return to_vector(&squares(counts.start), counts.size);
+  };
+  const Vector<double> cells = data.fold_sizes() * as_double(data.all().y.cols());
+  const auto pool = [&](const Matrix<double>& squares) { return pooled_rmsep(squares, cells); };
+  const Index allowed = std::min(data.fewest_training_rows() - 1, data.all().x.cols());
+  return follow_curve(data, options.solver, plan, allowed, squares_of, {pool, -1});
+}
+
+/// PLS's components look at Y, so each uses up an unknown number of degrees of freedom. Those of a regression on
+/// principal components are known. This takes the fewest components that fit as closely as the best such regression.
+LOWDIM_LAZY Index count_by_criterion(ScaledViews& views, const FitContext& context) {
+  if (views.x.most_rank == 0 || views.y.most_rank == 0) return 1;
+  FitContext step(context, context);
+  Covariance<> joint(views.t, views.x.count, step);
+  joint.keep();
+  double left = views.y.squares.sum();
+  const PrincipalRegression<> best(joint, views.x.mean.size(), left, views.x.sample_size);
+  const double enough = best.residual() * (1 + 2 / views.x.sample_size) + 1e-12 * left;
+  const PLSComponents found = PLSRoutes{views, std::min(best.count(), views.x.most_rank), step}.solve();
+  Index count = 0;
+  for (; count < found.count() && left > enough; ++count)
+    left -= found.y_loadings.col(count).squaredNorm() * found.squares(count);
+  return std::max<Index>(1, count);
+}
+
+/// The count that an unset `n_components` stands for.
+template <Real Scalar>
+Index unset_count(const PLSOptions& options, ScaledViews& views, FitContext& context) {
+  const bool holds_out = can_hold_out(views.raw, views.x.sample_size);
+  context.report.choice = holds_out ? Choice::cross_validation : Choice::information_criterion;
+  return holds_out ? validate<Scalar>(options, views.raw, {}, context).n_components
+                   : count_by_criterion(views, context);
+}
+
+}  // namespace lowdim::detail
