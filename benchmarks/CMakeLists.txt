@@ -7,3 +7,9 @@ foreach(name race study)
   target_include_directories(benchmark_${name} PRIVATE .)
   target_link_libraries(benchmark_${name} PRIVATE lowdim::lowdim benchmark::benchmark_main)
 endforeach()
+
+# The defaults on real data. It measures no time, so it can use the compiled library.
+add_executable(benchmark_accuracy accuracy/main.cpp)
+target_include_directories(benchmark_accuracy PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(benchmark_accuracy PRIVATE LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(benchmark_accuracy PRIVATE lowdim::compiled)

@@ -1,4 +1,4 @@
-"""compile_cost.py COMPILER EIGEN_INCLUDE_FOLDER: what users' files cost to compile, in CPU time, against plain Eigen's."""
+"""compile_cost.py COMPILER EIGEN_INCLUDE_FOLDER: the CPU time to compile users' files, against plain Eigen's."""
 
 import resource
 import subprocess

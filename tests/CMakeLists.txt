@@ -3,7 +3,7 @@ find_package(Catch2 REQUIRED) # Version 2 or 3.
 # The oracles are compiled here once for all the tests.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/benchmarks)
 target_link_libraries(test_support PUBLIC lowdim::compiled)
 target_compile_definitions(test_support PUBLIC LOWDIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

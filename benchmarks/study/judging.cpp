@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "lowdim/detail/base/random.hpp"
+#include "lowdim/detail/linalg/product.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/ppca.hpp"
 #include "lowdim/validation/compare_rules.hpp"
