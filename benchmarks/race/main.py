@@ -10,11 +10,18 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from least_work import share_of_peak
 from row import Row
 from threadpoolctl import threadpool_info
+
+
+class Outcome(NamedTuple):
+    ratio: float
+    is_against_r: bool
+    agrees: bool  # With every peer's answer.
 
 
 def run_lowdim(program: str, name: str, folder: Path) -> dict[str, float]:
@@ -24,8 +31,8 @@ def run_lowdim(program: str, name: str, folder: Path) -> dict[str, float]:
     return dict(json.loads(output)["benchmarks"][0])
 
 
-def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> tuple[float, bool]:
-    """Prints the row's line. Returns its ratio, and whether lowdim's answer agrees with every peer's."""
+def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> Outcome:
+    """Runs the row, and prints its line."""
     arrays = {name: np.ascontiguousarray(values) for name, values in row.arrays().items()}
     for name, values in arrays.items():
         with open(folder / name, "wb") as file:
@@ -47,7 +54,7 @@ def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> tuple[
     wrong = {name: result.answer for name, result in results.items() if not row.agrees(ours["answer"], result.answer)}
     if wrong:
         print(f"{row.name}: lowdim's answer, {ours['answer']}, disagrees with {wrong}", file=sys.stderr)
-    return ratio, not wrong
+    return Outcome(ratio, fastest.startswith("R "), not wrong)
 
 
 def main() -> int:
@@ -64,9 +71,18 @@ def main() -> int:
         print(f"this machine's peaks: {peak['flops'] / 1e9:.0f} GFLOP/s in double, {peak['bytes'] / 1e9:.0f} GB/s\n")
         print("| row | work | lowdim, ms | added MB | share of peak | fastest peer | ms | ratio |")
         print("|---|---|--:|--:|---|---|--:|--:|")
-        ratios, agreed = zip(*(race(row, program, Path(folder), peak) for row in rows), strict=True)
-    print(f"\ngeometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}x")
-    return 0 if all(agreed) else 1
+        outcomes = [race(row, program, Path(folder), peak) for row in rows]
+    # The tiny job has two rows, and counts once. R's packages are slow, and lift any mean that has them.
+    jobs = [found for row, found in zip(rows, outcomes, strict=True) if row.name != "tiny axes"]
+    print("\n| against | jobs | geometric mean | median |\n|---|--:|--:|--:|")
+    for against, ratios in {
+        "the fastest library, without the rows where that is R": [job.ratio for job in jobs if not job.is_against_r],
+        "the fastest library, R included": [job.ratio for job in jobs],
+    }.items():
+        if ratios:
+            mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+            print(f"| {against} | {len(ratios)} | {mean:.1f}x | {median:.1f}x |")
+    return 0 if all(outcome.agrees for outcome in outcomes) else 1
 
 
 if __name__ == "__main__":
