@@ -69,16 +69,15 @@ TEMPLATE_TEST_CASE("With no options, a model of two views predicts at about the 
 
 TEMPLATE_TEST_CASE("Directions that rest on a few rows do not enter a prediction", "", SupervisedPCA<>,
                    ProbabilisticPLS<>, ProbabilisticCCA<>) {
-  // Each of the last 20 columns is next to nothing but in one training row, whose error it can therefore absorb.
-  MatrixXd X = normal(1120, 23, 1);
-  VectorXd y = X.leftCols(3).rowwise().sum() + 0.3 * normal(1120, 1, 2);
-  X.rightCols(20) *= 0.01;
-  for (Index i = 0; i < 20; ++i) X(i, 3 + i) = 0.3, y(i) += i % 2 == 0 ? 3 : -3;
-  const auto model = TestType().fit(X.topRows(120), y.head(120));
+  // Each of the last 20 columns is next to nothing but in one row, whose error it can therefore absorb.
+  MatrixXd X = normal(120, 23, 1);
+  VectorXd y = X.leftCols(3).rowwise().sum() + 0.3 * normal(120, 1, 2);
+  X.rightCols(20) *= 1e-4;
+  X.topRightCorner(20, 20).diagonal().setLinSpaced(0.5, 0.12);
+  for (Index i = 0; i < 20; ++i) y(i) += i % 2 == 0 ? 3 : -3;
+  const auto model = TestType().fit(X, y);
   CHECK(model.report().choice == Choice::cross_validation);
-  const MatrixXd useful = centred(X.topLeftCorner(120, 3));
-  const MatrixXd expected = least_squares(useful, centred(y.head(120))).array() + y.head(120).mean();
-  CHECK(distance(model.predict(X.topRows(120)), expected) < 0.1);
+  CHECK(distance(model.predict(X), least_squares(X.leftCols(3), y)) < 0.1);
 }
 
 TEST_CASE("Shared and private counts are told apart, also when most rows have no Y") {
