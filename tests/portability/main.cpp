@@ -133,7 +133,7 @@ void run(const std::string& name, const std::function<void()>& test) {
 
 int main(int argc, char** argv) {
   using namespace lowdim::test;
-  const lowdim::Index rows = argc > 1 ? std::stol(argv[1]) : 241;
+  const lowdim::Index rows = argc > 1 ? std::stoi(argv[1]) : 241;
   check_estimators<double>("double", Planted(rows, 1e6));
   check_estimators<float>("float", Planted(rows, 100));
   check_other_calls(Planted(rows, 100));

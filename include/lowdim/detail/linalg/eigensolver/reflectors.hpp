@@ -125,7 +125,7 @@ class Tridiagonalization {
   void reduce_column(Index j, Index pending, Matrix<Scalar>& vw, Matrix<Scalar>& wv, Matrix<Scalar>& shares) {
     const Index n = order();
     const Index below = n - j - 1;
-    Scalar weights[2 * panel_width];
+    Scalar weights[2 * panel_width] = {};
     for (Index p = 0; p < pending; ++p) weights[p] = -wv(j, p);
     add_weighted_columns(&vw(j, 0), below + 1, pending, n, weights, &a_(j, j));
     diagonal(j) = a_(j, j);
