@@ -13,10 +13,10 @@ namespace {
 constexpr double unbounded = std::numeric_limits<double>::max();
 
 /// A figure that should lie from `low` to `high`.
-std::string cell(double value, double low = -unbounded, double high = unbounded, int digits = 3) {
+std::string cell(double value, double low = -unbounded, double high = unbounded) {
   std::ostringstream text;
   const char* mark = value < low || value > high ? "**" : "";
-  text << ' ' << mark << std::setprecision(digits) << value << mark << " |";
+  text << ' ' << mark << std::setprecision(3) << value << mark << " |";
   return text.str();
 }
 

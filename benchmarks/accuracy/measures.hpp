@@ -69,10 +69,12 @@ struct Alarms {
     const auto above = [&](const VectorXd& values, double limit) {
       return 100 * static_cast<double>((values.array() > limit).count()) / tested;
     };
-    q_at_1 += above(model.q_residual(X), model.q_limit(0.01));
-    q_at_5 += above(model.q_residual(X), model.q_limit(0.05));
-    t2_at_1 += above(model.hotelling_t2(X), model.t2_limit(0.01));
-    t2_at_5 += above(model.hotelling_t2(X), model.t2_limit(0.05));
+    const VectorXd q = model.q_residual(X);
+    const VectorXd t2 = model.hotelling_t2(X);
+    q_at_1 += above(q, model.q_limit(0.01));
+    q_at_5 += above(q, model.q_limit(0.05));
+    t2_at_1 += above(t2, model.t2_limit(0.01));
+    t2_at_5 += above(t2, model.t2_limit(0.05));
   }
 };
 
@@ -89,7 +91,6 @@ inline Alarms pca_alarms(const DataSet& data) {
 /// The errors of predictions or imputations, and how often their 95% intervals hold.
 struct Errors {
   double squares = 0, inside = 0, count = 0;
-  double components = 0, fits = 0;
 
   void add(double error, double variance) {
     squares += error * error;
@@ -97,10 +98,8 @@ struct Errors {
     ++count;
   }
 
-  void add_fit(const auto& model) { components += static_cast<double>(model.n_components()), ++fits; }
   [[nodiscard]] double rmse() const { return std::sqrt(squares / count); }
   [[nodiscard]] double coverage() const { return 100 * inside / count; }
-  [[nodiscard]] double mean_count() const { return components / fits; }
 };
 
 /// With that `share` of the cells removed at random, in each column's deviations, so that its mean misses by about 1.
@@ -113,7 +112,7 @@ Errors imputation(const DataSet& data, double share) {
     const MatrixXd holed = data.X.unaryExpr(
         [&](double value) { return random.uniform() < share ? std::numeric_limits<double>::quiet_NaN() : value; });
     Model model({.standardize = data.has_mixed_units});
-    errors.add_fit(model.fit(holed));
+    model.fit(holed);
     const MatrixXd filled = model.impute(holed);
     const MatrixXd variances = model.imputation_variance(holed);
     for (Index i = 0; i < holed.size(); ++i) {
@@ -142,7 +141,7 @@ Errors prediction(auto model, const DataSet& data, const auto& inspect) {
   const MatrixXd X = data.comparable();
   Errors errors;
   data.for_each_split([&](const auto& training, const auto& test) {
-    errors.add_fit(model.fit(rows_of(X, training), rows_of(data.y, training)));
+    model.fit(rows_of(X, training), rows_of(data.y, training));
     double variance = 0;
     if constexpr (requires { model.predictive_covariance(); }) variance = model.predictive_covariance()(0, 0);
     const VectorXd missed = model.predict(rows_of(X, test)) - rows_of(data.y, test);
