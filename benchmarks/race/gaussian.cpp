@@ -16,16 +16,17 @@ void gaussian_impute(benchmark::State& state) {
       [&](const Eigen::MatrixXd& filled) { return (filled - truth).norm(); });
 }
 
-void gaussian_factors(benchmark::State& state) {
+void gaussian_factors(benchmark::State& state, Index count) {
   const auto X = load("X");
   race(
-      state, [&] { return FactorAnalysis<double>({.n_components = 10}).fit(X); },
+      state, [&] { return FactorAnalysis<double>({.n_components = count}).fit(X); },
       [](const FactorAnalysis<double>& model) { return model.uniquenesses().sum(); });
 }
 
 BENCHMARK(gaussian_impute<PPCA<double>>)->Name("PPCA, missing")->Apply(self_timed);
 BENCHMARK(gaussian_impute<BayesianPCA<double>>)->Name("Bayesian PCA")->Apply(self_timed);
-BENCHMARK(gaussian_factors)->Name("factor analysis")->Apply(self_timed);
+BENCHMARK_CAPTURE(gaussian_factors, , 10)->Name("factor analysis")->Apply(self_timed);
+BENCHMARK_CAPTURE(gaussian_factors, , 5)->Name("questionnaire")->Apply(self_timed);
 
 }  // namespace
 }  // namespace lowdim::bench

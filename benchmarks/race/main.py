@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 from least_work import share_of_peak
-from row import Row
+from row import EXPERT, Row
 from threadpoolctl import threadpool_info
 
 
 class Outcome(NamedTuple):
-    ratio: float
+    over_library: float  # How many times as fast as the fastest library.
+    over_all: float
     is_against_r: bool
     agrees: bool  # With every peer's answer.
 
@@ -42,19 +43,20 @@ def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> Outcom
     results = {name: peer(arrays, folder) for name, peer in row.peers.items()}
     time.sleep(0.5)  # Lets the peers' threads stop spinning.
     ours = run_lowdim(program, row.name, folder)
-    fastest = min(results, key=lambda name: results[name].seconds)
-    theirs = 1000 * results[fastest].seconds
-    ratio = theirs / ours["real_time"]
+    times = {name: 1000 * result.seconds for name, result in results.items()}
+    library = min(times.keys() - {EXPERT}, key=lambda name: times[name])
+    over_library, over_all = times[library] / ours["real_time"], min(times.values()) / ours["real_time"]
+    by_expert = f"{times[EXPERT]:.4g}" if EXPERT in times else ""
     share = share_of_peak(row.name, ours["real_time"] / 1000, peak["flops"], peak["bytes"])
     print(
-        f"| {row.name} | {row.work} | {ours['real_time']:.4g} | {ours['megabytes']:.0f} | {share} | {fastest} "
-        f"| {theirs:.5g} | {ratio:.1f}x |",
+        f"| {row.name} | {row.work} | {ours['real_time']:.4g} | {ours['megabytes']:.0f} | {share} | {library} "
+        f"| {times[library]:.5g} | {by_expert} | {over_library:.2f} | {over_all:.2f} |",
         flush=True,
     )
     wrong = {name: result.answer for name, result in results.items() if not row.agrees(ours["answer"], result.answer)}
     if wrong:
         print(f"{row.name}: lowdim's answer, {ours['answer']}, disagrees with {wrong}", file=sys.stderr)
-    return Outcome(ratio, fastest.startswith("R "), not wrong)
+    return Outcome(over_library, over_all, library.startswith("R "), not wrong)
 
 
 def main() -> int:
@@ -69,19 +71,20 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         peak = run_lowdim(program, "peak", Path(folder))
         print(f"this machine's peaks: {peak['flops'] / 1e9:.0f} GFLOP/s in double, {peak['bytes'] / 1e9:.0f} GB/s\n")
-        print("| row | work | lowdim, ms | added MB | share of peak | fastest peer | ms | ratio |")
-        print("|---|---|--:|--:|---|---|--:|--:|")
+        print("| row | work | lowdim, ms | added MB | share of peak | fastest library | ms | NumPy, ms ", end="")
+        print("| over the library | over all |\n|---|---|--:|--:|---|---|--:|--:|--:|--:|")
         outcomes = [race(row, program, Path(folder), peak) for row in rows]
-    # The tiny job has two rows, and counts once. R's packages are slow, and lift any mean that has them.
-    jobs = [found for row, found in zip(rows, outcomes, strict=True) if row.name != "tiny axes"]
+    # The tiny job has two rows, and counts once, by `principal_axes`. R's slow packages lift any mean.
+    jobs = [found for row, found in zip(rows, outcomes, strict=True) if row.name != "tiny"]
     print("\n| against | jobs | geometric mean | median |\n|---|--:|--:|--:|")
     for against, ratios in {
-        "the fastest library, without the rows where that is R": [job.ratio for job in jobs if not job.is_against_r],
-        "the fastest library, R included": [job.ratio for job in jobs],
+        "the fastest of all": [job.over_all for job in jobs],
+        "the fastest library, where that is not R": [job.over_library for job in jobs if not job.is_against_r],
+        "the fastest library, R included": [job.over_library for job in jobs],
     }.items():
         if ratios:
             mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
-            print(f"| {against} | {len(ratios)} | {mean:.1f}x | {median:.1f}x |")
+            print(f"| {against} | {len(ratios)} | {mean:.2f} | {median:.2f} |")
     return 0 if all(outcome.agrees for outcome in outcomes) else 1
 
 

@@ -5,23 +5,26 @@
 namespace lowdim::bench {
 namespace {
 
-KernelPCA<double> fashion_kernel_pca() { return KernelPCA<double>({.n_components = 10, .kernel = RBF{.gamma = 0.01}}); }
-
-void kernel_pca_fit(benchmark::State& state) {
-  const auto X = load("X");
-  const auto fit = [&] {
-    KernelPCA<double> model = fashion_kernel_pca();
-    model.fit(X);
-    return model;
-  };
-  race(state, fit, [](const KernelPCA<double>& model) { return model.explained_variance().sum(); });
+template <class Scalar>
+KernelPCA<Scalar> fashion_kernel_pca(std::optional<Index> landmarks = {}) {
+  return KernelPCA<Scalar>({.n_components = 10, .kernel = RBF{.gamma = 0.01}, .n_landmarks = landmarks});
 }
 
-void kernel_pca_transform(benchmark::State& state) {
-  const auto model = fashion_kernel_pca().fit(load("X"));
-  const auto X_new = load("X_new");
+template <class Scalar>
+void kernel_pca_fit(benchmark::State& state, Scalar /*type*/, std::optional<Index> landmarks) {
+  const auto X = load<Scalar>("X");
   race(
-      state, [&] { return model.transform(X_new); }, [](const Eigen::MatrixXd& Z) { return Z.squaredNorm(); });
+      state, [&] { return fashion_kernel_pca<Scalar>(landmarks).fit(X); },
+      [](const KernelPCA<Scalar>& model) { return model.explained_variance().sum(); });
+}
+
+template <class Scalar>
+void kernel_pca_transform(benchmark::State& state) {
+  const auto model = fashion_kernel_pca<Scalar>().fit(load<Scalar>("X"));
+  const auto X_new = load<Scalar>("X_new");
+  race(
+      state, [&] { return model.transform(X_new); },
+      [](const Matrix<Scalar>& Z) { return Z.template cast<double>().squaredNorm(); });
 }
 
 void autoencoder_fit(benchmark::State& state) {
@@ -39,8 +42,11 @@ void autoencoder_fit(benchmark::State& state) {
   });
 }
 
-BENCHMARK(kernel_pca_fit)->Name("kernel PCA")->Apply(self_timed);
-BENCHMARK(kernel_pca_transform)->Name("kernel transform")->Apply(self_timed);
+BENCHMARK_CAPTURE(kernel_pca_fit, , 0.0, std::nullopt)->Name("kernel PCA")->Apply(self_timed);
+BENCHMARK_CAPTURE(kernel_pca_fit, , 0.0F, std::nullopt)->Name("kernel PCA float")->Apply(self_timed);
+BENCHMARK_CAPTURE(kernel_pca_fit, , 0.0, 1000)->Name("landmarks")->Apply(self_timed);
+BENCHMARK(kernel_pca_transform<double>)->Name("kernel transform")->Apply(self_timed);
+BENCHMARK(kernel_pca_transform<float>)->Name("kernel transform float")->Apply(self_timed);
 BENCHMARK(autoencoder_fit)->Name("autoencoder")->Apply(self_timed);
 
 }  // namespace

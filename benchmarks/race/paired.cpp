@@ -12,10 +12,10 @@ void pls_fit(benchmark::State& state, Index count) {
       state, [&] { return &model.fit(X, Y); }, [](const PLS<double>* fitted) { return fitted->coefficients().norm(); });
 }
 
-void pls_cross_validation(benchmark::State& state) {
+void pls_cross_validation(benchmark::State& state, Index count, Split split) {
   const auto X = load("X");
   const auto Y = load("Y");
-  const CrossValidationOptions options{.max_components = 20, .folds = 10, .split = Split::contiguous};
+  const CrossValidationOptions options{.max_components = count, .folds = 10, .split = split};
   race(
       state, [&] { return cross_validate(PLS<double>(), X, Y, options); },
       [](const Selection& selection) { return selection.curve.sum(); });
@@ -31,7 +31,8 @@ void cca_fit(benchmark::State& state) {
 
 BENCHMARK_CAPTURE(pls_fit, , 20)->Name("PLS")->Apply(self_timed);
 BENCHMARK_CAPTURE(pls_fit, , 10)->Name("PLS wide")->Apply(self_timed);
-BENCHMARK(pls_cross_validation)->Name("PLS cross-validation")->Apply(self_timed);
+BENCHMARK_CAPTURE(pls_cross_validation, , 20, Split::contiguous)->Name("PLS cross-validation")->Apply(self_timed);
+BENCHMARK_CAPTURE(pls_cross_validation, , 15, Split::leave_one_out)->Name("PLS leave-one-out")->Apply(self_timed);
 BENCHMARK(cca_fit)->Name("CCA")->Apply(self_timed);
 
 }  // namespace

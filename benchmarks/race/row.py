@@ -1,6 +1,7 @@
 """What a row of the race is, and the data that rows share."""
 
 import gzip
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,6 +36,31 @@ class Row:
     agrees: Callable[[float, float], bool]
 
 
+# The peer that is no library, but an expert's few lines.
+EXPERT = "NumPy"
+
+
+def expert(work: Callable[..., Any], answer: Callable[[Any], float] = np.sum) -> dict[str, Peer]:
+    """The peer that calls `work` with the row's arrays by name."""
+    return {EXPERT: lambda arrays, _: best_of(lambda: work(**arrays), answer)}
+
+
+def program(name: str, *flags: str, arguments: tuple[int, ...] = ()) -> Peer:
+    """The peer in peers/NAME.cpp, which prints its seconds and its answer."""
+
+    def run(_: Arrays, folder: Path) -> Result:
+        source = Path(__file__).parent / "peers" / f"{name}.cpp"
+        subprocess.check_call(["c++", "-O2", "-w", source, *flags, "-o", folder / name])
+        output = subprocess.check_output([str(part) for part in (folder / name, *arguments)], cwd=folder, text=True)
+        return Result(*map(float, output.split()))
+
+    return run
+
+
+def squares(values: np.ndarray) -> float:
+    return float(np.square(values, dtype=np.float64).sum())
+
+
 def within(share: float) -> Callable[[float, float], bool]:
     return lambda ours, theirs: abs(ours - theirs) <= share * abs(theirs)
 
@@ -42,10 +68,12 @@ def within(share: float) -> Callable[[float, float], bool]:
 def best_of(work: Callable[[], Any], answer: Callable[[Any], float]) -> Result:
     """The best of at least three runs, and of as many more as fit in two seconds; one run if that takes over five."""
     times: list[float] = []
-    while (len(times) < 3 and sum(times) < 5) or sum(times) < 2:
+    spent = 0.0
+    while (len(times) < 3 and spent < 5) or spent < 2:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
+        spent += times[-1]
     return Result(min(times), float(answer(result)))
 
 

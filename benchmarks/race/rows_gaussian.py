@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import expert_models
 import numpy as np
 from r_peer import r_peer
-from row import Arrays, Peer, Result, Row, best_of, synthetic, within
+from row import EXPERT, Arrays, Peer, Result, Row, best_of, expert, synthetic, within
 from sklearn.decomposition import FactorAnalysis
 
 
@@ -29,9 +30,28 @@ def pca_methods(method: str) -> dict[str, Peer]:
     return {f"R pcaMethods {method}": peer}
 
 
-def scikit_learn(arrays: Arrays, _: Path) -> Result:
-    X = arrays["X"]
-    return best_of(lambda: FactorAnalysis(10).fit(X), lambda model: (model.noise_variance_ / X.var(axis=0)).sum())
+def likert() -> Arrays:
+    """Five scales of five items each, with loadings from 0.4 to 0.8, answered on five points."""
+    random = np.random.default_rng(0)
+    loadings = random.uniform(0.4, 0.8, 25)
+    traits = np.repeat(random.standard_normal((2500, 5)), 5, axis=1)
+    latent = traits * loadings + random.standard_normal(traits.shape) * np.sqrt(1 - loadings**2)
+    return {"X": np.rint(3 + latent).clip(1, 5)}
+
+
+def fill_by_numpy(arrays: Arrays, _: Path) -> Result:
+    truth = arrays["truth"]
+    return best_of(lambda: expert_models.ppca_fill(arrays["X"], 10, 1e-8), lambda X: float(np.linalg.norm(X - truth)))
+
+
+def factor_peers(count: int) -> dict[str, Peer]:
+    def scikit_learn(arrays: Arrays, _: Path) -> Result:
+        X = arrays["X"]
+        return best_of(lambda: FactorAnalysis(count).fit(X), lambda fit: (fit.noise_variance_ / X.var(axis=0)).sum())
+
+    factanal = r_peer(f'factanal(X, {count}, rotation = "none")', "sum(result$uniquenesses)")
+    libraries = {"R factanal": factanal, "scikit-learn": scikit_learn}
+    return libraries | expert(lambda X: expert_models.factor_analysis(X, count))
 
 
 def as_accurate(ours: float, theirs: float) -> bool:
@@ -43,7 +63,7 @@ ROWS = [
         "PPCA, missing",
         "20000 x 200, 20% missing, k = 10, fit and fill",
         lambda: with_holes(synthetic(20000, 200)),
-        pca_methods("ppca"),
+        pca_methods("ppca") | {EXPERT: fill_by_numpy},
         as_accurate,
     ),
     Row(
@@ -57,10 +77,8 @@ ROWS = [
         "factor analysis",
         "20000 x 200, k = 10",
         lambda: {"X": factors(20000, 200, 10)},
-        {
-            "R factanal": r_peer('factanal(X, 10, rotation = "none")', "sum(result$uniquenesses)"),
-            "scikit-learn": scikit_learn,
-        },
+        factor_peers(10),
         within(1e-3),
     ),
+    Row("questionnaire", "factor analysis of 2500 x 25 answers, k = 5", likert, factor_peers(5), within(1e-3)),
 ]

@@ -1,12 +1,15 @@
-"""Kernel PCA and the autoencoder against scikit-learn."""
+"""Kernel PCA and the autoencoder against scikit-learn, PyTorch and NumPy."""
 
 import warnings
 from pathlib import Path
 
+import expert_models
 import numpy as np
-from row import Arrays, Peer, Result, Row, best_of, fashion, within
-from sklearn.decomposition import KernelPCA
+import torch
+from row import EXPERT, Arrays, Peer, Result, Row, best_of, expert, fashion, squares, within
+from sklearn.decomposition import PCA, KernelPCA
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
 from sklearn.neural_network import MLPRegressor
 
 
@@ -24,7 +27,43 @@ def kernel_fit(solver: str) -> Peer:
 
 def kernel_transform(arrays: Arrays, _: Path) -> Result:
     model = kernel_pca(arrays["X"], "arpack")
-    return best_of(lambda: model.transform(arrays["X_new"]), lambda scores: np.square(scores).sum())
+    return best_of(lambda: model.transform(arrays["X_new"]), squares)
+
+
+def transform_by_numpy(arrays: Arrays, _: Path) -> Result:
+    X = arrays["X"]
+    values, vectors = expert_models.kernel_pca(X, 10)
+    coefficients = vectors / np.sqrt(values)
+    shift = expert_models.rbf(X, X).mean(axis=0) @ coefficients
+    return best_of(lambda: expert_models.rbf(arrays["X_new"], X) @ coefficients - shift, squares)
+
+
+def nystroem(arrays: Arrays, _: Path) -> Result:
+    features = Nystroem(gamma=0.01, n_components=1000, random_state=0)
+    return best_of(
+        lambda: PCA(10, svd_solver="covariance_eigh").fit(features.fit_transform(arrays["X"])),
+        lambda model: model.explained_variance_.sum(),
+    )
+
+
+def autoencoder_by_torch(arrays: Arrays, _: Path) -> Result:
+    X, held_out = torch.from_numpy(arrays["X"]), torch.from_numpy(arrays["held_out"])
+    linear, relu = torch.nn.Linear, torch.nn.ReLU
+
+    def train() -> torch.nn.Module:
+        torch.manual_seed(0)
+        layers = linear(784, 256), relu(), linear(256, 16), linear(16, 256), relu(), linear(256, 784)
+        network = torch.nn.Sequential(*layers)
+        optimizer = torch.optim.Adam(network.parameters(), fused=True)
+        for _epoch in range(3):
+            for rows in torch.randperm(len(X)).split(128):
+                batch = X[rows]
+                optimizer.zero_grad()
+                torch.nn.functional.mse_loss(network(batch), batch).backward()
+                optimizer.step()
+        return network
+
+    return best_of(train, lambda network: (network(held_out) - held_out).square().mean().item())
 
 
 def autoencoder(arrays: Arrays, _: Path) -> Result:
@@ -39,26 +78,41 @@ def autoencoder(arrays: Arrays, _: Path) -> Result:
         )
 
 
+def kernel_rows(suffix: str, scalar: type, share: float) -> list[Row]:
+    return [
+        Row(
+            f"kernel PCA{suffix}",
+            "Fashion 5000 x 784, RBF, k = 10",
+            lambda: {"X": fashion()[:5000].astype(scalar)},
+            {f"scikit-learn {solver}": kernel_fit(solver) for solver in ("arpack", "randomized")}
+            | expert(lambda X: expert_models.kernel_pca(X, 10)[0] / (len(X) - 1)),
+            within(share),
+        ),
+        Row(
+            f"kernel transform{suffix}",
+            "5000 new rows",
+            lambda: {"X": fashion()[:5000].astype(scalar), "X_new": fashion()[5000:10000].astype(scalar)},
+            {"scikit-learn": kernel_transform, EXPERT: transform_by_numpy},
+            within(share / 100),
+        ),
+    ]
+
+
 ROWS = [
+    *kernel_rows("", np.float64, 1e-6),
+    *kernel_rows(" float", np.float32, 1e-3),
     Row(
-        "kernel PCA",
-        "Fashion 5000 x 784, RBF, k = 10",
-        lambda: {"X": fashion()[:5000]},
-        {f"scikit-learn {solver}": kernel_fit(solver) for solver in ("arpack", "randomized")},
-        within(1e-6),
-    ),
-    Row(
-        "kernel transform",
-        "5000 new rows",
-        lambda: {"X": fashion()[:5000], "X_new": fashion()[5000:10000]},
-        {"scikit-learn": kernel_transform},
-        within(1e-8),
+        "landmarks",
+        "kernel PCA of all Fashion from 1000, k = 10",
+        lambda: {"X": fashion()},
+        {"scikit-learn Nystroem": nystroem} | expert(lambda X: expert_models.landmarks(X, 10, 1000)),
+        within(2e-3),  # Each side draws its own landmarks.
     ),
     Row(
         "autoencoder",
         "Fashion 50000 float, 784-256-16-256-784, 3 epochs, batch 128",
         lambda: {"X": fashion()[:50_000].astype(np.float32), "held_out": fashion()[50_000:].astype(np.float32)},
-        {"scikit-learn MLPRegressor": autoencoder},
+        {"scikit-learn MLPRegressor": autoencoder, "PyTorch": autoencoder_by_torch},
         lambda ours, theirs: ours <= theirs,  # The mean squared error of a held-out pixel.
     ),
 ]
