@@ -46,6 +46,7 @@ struct Note {
     forced_correlation,    ///< `index` is how many canonical correlations the views' ranks alone make 1.
     negative_eigenvalues,  ///< A kernel matrix has some, and only its positive part is used.
     heywood_case,          ///< A noise variance is at its bound; `index` is the first column that has it.
+    smoothed,              ///< The given correlations were not positive definite, and the nearest that are were used.
   };
 
   Kind kind = Kind::constant_column;

@@ -35,9 +35,10 @@ std::map<std::int64_t, T> stored_codes() {
   } else if constexpr (std::same_as<T, Loss>) {
     return {{0, T::squared_error}, {1, T::bernoulli}};
   } else if constexpr (std::same_as<T, Note::Kind>) {
-    return {{0, T::constant_column},   {1, T::lost_rank},          {2, T::unresolved},
-            {3, T::constant_y_column}, {4, T::forced_correlation}, {5, T::negative_eigenvalues},
-            {6, T::heywood_case}};
+    return {{0, T::constant_column},    {1, T::lost_rank},
+            {2, T::unresolved},         {3, T::constant_y_column},
+            {4, T::forced_correlation}, {5, T::negative_eigenvalues},
+            {6, T::heywood_case},       {7, T::smoothed}};
   } else {
     static_assert(std::same_as<T, Kernel>, "list the codes of this type here");
     return {{0, RBF{}},       {1, Linear{}}, {2, Polynomial{}}, {3, Sigmoid{}},
@@ -60,6 +61,11 @@ void for_each_addition(const Model<Scalar>* /*type*/, std::string_view model, co
     visit("calibration.t2", Matrix<double>());
     visit("calibration.q", Matrix<double>());
   }
+  if (model == "CCA") {
+    visit("options.choose_ridges", false);
+    for (const char* used : {"x_ridge", "y_ridge"}) visit(used, -1.0);  // It stands for the option `ridge`.
+  }
+  if (model.ends_with("Moments")) visit("smoothing", 0.0);
   if (model == "KernelPCA") visit("pre_image_ridge", 0.003);
   if (model == "PPCA" || model == "BayesianPCA") visit("options.standardize", false);
   if constexpr (requires(Model<Scalar> density) { density.sample(1); }) visit("observed", Vector<double>());
@@ -82,6 +88,10 @@ void for_each_member([[maybe_unused]] Aggregate& value, [[maybe_unused]] const V
   LOWDIM_MEMBER("min_uniqueness", min_uniqueness);
   LOWDIM_MEMBER("n_starts", n_starts);
   LOWDIM_MEMBER("ridge", ridge);
+  LOWDIM_MEMBER("x_ridge", x_ridge);
+  LOWDIM_MEMBER("y_ridge", y_ridge);
+  LOWDIM_MEMBER("choose_ridges", choose_ridges);
+  LOWDIM_MEMBER("coverage", coverage);
   LOWDIM_MEMBER("noise_ratio", noise_ratio);
   LOWDIM_MEMBER("prior", prior);
   LOWDIM_MEMBER("n_private_x", n_private_x);
