@@ -6,6 +6,7 @@
 #include <lowdim/kernel_pca.hpp>
 #include <lowdim/pca.hpp>
 #include <lowdim/plot.hpp>
+#include <lowdim/pls.hpp>
 #include <lowdim/ppca.hpp>
 #include <lowdim/validation/cross_validate.hpp>
 #include <lowdim/validation/parallel_analysis.hpp>
@@ -41,11 +42,52 @@ void projection_on_a_line() {
 }
 
 void digits_in_two_dimensions(const MatrixXd& X, const Eigen::VectorXd& digit) {
-  const MatrixXd Z = PCA({.n_components = 2}).fit_transform(X);
-  plot::scores(Z, {.labels = digit}).title("Digits in two dimensions").save("gallery/digits.svg");
+  const PCA pca = PCA({.n_components = 2}).fit(X);
+  plot::scores(pca, X, {.labels = digit}).title("Digits in two dimensions").save("gallery/digits.svg");
 }
 
-/// With fewer images than pixels, the fit takes the Gram route.
+/// Column 4 is a province's share of Catholics. Those with the lowest fertility, column 0, are named.
+void classes_and_names() {
+  const MatrixXd X = read_csv("tests/data/swiss.csv").values;
+  std::vector<std::string> majority;
+  std::vector<std::string> names;
+  for (Index i = 0; i < X.rows(); ++i) {
+    majority.emplace_back(X(i, 4) > 50 ? "Catholic" : "Protestant");
+    names.push_back(X(i, 0) < 55 ? "row " + std::to_string(i) : "");
+  }
+  const PCA pca = PCA({.n_components = 2, .standardize = true}).fit(X);
+  plot::scores(pca, X, {.labels = majority, .point_names = names, .ellipses = true})
+      .title("47 Swiss provinces in 1888")
+      .save("gallery/classes.svg");
+}
+
+/// Spectra made of three overlapping bands, of which the first is to be predicted. The last 20 rows are new; one of
+/// them has a fourth band, and another has far more of the third than any before.
+void calibration() {
+  const Eigen::VectorXd wavelengths = Eigen::VectorXd::LinSpaced(201, 900, 1700);
+  const auto band = [&](double centre) -> Eigen::RowVectorXd {
+    return (-((wavelengths.array() - centre) / 60).square()).exp();
+  };
+  lowdim::detail::Random random(4);
+  const MatrixXd amounts = random.normal(100, 3).array() + 5;
+  MatrixXd X = 0.2 * random.normal(100, 201);
+  X += amounts.col(0) * band(1150) + amounts.col(1) * band(1210) + amounts.col(2) * band(1450);
+  X.row(85) += 0.8 * band(1000);
+  X.row(92) += 5 * band(1450);
+  lowdim::PLS<double> pls({.n_components = 3});
+  pls.fit(X.topRows(80), amounts.col(0).head(80));
+  std::vector<std::string> sets(80, "calibration");
+  sets.resize(100, "new");
+  plot::loadings(pls, {.positions = wavelengths})
+      .x_label("wavelength (nm)")
+      .title("Loadings of a PLS")
+      .save("gallery/wavelengths.svg");
+  plot::predictions(amounts.col(0), pls.predict(X), {.labels = sets})
+      .title("Predicted against measured")
+      .save("gallery/predictions.svg");
+  plot::monitoring(pls, X, {.labels = sets}).title("Two unusual spectra").save("gallery/monitoring.svg");
+}
+
 void mean_and_components(const MatrixXd& images, const std::string& what, const std::string& path) {
   const PCA pca = PCA({.n_components = 11}).fit(images);
   std::cout << what << ": solver " << pca.report().solver << '\n';
@@ -153,6 +195,8 @@ int main() {
   projection_on_a_line();
   digits_in_two_dimensions(digits.leftCols(64), digits.col(64));
   reconstructions(digits.leftCols(64), {1, 2, 5, 10, 20, 40}, "gallery/reconstructions.svg");
+  classes_and_names();
+  calibration();
   covariance_against_correlation();
   choosing_the_dimension(digits.leftCols(64));
   held_out_likelihood();

@@ -29,6 +29,18 @@ plot::Numbers directions_of(const Model& model) {
   }
 }
 
+/// Each component's share of the variance of X, or none if the model has no such shares.
+template <class Model>
+plot::Numbers shares_of(const Model& model) {
+  if constexpr (requires { model.explained_variance_ratio(); }) {
+    return model.explained_variance_ratio();
+  } else if constexpr (requires { model.x_explained_variance_ratio(); }) {
+    return model.x_explained_variance_ratio();
+  } else {
+    return {};
+  }
+}
+
 }  // namespace lowdim::detail
 
 namespace lowdim::plot {
@@ -67,26 +79,40 @@ struct ScoresOptions {
   Index x = 0;                                  ///< The column along the x axis, counted from 0.
   Index y = 1;                                  ///< The column along the y axis.
   std::size_t max_arrows = 20;                  ///< Only so many of the longest are drawn, which the picture says.
+  Numbers shares = {};  ///< Each column's share of the variance, from 0 to 1, for the axes. Unset takes a model's own.
+  std::vector<std::string> point_names = {};  ///< One for each row, written beside it. An empty one is left out.
+  bool ellipses = false;                      ///< Draws one around each class, or around all if there are no labels.
+  double ellipse_level = 0.95;  ///< An ellipse holds this share of a normal with its class's mean and covariance.
 };
 
 /// Two columns of N x L scores as points.
 LOWDIM_LAZY Figure scores(const Numbers& Z, const ScoresOptions& options = {});
 
-/// A model's scores of the dense or sparse rows of X, with its directions as arrows under its feature names.
+/// A model's scores of the dense or sparse rows of X, with its shares of the variance on the axes if it has them.
+template <class Model, class Data>
+requires requires(const Model& model, const Data& X) { model.transform(X); }
+Figure scores(const Model& model, const Data& X, ScoresOptions options = {}) {
+  if (options.shares.values.size() == 0) options.shares = detail::shares_of(model);
+  return plot::scores(model.transform(X), options);
+}
+
+/// The same with the model's directions as arrows, under its feature names.
 template <detail::HasDirections Model>
 Figure biplot(const Model& model, const auto& X, ScoresOptions options = {}) {
   options.arrows = detail::directions_of(model);
   if (options.feature_names.empty()) options.feature_names = model.options().feature_names;
-  return plot::scores(model.transform(X), options);
+  return plot::scores(model, X, std::move(options));
 }
 
 /// For `loadings`.
 struct LoadingsOptions {
   std::vector<std::string> feature_names = {};  ///< One for each row, to write under its bars.
   Index max_components = 7;                     ///< Only so many of the first are drawn, which the picture says.
+  Numbers positions = {};                       ///< Where each feature lies along the x axis, such as its wavelength.
 };
 
-/// The columns of a D x L matrix, feature by feature: as bars up to 40 features, and beyond that as lines.
+/// The columns of a D x L matrix, feature by feature: as bars up to 40 features, and as lines beyond that or if the
+/// features have positions.
 LOWDIM_LAZY Figure loadings(const Numbers& directions, const LoadingsOptions& options = {});
 
 /// The same for a fitted model, under its feature names. A factor analysis shows its standardised loadings.
@@ -95,6 +121,36 @@ Figure loadings(const Model& model, LoadingsOptions options = {}) {
   if (options.feature_names.empty()) options.feature_names = model.options().feature_names;
   return plot::loadings(detail::directions_of(model), options);
 }
+
+/// For `monitoring`.
+struct MonitoringOptions {
+  double alpha = 0.01;                        ///< The false-alarm rate of each limit.
+  Labels labels = {};                         ///< One for each row, to colour it by.
+  std::vector<std::string> point_names = {};  ///< One for each row. Unset takes their numbers, counted from 0.
+};
+
+/// Each row's Q against its T², with a line at each limit. The rows beyond a limit are named.
+LOWDIM_LAZY Figure monitoring(const Numbers& t2, const Numbers& q, double t2_limit, double q_limit,
+                              const MonitoringOptions& options = {});
+
+/// The same for the dense or sparse rows of X, by a fitted model that has T² and Q.
+template <class Model, class Data>
+requires requires(const Model& model, const Data& X) { model.q_residual(X); }
+Figure monitoring(const Model& model, const Data& X, const MonitoringOptions& options = {}) {
+  const double t2_limit = model.t2_limit(options.alpha);
+  return plot::monitoring(model.hotelling_t2(X), model.q_residual(X), t2_limit, model.q_limit(options.alpha), options);
+}
+
+/// For `predictions`.
+struct PredictionsOptions {
+  Labels labels = {};                         ///< One for each row, to colour it by.
+  std::vector<std::string> point_names = {};  ///< One for each row, written beside it. An empty one is left out.
+  Index column = 0;                           ///< Which response to draw, if there are several.
+};
+
+/// Predicted against measured values, with the line on which they agree, the root mean squared error and R².
+LOWDIM_LAZY Figure predictions(const Numbers& measured, const Numbers& predicted,
+                               const PredictionsOptions& options = {});
 
 /// How an image's values become colours.
 enum class Shading {

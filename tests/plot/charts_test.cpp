@@ -1,3 +1,4 @@
+#include <Eigen/LU>
 #include <Eigen/SparseCore>
 #include <filesystem>
 #include <fstream>
@@ -96,6 +97,7 @@ TEST_CASE("Names stay text") {
        {plot::loadings(pca).svg(), plot::biplot(pca, X).svg(), plot::scree(pca).title(name).svg(),
         plot::Figure().x_label(name).svg(), plot::Figure().y_label(name).svg(), plot::Figure().line(X, name).svg(),
         plot::scores(X, {.labels = std::vector(3, name)}).svg(), plot::selection({1, vector_of({1}), name}).svg(),
+        plot::scores(X, {.point_names = {name, "", ""}}).size(900, 300).svg(),
         plot::images(X, {.width = 2, .captions = {name}}).svg()}) {
     CHECK(Drawing(svg).says(shown));
   }
@@ -144,6 +146,108 @@ TEST_CASE("A picture is saved under a path, a string or a view of one") {
   check(std::filesystem::path("named_test.svg"));
   check(std::string("named_test.svg"));
   check(std::string_view("named_test.svg, and more").substr(0, 14));
+  const std::filesystem::path foreign = u8"図_ψ_test.svg";
+  plot::Figure().save(foreign);
+  CHECK(std::filesystem::remove(foreign));
+  check_error<FileError>([&] { plot::Figure().save(foreign / "a.svg"); }, {"図_ψ_test.svg"});
+}
+
+TEST_CASE("A model's scores have its shares of the variance on the axes") {
+  const MatrixXd X{{3, 0}, {-3, 0}, {0, 1}, {0, -1}};
+  const auto pca = PCA<double>().fit(X);
+  for (const plot::Figure& figure : {plot::scores(pca, X), plot::biplot(pca, X, {.x = 1, .y = 0})}) {
+    const Drawing drawing(figure.svg());
+    CHECK((drawing.says("component 1 (90.0%)") && drawing.says("component 2 (10.0%)")));
+  }
+  CHECK(Drawing(plot::scores(pca, X, {.shares = vector_of({0.5, 0.0012})}).svg()).says("component 2 (0.12%)"));
+  check_error<InvalidOption>([&] { return plot::scores(X, {.shares = vector_of({90, 10})}); }, {"from 0 to 1"});
+  check_error<InvalidOption>([&] { return plot::scores(X, {.shares = vector_of({0.9})}); }, {"column 1"});
+}
+
+TEST_CASE("Names stand beside their points, and never on each other") {
+  const MatrixXd Z{{0, 0}, {10, 10}, {5, 2}};
+  const Drawing drawing(plot::scores(Z, {.point_names = {"low", "high", ""}}).svg());
+  const auto names = drawing.with("font-size", "10");
+  REQUIRE(names.size() == 2);
+  for (const Element& name : names) {
+    const double at = name.text == "low" ? 0 : 10;
+    CHECK(distance(Eigen::Vector2d(name.number("x"), name.number("y")), drawing.place(at, at)) <= 25);
+  }
+  const std::string crowd = plot::scores(normal(500, 2, 1), {.point_names = {500, "name"}}).svg();
+  CHECK(crowd.find("of 500 names have room") != std::string::npos);
+  const auto written = Drawing(crowd).with("font-size", "10");
+  CHECK(written.size() >= 50);
+  const auto left = [](const Element& name) {  // "name" is about 24 pixels wide.
+    const std::string& anchor = name.attributes.at("text-anchor");
+    return name.number("x") - (anchor == "start" ? 0 : anchor == "end" ? 24 : 12);
+  };
+  const auto overlaps = [&](const Element& one) {
+    return std::count_if(written.begin(), written.end(), [&](const Element& other) {
+      return std::abs(left(one) - left(other)) < 24 && std::abs(one.number("y") - other.number("y")) < 10;
+    });
+  };
+  CHECK(std::all_of(written.begin(), written.end(), [&](const Element& one) { return overlaps(one) == 1; }));
+  check_error<InvalidOption>([&] { return plot::scores(Z, {.point_names = {"a"}}); }, {"1 names for 3"});
+}
+
+TEST_CASE("An ellipse lies at one Mahalanobis distance from its class's mean") {
+  MatrixXd Z = times(normal(41, 2, 1), MatrixXd{{2, 1}, {0, 0.5}});
+  Z.topRows(20).array() += 5;
+  std::vector<int> labels(20, 0);
+  labels.resize(40, 1);
+  labels.push_back(2);
+  const Drawing drawing(plot::scores(Z, {.labels = labels, .ellipses = true, .ellipse_level = 0.9}).svg());
+  CHECK(drawing.says("1 of 3 classes have too few points for an ellipse"));
+  const Eigen::Vector2d mean = Z.middleRows(20, 20).colwise().mean();
+  const MatrixXd centred = Z.middleRows(20, 20).rowwise() - mean.transpose();
+  const Eigen::Matrix2d precision = Eigen::Matrix2d(times(centred.transpose(), centred) / 19).inverse();
+  const Eigen::Vector2d origin = drawing.place(0, 0);
+  std::istringstream data(drawing.with("stroke", red)[1].attributes.at("d").substr(1));
+  int count = 0;
+  for (Eigen::Vector2d place; data >> place(0) >> place(1); ++count) {
+    const Eigen::Vector2d step = (place - origin).cwiseQuotient(drawing.place(1, 1) - origin) - mean;
+    CHECK(std::abs(step.dot(precision * step) - 4.60517) <= 0.1);  // qchisq(0.9, 2)
+  }
+  CHECK(count > 50);
+  check_error<InvalidOption>([&] { return plot::scores(Z, {.ellipses = true, .ellipse_level = 95}); }, {"is 95"});
+}
+
+TEST_CASE("Loadings lie at their features' positions") {
+  const VectorXd direction = VectorXd::LinSpaced(5, -1, 3);
+  const Drawing drawing(plot::loadings(direction, {.positions = VectorXd::LinSpaced(5, 1700, 900)}).svg());
+  CHECK(distance(drawing.with("stroke", blue)[0].starts()[0], drawing.place(1700, -1)) <= 0.2);
+  check_error<InvalidOption>([&] { return plot::loadings(direction, {.positions = direction.head(2)}); },
+                             {"2 numbers for 5"});
+}
+
+TEST_CASE("The monitoring chart has both limits, and names the rows beyond them") {
+  MatrixXd X = normal(200, 4, 1) * vector_of({5, 4, 1, 1}).asDiagonal();
+  const auto pca = PCA<double>({.n_components = 2}).fit(X);
+  X = MatrixXd{{1, 1, 0, 0}, {30, 0, 0, 0}, {0, 0, 6, 0}};
+  const Drawing drawing(plot::monitoring(pca, X, {.alpha = 0.05, .point_names = {"usual", "large", "odd"}}).svg());
+  CHECK((!drawing.says("usual") && drawing.says("large") && drawing.says("odd") && drawing.says("Q limit, 5%")));
+  const Eigen::Vector2d limits = drawing.place(pca.t2_limit(0.05), pca.q_limit(0.05));
+  CHECK(std::abs(drawing.with("stroke", "#222222")[0].starts()[0](0) - limits(0)) <= 0.2);
+  CHECK(std::abs(drawing.with("stroke", "#222222")[1].starts()[0](1) - limits(1)) <= 0.2);
+  CHECK(distance(drawing.with("stroke", blue)[0].starts()[2],
+                 drawing.place(pca.hotelling_t2(X)(2), pca.q_residual(X)(2))) <= 0.2);
+  const auto numbers = Drawing(plot::monitoring(pca, X).svg()).with("font-size", "10");
+  REQUIRE(numbers.size() == 2);
+  CHECK(std::set{numbers[0].text, numbers[1].text} == std::set<std::string>{"1", "2"});
+  check_error<InvalidData>([&] { return plot::monitoring(X.col(0), X.row(0), 1, 1); }, {"3 values of T² and 4"});
+}
+
+TEST_CASE("Predictions stand against the measured values, with their error") {
+  const MatrixXd measured{{0, 1}, {0, 3}, {0, 5}, {0, 7}};
+  const MatrixXd predicted{{0, 2}, {0, 3}, {0, 5}, {0, 6}};
+  const Drawing drawing(plot::predictions(measured, predicted, {.column = 1}).svg());
+  CHECK(distance(drawing.with("stroke", blue)[0].starts()[3], drawing.place(7, 6)) <= 0.2);
+  CHECK(drawing.says("RMSE 0.707, R² 0.900"));
+  CHECK(Drawing(plot::predictions(measured, predicted).svg()).says("RMSE 0"));
+  CHECK(Drawing(plot::predictions(measured * 1e200, predicted * 1e200, {.column = 1}).svg())
+            .says("RMSE 7.07e+199, R² 0.900"));
+  check_error<InvalidData>([&] { return plot::predictions(measured, predicted.col(0)); }, {"4 x 2", "4 x 1"});
+  check_error<InvalidOption>([&] { return plot::predictions(measured, predicted, {.column = 2}); }, {"column is 2"});
 }
 
 TEST_CASE("Contours follow the function") {
@@ -189,7 +293,8 @@ TEST_CASE("Any range of values gets distinct ticks") {
     CAPTURE(offset, unit);
     const MatrixXd Z = normal(40, 2, 1).array() * unit + offset;
     for (const bool log : {false, true}) {
-      const Drawing drawing(plot::scores(Z, {.labels = Z.col(0), .arrows = Z.topRows(2)}).log_y(log).svg());
+      const Drawing drawing(
+          plot::scores(Z, {.labels = Z.col(0), .arrows = Z.topRows(2), .ellipses = true}).log_y(log).svg());
       std::set<std::string> labels;
       for (const Element& label : drawing.with("text-anchor", "end")) CHECK(labels.insert(label.text).second);
       CHECK(labels.size() >= 2);

@@ -22,7 +22,7 @@ TEST_CASE("PNG and base64 are those of Python's library") {
 /// The palette indices of a small image, row by row, each row after its filter byte.
 std::vector<int> stored_pixels(const Element& image, std::size_t count) {
   const std::string digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const std::string text = image.attributes.at("href").substr(std::string("data:image/png;base64,").size());
+  const std::string text = image.attributes.at("xlink:href").substr(std::string("data:image/png;base64,").size());
   std::string bytes;
   for (std::size_t bit = 0; bit / 6 + 1 < text.size(); bit += 8) {
     bytes += static_cast<char>((digits.find(text[bit / 6]) << 6 | digits.find(text[bit / 6 + 1])) >> (4 - bit % 6));
@@ -51,6 +51,7 @@ TEST_CASE("Images fill a grid, and large ones are averaged down") {
 
   const std::string large = plot::images(Eigen::RowVectorXf::LinSpaced(1'000'000, 0, 1)).svg();
   CHECK(large.size() < 40'000);
+  CHECK(Drawing(large).tagged("svg")[0].attributes.at("xmlns:xlink") == "http://www.w3.org/1999/xlink");
   const std::vector<int> pixels = stored_pixels(Drawing(large).tagged("image")[0], std::size_t{143} * 144);
   CHECK(pixels[1] == 0);
   CHECK(pixels[std::size_t{71} * 144 + 70] == 32);

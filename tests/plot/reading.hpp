@@ -78,7 +78,8 @@ class Drawing {
     const auto along = [&](const char* anchor, const char* axis, double value) {
       std::map<double, double> ticks;
       for (const Element& label : with("text-anchor", anchor)) {
-        if (label.text.find_first_not_of("0123456789.-") == std::string::npos)
+        const bool names_a_point = label.attributes.contains("font-size");
+        if (!names_a_point && label.text.find_first_not_of("0123456789.-") == std::string::npos)
           ticks[std::stod(label.text)] = label.number(axis);
       }
       REQUIRE(ticks.size() >= 2);

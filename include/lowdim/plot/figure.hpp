@@ -2,6 +2,7 @@
 
 // What plots take and return.
 
+#include <filesystem>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -52,18 +53,10 @@ class Picture {
   [[nodiscard]] const std::string& svg() const { return svg_; }
   friend std::ostream& operator<<(std::ostream& out, const Picture& picture) { return out << picture.svg_; }
 
-  /// Writes the document to a `std::filesystem::path` or a string, over any old file. Throws `FileError` if it cannot.
-  void save(const auto& path) const {
-    if constexpr (requires { path.string(); }) {
-      write(path.string());
-    } else {
-      write(std::string(path));
-    }
-  }
+  /// Writes the document to a path or a string that names one, over any old file. Throws `FileError` if it cannot.
+  LOWDIM_LAZY void save(const std::filesystem::path& path) const;
 
  private:
-  LOWDIM_LAZY void write(const std::string& path) const;
-
   std::string svg_;
 };
 
@@ -102,7 +95,9 @@ class Figure {
 
   /// The whole document, drawn anew on each call. `<<` writes the same.
   LOWDIM_LAZY [[nodiscard]] std::string svg() const;
-  void save(const auto& path) const { Picture(svg()).save(path); }  ///< As for a `Picture`.
+
+  /// As for a `Picture`.
+  LOWDIM_LAZY void save(const std::filesystem::path& path) const { Picture(svg()).save(path); }
 
  private:
   template <class Field>

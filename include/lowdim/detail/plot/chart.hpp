@@ -72,6 +72,8 @@ struct Layer {
     error_bars,  ///< Two ends for each.
     arrows,      ///< From the origin, each with one of `texts`.
     rule,        ///< Upright across the whole chart, at a point's x.
+    level,       ///< Level across the whole chart, at a point's y.
+    names,       ///< One of `texts` beside each point, as far as they have room.
   };
 
   Kind kind = Kind::line;
@@ -90,7 +92,7 @@ struct Chart {
   Scale x = {.size = 480};
   Scale y = {.size = 320};
   std::string share_label = {};
-  std::vector<std::string> remarks = {};  ///< Lines under the chart, which say what it leaves out.
+  std::vector<std::string> remarks = {};  ///< Lines under the chart, such as what it leaves out.
   bool equal_scales = false;
   bool from_zero = false;  ///< A linear y starts at exactly zero.
   double padding = 0.04;   ///< The share of each range that is left free at either end.

@@ -5,6 +5,7 @@
 #include "lowdim/detail/base/call.hpp"
 #include "lowdim/detail/base/finite.hpp"
 #include "lowdim/detail/plot/layers.hpp"
+#include "lowdim/detail/plot/point_names.hpp"
 #include "lowdim/plot/figure.hpp"
 
 namespace lowdim::detail {
@@ -54,7 +55,7 @@ LOWDIM_LAZY void add_layer(std::vector<Layer>& layers, Layer::Kind kind, std::ve
 LOWDIM_LAZY void settle_ranges(const Chart& chart, Scale& x, Scale& y) {
   for (const Layer& layer : chart.layers) {
     for (const Point& point : layer.points) {
-      x.include(point.x);
+      if (layer.kind != Layer::Kind::level) x.include(point.x);
       if (layer.kind != Layer::Kind::rule && !layer.is_share) y.include(point.y);
     }
   }
@@ -86,7 +87,11 @@ LOWDIM_LAZY std::string render(const Chart& chart) {
     if (layer.kind == Layer::Kind::points) continue;
     std::vector<Point> places;
     for (const Point& point : layer.points) places.push_back(layer.is_share ? frame.at_share(point) : frame.at(point));
-    draw_layer(svg, places, layer, frame);
+    if (layer.kind != Layer::Kind::names) {
+      draw_layer(svg, places, layer, frame);
+    } else if (const std::size_t written = name_points(svg, places, layer.texts, frame); written < places.size()) {
+      remarks.push_back(concat("only ", written, " of ", places.size(), " names have room"));
+    }
   }
   double width = std::max(draw_legend(svg, chart.layers, frame), frame.top_left().x + Svg::title_width(chart.title));
   double height = frame.end().y;
@@ -103,13 +108,14 @@ LOWDIM_LAZY std::string render(const Chart& chart) {
 namespace lowdim::plot {
 
 template <class>
-void Picture::write(const std::string& path) const {
+void Picture::save(const std::filesystem::path& path) const {
   std::ofstream file(path, std::ios::binary);
   file << svg_;
   file.close();
-  if (!file)
-    detail::Call{"plot", "save"}.fail<FileError>("cannot write \"", path,
-                                                 "\"; check that its folder exists and is writable");
+  if (file) return;
+  const std::u8string name = path.u8string();  // On Windows, the narrow encoding cannot hold every name.
+  detail::Call{"plot", "save"}.fail<FileError>("cannot write \"", std::string(name.begin(), name.end()),
+                                               "\"; check that its folder exists and is writable");
 }
 
 template <class>

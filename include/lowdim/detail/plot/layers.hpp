@@ -89,11 +89,12 @@ LOWDIM_LAZY void label_arrows(Svg& svg, std::span<const Point> tips, const Layer
   }
 }
 
-/// Draws a layer of any kind but points, which are thinned together, at the given places on the page.
+/// Draws a layer of any kind but points and names, which may be thinned, at the given places on the page.
 LOWDIM_LAZY void draw_layer(Svg& svg, std::span<const Point> places, const Layer& layer, const Frame& frame) {
   std::string data;
   switch (layer.kind) {
     case Layer::Kind::points:
+    case Layer::Kind::names:
       return;
     case Layer::Kind::line:
       draw_line(svg, places, layer);
@@ -112,6 +113,9 @@ LOWDIM_LAZY void draw_layer(Svg& svg, std::span<const Point> places, const Layer
     case Layer::Kind::rule:
       return draw_line(
           svg, std::array<Point, 2>{{{places[0].x, frame.top_left().y}, {places[0].x, frame.bottom_right().y}}}, layer);
+    case Layer::Kind::level:
+      return draw_line(
+          svg, std::array<Point, 2>{{{frame.top_left().x, places[0].y}, {frame.bottom_right().x, places[0].y}}}, layer);
   }
 }
 

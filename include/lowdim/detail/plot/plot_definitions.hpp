@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lowdim/detail/base/order.hpp"
+#include "lowdim/detail/plot/ellipses.hpp"
 #include "lowdim/detail/plot/label_classes.hpp"
 #include "lowdim/detail/plot/level_lines.hpp"
 #include "lowdim/detail/plot/png.hpp"
@@ -29,6 +30,47 @@ LOWDIM_LAZY void check_names(const std::vector<std::string>& names, Index featur
   if (!names.empty() && length_of(names) != features)
     call.fail<InvalidOption>("feature_names has ", names.size(), " names for ", features,
                              " features; give one for each");
+}
+
+/// The `names` beside their points, but for the empty ones. There is one for each point, or none at all.
+LOWDIM_LAZY Layer names_beside(const std::vector<Point>& points, const std::vector<std::string>& names,
+                               const Call& call) {
+  if (!names.empty() && names.size() != points.size())
+    call.fail<InvalidOption>("point_names has ", names.size(), " names for ", points.size(),
+                             " points; give one for each, which may be empty");
+  Layer layer{Layer::Kind::names};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
+    layer.points.push_back(points[i]);
+    layer.texts.push_back(names[i]);
+  }
+  return layer;
+}
+
+/// The label of the axis that shows a column of scores, such as "component 1 (62.0%)".
+LOWDIM_LAZY std::string component_label(Index column, const Matrix<double>& shares, const Call& call) {
+  if (shares.size() == 0) return concat("component ", column + 1);
+  if (column >= shares.size() || shares(column) < 0 || shares(column) > 1.001)
+    call.fail<InvalidOption>("shares has no number from 0 to 1 for column ", column,
+                             "; give one for each column, as explained_variance_ratio() does");
+  const double percent = 100 * shares(column);
+  return concat("component ", column + 1, " (", with_decimals(percent, percent < 1 ? 2 : 1), "%)");
+}
+
+/// The root mean squared error of y as a prediction of x, and the share of the variance of x that it explains.
+LOWDIM_LAZY std::string prediction_summary(const std::vector<Point>& points) {
+  const double count = as_double(points.size());
+  double mean = 0;
+  for (const Point& point : points) mean += (point.x - points[0].x) / count;
+  double error = 0;
+  double spread = 0;
+  for (const Point& point : points) {
+    error = std::hypot(error, point.y - point.x);
+    spread = std::hypot(spread, point.x - points[0].x - mean);
+  }
+  const std::string text = concat("RMSE ", std::setprecision(3), error / std::sqrt(count));
+  if (spread <= 1e-6 * error || spread == 0) return text;
+  return concat(text, ", R² ", with_decimals(1 - (error / spread) * (error / spread), 3));
 }
 
 /// The `most` longest of `tips` as arrows, stretched alike to reach about as far as the points do.
@@ -154,6 +196,7 @@ Figure scores(const Numbers& Z, const ScoresOptions& options) {
   const std::vector<detail::Point> points = plane(checked(Z, call, "scores"), "scores");
   detail::Chart chart;
   detail::add_points(chart, points, options.labels, detail::category_colour(0), call);
+  if (options.ellipses) detail::add_ellipses(chart, options.ellipse_level, call);
   if (const Matrix<double>& arrows = checked(options.arrows, call, "arrows"); arrows.size() > 0) {
     detail::check_names(options.feature_names, arrows.rows(), call);
     chart.layers.push_back(
@@ -164,10 +207,69 @@ Figure scores(const Numbers& Z, const ScoresOptions& options) {
     chart.equal_scales = true;
     chart.padding = 0.08;
   }
+  chart.layers.push_back(detail::names_beside(points, options.point_names, call));
+  const Matrix<double>& shares = checked(options.shares, call, "shares");
   return Figure(std::move(chart))
       .size(480, 400)
-      .x_label(detail::concat("component ", options.x + 1))
-      .y_label(detail::concat("component ", options.y + 1));
+      .x_label(detail::component_label(options.x, shares, call))
+      .y_label(detail::component_label(options.y, shares, call));
+}
+
+template <class>
+Figure monitoring(const Numbers& t2, const Numbers& q, double t2_limit, double q_limit,
+                  const MonitoringOptions& options) {
+  using detail::Layer;
+  const detail::Call call{"plot", "monitoring"};
+  std::vector<detail::Point> points = detail::numbered(q, 0, call, "Q");
+  const std::vector<detail::Point> across = detail::numbered(t2, 0, call, "T²");
+  if (across.size() != points.size())
+    call.fail<InvalidData>("there are ", across.size(), " values of T² and ", points.size(),
+                           " of Q; give one of each for each row");
+  const detail::Point limits = detail::points_of(Eigen::RowVector2d(t2_limit, q_limit), call, "limits")[0];
+  std::vector<std::string> names = options.point_names;
+  if (names.empty()) names.resize(points.size());
+  for (std::size_t i = 0; i < std::min(points.size(), names.size()); ++i) {
+    points[i].x = across[i].y;
+    if (points[i].x <= limits.x && points[i].y <= limits.y) {
+      names[i].clear();
+    } else if (options.point_names.empty()) {
+      names[i] = std::to_string(i);
+    }
+  }
+  detail::Chart chart{.from_zero = true, .padding = 0.05};
+  detail::add_points(chart, points, options.labels, detail::category_colour(0), call);
+  const std::string level = detail::concat(" limit, ", 100 * options.alpha, '%');
+  chart.layers.push_back({Layer::Kind::rule, "T²" + level, detail::ink, 1, {limits}});
+  chart.layers.push_back({Layer::Kind::level, "Q" + level, detail::ink, 2, {limits}});
+  chart.layers.push_back(detail::names_beside(points, names, call));
+  chart.x.include(0);
+  return Figure(std::move(chart)).x_label("Hotelling T²").y_label("Q residual");
+}
+
+template <class>
+Figure predictions(const Numbers& measured, const Numbers& predicted, const PredictionsOptions& options) {
+  const detail::Call call{"plot", "predictions"};
+  const Matrix<double>& x = checked(measured, call, "measured values");
+  const Matrix<double>& y = checked(predicted, call, "predicted values");
+  if (!detail::has_shape(y, x.rows(), x.cols()) || x.size() == 0)
+    call.fail<InvalidData>("the measured values are ", x.rows(), " x ", x.cols(), " and the predicted ones ", y.rows(),
+                           " x ", y.cols(), "; give both a row for each sample and a column for each response");
+  if (options.column < 0 || options.column >= x.cols())
+    call.fail<InvalidOption>("column is ", options.column, ", but the values have ", x.cols(), "; count from 0");
+  std::vector<detail::Point> points;
+  detail::Interval range;
+  for (Index i = 0; i < x.rows(); ++i) {
+    points.push_back({x(i, options.column), y(i, options.column)});
+    range.include(points.back().x);
+    range.include(points.back().y);
+  }
+  range = range.padded(0.04);
+  detail::Chart chart{.remarks = {detail::prediction_summary(points)}, .equal_scales = true, .padding = 0};
+  detail::add_points(chart, points, options.labels, detail::category_colour(0), call);
+  chart.layers.push_back(
+      {.colour = 0x888888, .variant = 1, .points = {{range.low, range.low}, {range.high, range.high}}, .breaks = {2}});
+  chart.layers.push_back(detail::names_beside(points, options.point_names, call));
+  return Figure(std::move(chart)).size(360, 360).x_label("measured").y_label("predicted");
 }
 
 template <class>
@@ -179,7 +281,11 @@ Figure loadings(const Numbers& directions, const LoadingsOptions& options) {
   if (options.max_components < 1)
     call.fail<InvalidOption>("max_components is ", options.max_components, "; give at least 1");
   const Index count = std::min(values.cols(), options.max_components);
-  const bool as_bars = values.rows() <= 40;
+  const std::vector<detail::Point> positions = detail::numbered(options.positions, 0, call, "positions");
+  if (!positions.empty() && detail::length_of(positions) != values.rows())
+    call.fail<InvalidOption>("positions has ", positions.size(), " numbers for ", values.rows(),
+                             " features; give one for each");
+  const bool as_bars = values.rows() <= 40 && positions.empty();
   const double width = 0.8 / detail::as_double(std::max<Index>(count, 1));
   detail::Chart chart;
   for (Index l = 0; l < count; ++l) {
@@ -188,14 +294,14 @@ Figure loadings(const Numbers& directions, const LoadingsOptions& options) {
                 detail::category_colour(number), number};
     for (Index j = 0; j < values.rows(); ++j) {
       const double x = detail::as_double(j) + (as_bars ? detail::as_double(l) * width - 0.4 : 0);
-      layer.points.push_back({x, values(j, l)});
+      layer.points.push_back({positions.empty() ? x : positions[static_cast<std::size_t>(j)].y, values(j, l)});
       if (as_bars) layer.points.push_back({x + width, 0});
     }
     chart.layers.push_back(std::move(layer));
   }
-  chart.x.whole = true;
+  chart.x.whole = positions.empty();
   if (as_bars) chart.x.names = options.feature_names;
-  chart.x.label = chart.x.names.empty() ? "column" : "";
+  chart.x.label = !positions.empty() ? "position" : chart.x.names.empty() ? "column" : "";
   if (as_bars) chart.x.size = std::clamp(detail::product_of(values.rows(), 12 + 5 * count), 480.0, 900.0);
   remark_if_cut(chart, count, values.cols(), "first", "components");
   return Figure(std::move(chart)).y_label("loading");
@@ -232,11 +338,7 @@ Picture images(const Numbers& rows, const ImagesOptions& options) {
   for (Index i = 0; i < values.rows(); ++i) {
     const detail::Point at{8 + cell.x * as_double(i % options.columns) + std::floor((cell.x - size.x) / 2),
                            top + cell.y * as_double(i / options.columns)};
-    svg.add(detail::concat(
-        "<image x=\"", detail::pixels(at.x), "\" y=\"", detail::pixels(at.y), "\" width=\"", detail::pixels(size.x),
-        "\" height=\"", detail::pixels(size.y),
-        R"(" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" href=")",
-        detail::image_data(values, i, width, detail::ceil_div(longer, 160), options.shading, range), "\"/>"));
+    svg.image(at, size, detail::image_data(values, i, width, detail::ceil_div(longer, 160), options.shading, range));
     svg.path(detail::rectangle(at, {at.x + size.x, at.y + size.y}), "#bbb", 1);
     if (i < length_of(options.captions))
       svg.text({at.x + size.x / 2, at.y + size.y + 11}, options.captions[static_cast<std::size_t>(i)], "middle");

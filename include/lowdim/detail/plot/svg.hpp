@@ -127,18 +127,28 @@ class Svg {
   }
   LOWDIM_LAZY static double title_width(std::string_view content) { return 1.25 * text_width(content); }
 
-  void add(std::string_view element) { body_.append(element).append("\n"); }
+  /// Stretches the image at a `data:` address, without smoothing. SVG 1.1 readers know `xlink:href` but not `href`.
+  LOWDIM_LAZY void image(Point at, Point size, std::string_view data) {
+    has_images_ = true;
+    add(concat("<image x=\"", pixels(at.x), "\" y=\"", pixels(at.y), "\" width=\"", pixels(size.x), "\" height=\"",
+               pixels(size.y), R"(" preserveAspectRatio="none" image-rendering="optimizeSpeed")",
+               R"( style="image-rendering:pixelated" xlink:href=")", data, "\"/>"));
+  }
 
   /// The white ground keeps a picture legible on a dark page.
   LOWDIM_LAZY std::string document(Point size) const {
-    return concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", pixels(size.x), "\" height=\"", pixels(size.y),
-                  "\" viewBox=\"0 0 ", pixels(size),
+    const char* links = has_images_ ? R"( xmlns:xlink="http://www.w3.org/1999/xlink")" : "";
+    return concat(R"(<svg xmlns="http://www.w3.org/2000/svg")", links, " width=\"", pixels(size.x), "\" height=\"",
+                  pixels(size.y), "\" viewBox=\"0 0 ", pixels(size),
                   R"(" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#222" stroke-linejoin="round">)",
                   "\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", body_, "</svg>\n");
   }
 
  private:
+  void add(std::string_view element) { body_.append(element).append("\n"); }
+
   std::string body_;
+  bool has_images_ = false;
 };
 
 LOWDIM_LAZY std::string segment(Point from, Point to) { return concat('M', pixels(from), 'L', pixels(to)); }
