@@ -26,6 +26,7 @@ class MomentsBase {
   [[nodiscard]] Index n_features() const;
   [[nodiscard]] Vector<Scalar> mean() const;
   [[nodiscard]] Matrix<Scalar> covariance() const;
+  [[nodiscard]] double smoothing() const;
 
   /// For estimators.
   [[nodiscard]] const Scatter& scatter() const;
@@ -36,7 +37,7 @@ class MomentsBase {
   /// The columns of X, or zero while there is no row.
   [[nodiscard]] Index x_cols() const { return n_samples() > 0 ? x_cols_ : 0; }
 
-  void set_covariance(const Rows& covariance, Index count, std::optional<Index> x_cols, const Rows& mean);
+  void set_covariance(const Rows& covariance, Index count, std::optional<Index> x_cols, const Rows& mean, bool smooth);
   void add_rows(const Rows& x, const Rows* y, const std::optional<Weights>& weights);
   void add_moments(const MomentsBase& other, bool paired);
 
@@ -61,7 +62,15 @@ class Moments : public detail::MomentsBase<Scalar> {
   /// The moments of `count` rows with this covariance (divisor N - 1) or correlation matrix. The mean defaults to zero.
   static Moments from_covariance(const Rows& covariance, Index count, const Rows& mean = {}) {
     Moments moments;
-    moments.set_covariance(covariance, count, {}, mean);
+    moments.set_covariance(covariance, count, {}, mean, false);
+    return moments;
+  }
+
+  /// The same, but correlations that are not positive definite, as pairwise or polychoric ones can be, are replaced
+  /// by the nearest that are. The variances stay. `smoothing` and the report of any fit tell of the change.
+  static Moments from_smoothed_covariance(const Rows& covariance, Index count, const Rows& mean = {}) {
+    Moments moments;
+    moments.set_covariance(covariance, count, {}, mean, true);
     return moments;
   }
 
@@ -78,6 +87,7 @@ class Moments : public detail::MomentsBase<Scalar> {
   using Base::mean;        ///< `()`: empty until there is a row.
   using Base::n_features;  ///< `()`: zero until there is a row.
   using Base::n_samples;   ///< `()`: the rows seen, without those of weight zero.
+  using Base::smoothing;   ///< `()`: the most that `from_smoothed_covariance` changed a correlation; else zero.
 };
 
 /// The moments of two views of the same samples.
@@ -90,7 +100,15 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
   /// The moments of `count` rows with this covariance of [x, y], whose first `n_x_features` columns are x.
   static PairedMoments from_covariance(const Rows& covariance, Index count, Index n_x_features, const Rows& mean = {}) {
     PairedMoments moments;
-    moments.set_covariance(covariance, count, n_x_features, mean);
+    moments.set_covariance(covariance, count, n_x_features, mean, false);
+    return moments;
+  }
+
+  /// The same, with correlations that are not positive definite replaced by the nearest that are.
+  static PairedMoments from_smoothed_covariance(const Rows& covariance, Index count, Index n_x_features,
+                                                const Rows& mean = {}) {
+    PairedMoments moments;
+    moments.set_covariance(covariance, count, n_x_features, mean, true);
     return moments;
   }
 
@@ -107,7 +125,8 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
   [[nodiscard]] Index n_x_features() const { return this->x_cols(); }
   [[nodiscard]] Index n_y_features() const { return n_features() - n_x_features(); }
 
-  using Base::covariance, Base::mean, Base::n_features, Base::n_samples;  ///< As in `Moments`, for [x, y].
+  using Base::covariance, Base::mean, Base::n_features, Base::n_samples,
+      Base::smoothing;  ///< As in `Moments`, for [x, y].
 };
 
 }  // namespace lowdim

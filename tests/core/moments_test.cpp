@@ -79,5 +79,40 @@ TEST_CASE("Paired moments that split their columns differently do not merge") {
   CHECK(moments.n_samples() == 10);
 }
 
+TEMPLATE_TEST_CASE("Smoothing takes the nearest correlations that are positive definite", "", float, double) {
+  // By symmetry the answer has a next to its diagonal and b in its corners. It is singular, so b = 2a² - 1, and the
+  // least 2 (1 - a)² + b² is where 4a³ - a = 1.
+  const Eigen::Matrix3d given{{1, 1, 0}, {1, 1, 1}, {0, 1, 1}};
+  double a = 1;
+  for (int step = 0; step < 20; ++step) a -= (4 * a * a * a - a - 1) / (12 * a * a - 1);
+  const Eigen::Matrix3d nearest{{1, a, 2 * a * a - 1}, {a, 1, a}, {2 * a * a - 1, a, 1}};
+  const Eigen::Vector3d units(1e-4, 1, 1e5);
+  const Eigen::Matrix3d covariance = units.asDiagonal() * given * units.asDiagonal();
+  const auto moments = Moments<TestType>::from_smoothed_covariance(covariance, 50);
+  const Matrix<double> found =
+      moments.covariance().template cast<double>().cwiseQuotient(Matrix<double>(units * units.transpose()));
+  CHECK((found - nearest).cwiseAbs().maxCoeff() < 3e-6);
+  CHECK(moments.smoothing() == Approx(1 - a).margin(3e-6));
+  CHECK(PairedMoments<TestType>::from_smoothed_covariance(covariance, 50, 1).covariance() == moments.covariance());
+  CHECK(Moments<TestType>().merge(moments).smoothing() == moments.smoothing());
+  CHECK_THROWS_WITH(Moments<TestType>::from_covariance(covariance, 50), Catch::Contains("from_smoothed_covariance"));
+
+  const PCA<TestType> pca = PCA<TestType>({.standardize = true}).fit(moments);
+  CHECK(pca.explained_variance()(2) == Approx(1e-6).epsilon(1e-3));
+  REQUIRE(pca.report().notes.size() == 1);
+  CHECK(pca.report().notes[0].kind == Note::Kind::smoothed);
+}
+
+TEST_CASE("Smoothing leaves valid correlations and constant columns alone") {
+  const Eigen::Matrix3d valid{{4, 0, 1}, {0, 0, 0}, {1, 0, 1}};
+  CHECK(Moments<>::from_smoothed_covariance(valid, 5).smoothing() == 0);
+  CHECK(Moments<>::from_smoothed_covariance(valid, 5).covariance() == valid);
+  const Eigen::Matrix3d above_one{{4, 0, 3}, {0, 0, 0}, {3, 0, 1}};
+  const Eigen::Matrix3d mended{{4, 0, 2 - 2e-6}, {0, 0, 0}, {2 - 2e-6, 0, 1}};
+  CHECK((Moments<>::from_smoothed_covariance(above_one, 5).covariance() - mended).norm() < 1e-9);
+  CHECK_THROWS_WITH(Moments<>::from_smoothed_covariance(Eigen::Matrix2d{{1, 50}, {50, 1}}, 5),
+                    Catch::Contains("too far"));
+}
+
 }  // namespace
 }  // namespace lowdim::test

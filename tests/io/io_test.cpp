@@ -148,7 +148,7 @@ TEST_CASE("Every enumerator and kernel has a code, and keeps that of version 1")
   check_codes({Loss::squared_error, Loss::bernoulli});
   using enum Note::Kind;
   check_codes({constant_column, lost_rank, unresolved, constant_y_column, forced_correlation, negative_eigenvalues,
-               heywood_case});
+               heywood_case, smoothed});
   check_codes<Kernel>({RBF{}, Linear{}, Polynomial{}, Sigmoid{}, Laplacian{}, Cosine{}, Precomputed{}});
   check_error<InvalidOption>([] { return code_of(static_cast<Solver>(99)); }, {"99", "no code"});
   detail::TensorFile file = tensors_of(saved_bytes(load<KernelPCA<double>>(saved_path("kernel_pca"))));

@@ -1,18 +1,62 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <utility>
 
+#include "lowdim/detail/data/nearest_correlations.hpp"
 #include "lowdim/detail/data/scatter.hpp"
-#include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
 #include "lowdim/moments.hpp"
 
 namespace lowdim::detail {
 
+/// Throws unless some data has this covariance, or if `smooth`, gives its lower triangle the nearest correlations that
+/// are positive definite. Returns the largest change of a correlation.
+LOWDIM_LAZY double settle_correlations(Matrix<double>& covariance, bool smooth, const Call& call) {
+  // A published table is rounded, so its correlations may be a little off a valid matrix.
+  constexpr double asymmetry = 1e-6;
+  constexpr double negativity = 1e-3;
+  constexpr double most_smoothed = 10;  // Covariances and variances from different rows can pass 1, but not by so much.
+  const Index width = covariance.cols();
+  const auto bound = [&](Index i, Index j) { return std::sqrt(covariance(i, i)) * std::sqrt(covariance(j, j)); };
+  Matrix<double> correlations = Matrix<double>::Identity(width, width);
+  for (Index j = 0; j < width; ++j) {
+    if (covariance(j, j) < 0)
+      call.fail<InvalidData>("the variance of column ", j, " is ", covariance(j, j), "; it cannot be negative");
+    for (Index i = 0; i < j; ++i) {
+      const double entry = covariance(j, i);
+      if (std::abs(covariance(i, j) - entry) > asymmetry * bound(i, j))
+        call.fail<InvalidData>("the covariance is not symmetric: entry (", i, ", ", j, ") is ", covariance(i, j),
+                               " and its mirror is ", entry);
+      const bool is_mendable = std::abs(entry) <= most_smoothed * bound(i, j);
+      if (!is_mendable || (!smooth && std::abs(entry) > (1 + negativity) * bound(i, j)))
+        call.fail<InvalidData>("entry (", j, ", ", i, ") is ", entry, ", which makes a correlation above 1",
+                               is_mendable ? "; from_smoothed_covariance takes the nearest valid matrix"
+                                           : ", and too far above to smooth; check the variances");
+      if (bound(i, j) > 0) correlations(j, i) = entry / bound(i, j);
+    }
+  }
+  const Vector<double> values = SymmetricEigensolver<double>(correlations).values();
+  if (!smooth && values(width - 1) < -negativity)
+    call.fail<InvalidData>(
+        "no data has this covariance: its correlations have the eigenvalue ", values(width - 1),
+        "; compute it from complete rows, or let from_smoothed_covariance take the nearest valid one");
+  if (!smooth || values(width - 1) > precision_of<double>.rounding * values(0)) return 0;
+  const Matrix<double> nearest = nearest_correlations(correlations);
+  double change = 0;
+  for (Index j = 0; j < width; ++j) {
+    for (Index i = j + 1; i < width; ++i) {
+      change = std::max(change, std::abs(nearest(i, j) - correlations(i, j)));
+      covariance(i, j) = nearest(i, j) * bound(i, j);
+    }
+  }
+  return change;
+}
+
 /// The scatter of `count` rows whose covariance, with the divisor N - 1, is given. An empty mean is zero.
 LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index count, const MatrixView& mean,
-                                            const Call& call) {
+                                            bool smooth, const Call& call) {
   const Index width = covariance.cols();
   Scatter scatter;
   if (covariance.rows() != width)
@@ -25,28 +69,8 @@ LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index 
   reject_bad_cells(covariance, call);
   reject_bad_cells(mean, call);
 
-  // A published table is rounded, so its correlations may be a little off a valid matrix.
-  constexpr double asymmetry = 1e-6;
-  constexpr double negativity = 1e-3;
   Matrix<double> values = to_matrix<double>(covariance);
-  Matrix<double> correlations = Matrix<double>::Zero(width, width);
-  for (Index j = 0; j < width; ++j) {
-    if (values(j, j) < 0)
-      call.fail<InvalidData>("the variance of column ", j, " is ", values(j, j), "; it cannot be negative");
-    for (Index i = 0; i <= j; ++i) {
-      const double bound = std::sqrt(values(i, i)) * std::sqrt(values(j, j));
-      if (std::abs(values(i, j) - values(j, i)) > asymmetry * bound)
-        call.fail<InvalidData>("the covariance is not symmetric: entry (", i, ", ", j, ") is ", values(i, j),
-                               " and its mirror is ", values(j, i));
-      if (std::abs(values(j, i)) > (1 + negativity) * bound)
-        call.fail<InvalidData>("entry (", j, ", ", i, ") is ", values(j, i), ", which makes a correlation above 1");
-      if (bound > 0) correlations(j, i) = values(j, i) / bound;
-    }
-  }
-  const double smallest = SymmetricEigensolver<double>(std::move(correlations)).values()(width - 1);
-  if (smallest < -negativity)
-    call.fail<InvalidData>("no data has this covariance: its correlations have the eigenvalue ", smallest,
-                           "; compute it from complete rows");
+  scatter.smoothing = settle_correlations(values, smooth, call);
   values *= as_double(count - 1);
   if (!all_finite(values)) call.fail<InvalidData>("the sum of squares would overflow; rescale the covariance");
   ColumnSummary columns{count,
@@ -100,6 +124,11 @@ Matrix<Scalar> MomentsBase<Scalar>::covariance() const {
 }
 
 template <Real Scalar>
+double MomentsBase<Scalar>::smoothing() const {
+  return scatter().smoothing;
+}
+
+template <Real Scalar>
 void MomentsBase<Scalar>::check_split(Index x_cols, Index y_cols, const Call& call) const {
   if (x_cols < 1 || y_cols < 1)
     call.fail<InvalidData>("X has ", x_cols, " columns and Y has ", y_cols, "; each needs at least 1");
@@ -110,10 +139,10 @@ void MomentsBase<Scalar>::check_split(Index x_cols, Index y_cols, const Call& ca
 
 template <Real Scalar>
 void MomentsBase<Scalar>::set_covariance(const Rows& covariance, Index count, std::optional<Index> x_cols,
-                                         const Rows& mean) {
-  const Call call{x_cols ? "PairedMoments" : "Moments", "from_covariance"};
+                                         const Rows& mean, bool smooth) {
+  const Call call{x_cols ? "PairedMoments" : "Moments", smooth ? "from_smoothed_covariance" : "from_covariance"};
   if (x_cols) check_split(*x_cols, covariance.view().cols() - *x_cols, call);
-  own() = scatter_from_covariance(covariance.view(), count, mean.view(), call);
+  own() = scatter_from_covariance(covariance.view(), count, mean.view(), smooth, call);
   x_cols_ = x_cols.value_or(n_features());
 }
 
@@ -142,6 +171,7 @@ void MomentsBase<Scalar>::add_moments(const MomentsBase& other, bool paired) {
   if (other.n_samples() == 0) return;
   if (paired) check_split(other.x_cols_, other.n_features() - other.x_cols_, call);
   own().add_group(ColumnSummary(other.scatter().columns()), other.scatter().lower(), call);
+  own().smoothing = std::max(smoothing(), other.smoothing());
   x_cols_ = other.x_cols_;
 }
 

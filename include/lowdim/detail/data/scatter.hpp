@@ -16,6 +16,8 @@ namespace lowdim::detail {
 /// the D x D matrix is updated by products and not once a row.
 class Scatter {
  public:
+  double smoothing = 0;  ///< The most that a given correlation was changed, to make the matrix positive definite.
+
   Index count() const { return columns_.count; }
   Index width() const { return columns_.mean.size(); }
   const ColumnSummary& columns() const { return columns_; }

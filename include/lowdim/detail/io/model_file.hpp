@@ -70,6 +70,7 @@ struct ModelFile {
     mirror_lower(scatter);
     field("scatter", scatter);
     field("columns", moments.scatter().columns());
+    field("smoothing", moments.smoothing());
     if constexpr (requires { moments.n_x_features(); }) field("n_x_features", moments.n_x_features());
   }
 
@@ -89,6 +90,8 @@ struct ModelFile {
       field.require(width == 0 ? moments.x_cols_ == 0 : moments.x_cols_ > 0 && moments.x_cols_ < width, "n_x_features",
                     "is out of range");
     }
+    field("smoothing", moments.own().smoothing);
+    field.require(moments.smoothing() >= 0, "smoothing", "is out of range");
     if (width > 0) moments.own().add_group(columns, scatter, {"", "load"});
   }
 

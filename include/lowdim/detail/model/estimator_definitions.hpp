@@ -45,6 +45,11 @@ LOWDIM_GENERIC Matrix<Scalar> Estimator<Scalar, Options, StateOf>::learn(const I
   if (options_.n_components.is_rule()) context.report.choice = Choice::rule;
   const auto fitted = std::make_shared<State>(State::learn(options_, data, context));
   fitted->derive(options_, context);
+  if (x.moments != nullptr && x.moments->smoothing > 0)
+    context.note(Note::Kind::smoothed, 0,
+                 concat("the correlations were not positive definite, so the nearest that are were used; none changed "
+                        "by more than ",
+                        x.moments->smoothing));
   Matrix<Scalar> result;
   if (scores) {
     result = allocate<Scalar>(data.rows(), fitted->n_components());
