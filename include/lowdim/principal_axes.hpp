@@ -1,12 +1,12 @@
 #pragma once
 
-#include <Eigen/Eigenvalues>
 #include <Eigen/LU>
+#include <algorithm>
 #include <optional>
 
-#include "lowdim/detail/base/finite.hpp"
-#include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
 #include "lowdim/detail/linalg/eigensolver/signs.hpp"
+#include "lowdim/detail/pca/small_axes.hpp"
+#include "lowdim/weights.hpp"
 
 namespace lowdim {
 
@@ -18,60 +18,84 @@ struct PrincipalAxes {
   Eigen::Matrix<Scalar, D, 1> explained_variance;  ///< Largest first, with the divisor N - 1.
 };
 
+namespace detail {
+
+/// Float points give a float result, and all others double.
+template <DenseInput Points>
+using ScalarFor = std::conditional_t<std::same_as<typename Points::Scalar, float>, float, double>;
+
+template <DenseInput Points>
+using AxesOf = std::optional<PrincipalAxes<ScalarFor<Points>, Points::ColsAtCompileTime>>;
+
+/// Reads the entries of any expression. Its `row` and `coeff` would copy or evaluate it again for each.
+template <DenseInput Values>
+using EntryReader = Eigen::internal::evaluator<std::remove_cvref_t<decltype(std::declval<const Values&>().derived())>>;
+
+/// The arguments after `points` are those of `SmallAxes::fit`.
+template <DenseInput Points>
+AxesOf<Points> weighted_axes(const Points& points, const auto& weight, Index heaviest, double total, double divisor) {
+  constexpr int D = Points::ColsAtCompileTime;
+  using Scalar = ScalarFor<Points>;
+  const EntryReader<Points> reader(points.derived());
+  const auto coordinate = [&](Index i, Index c) { return static_cast<double>(reader.coeff(i, c)); };
+  SmallAxes<D> found;
+  if (!found.fit(points.rows(), coordinate, weight, heaviest, total, divisor)) return {};
+  PrincipalAxes<Scalar, D> result{found.mean.template cast<Scalar>(), found.axes.template cast<Scalar>(),
+                                  found.variances.template cast<Scalar>()};
+  if (!all_finite(result.explained_variance)) return {};
+  fix_signs(result.components);
+  // The last axis gives up the sign rule, so that the axes are a rotation and never a reflection.
+  if (result.components.determinant() < 0) result.components.col(D - 1) *= -1;
+  return result;
+}
+
+}  // namespace detail
+
 /// PCA of points whose dimension is known at compile time, one point a row. It neither allocates nor throws, and
 /// is empty for fewer than two points or a coordinate that is not finite. Float points give a float result and
 /// all others double; the sums are always in double.
 template <DenseInput Points>
-requires(Points::ColsAtCompileTime > 0) auto principal_axes(const Points& points) noexcept {
-  constexpr int D = Points::ColsAtCompileTime;
-  using Scalar = std::conditional_t<std::same_as<typename Points::Scalar, float>, float, double>;
-  using Point = Eigen::Matrix<double, D, 1>;
-  using Square = Eigen::Matrix<double, D, D>;
-  std::optional<PrincipalAxes<Scalar, D>> result;
-  const Index count = points.rows();
-  if (count < 2) return result;
+requires(Points::ColsAtCompileTime > 0) detail::AxesOf<Points> principal_axes(const Points& points)
+noexcept {
+  if (points.rows() < 2) return {};
+  const double count = detail::as_double(points.rows());
+  return detail::weighted_axes(
+      points, [](Index /*row*/) { return 1.0; }, 0, count, count - 1);
+}
 
-  // The mean is kept as the first point plus a step, so that an offset costs no digits.
-  const auto point = [&](Index i) -> Point { return points.row(i).matrix().transpose().template cast<double>(); };
-  const Point origin = point(0);
-  Point step = Point::Zero();
-  for (Index i = 1; i < count; ++i) step += point(i) - origin;
-  step /= detail::as_double(count);
-  const auto covariance = [&](const auto& map) {
-    Square sum = Square::Zero();
-    for (Index i = 0; i < count; ++i) {
-      const Point deviation = map((point(i) - origin) - step);
-      sum.noalias() += deviation.lazyProduct(deviation.transpose());
-    }
-    return Square(sum / detail::as_double(count - 1));
-  };
-  const Square first = covariance([](const Point& deviation) { return deviation; });
-  if (!detail::all_finite(first)) return result;
-  const Eigen::SelfAdjointEigenSolver<Square> solver(first);
-  Point variances = solver.eigenvalues().reverse();
-  Square axes = solver.eigenvectors().rowwise().reverse();
-
-  // Variances that the covariance does not resolve, such as a flat cloud's, are measured again along their axes.
-  constexpr detail::Precision precision = detail::precision_of<double>;
-  for (Index start = 0; variances(start) > precision.null * variances(0);) {
-    start += detail::count_above(variances.tail(D - start), precision.resolution * variances(start));
-    if (start == D) break;
-    using Part = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor, D, D>;
-    const Index size = D - start;
-    const Square rotated =
-        covariance([&](const Point& deviation) -> Point { return axes.transpose().lazyProduct(deviation); });
-    const Eigen::SelfAdjointEigenSolver<Part> trailing(rotated.bottomRightCorner(size, size));
-    variances.tail(size) = trailing.eigenvalues().reverse();
-    axes.rightCols(size) = Part(axes.rightCols(size).lazyProduct(trailing.eigenvectors().rowwise().reverse()));
+/// The same with a vector of one weight for each point, which means what it does in `Weights`. It is also empty unless
+/// there are so many, each is from 0 to 1e30, and at least two are above zero.
+template <DenseInput Points, DenseInput Values>
+requires(Points::ColsAtCompileTime > 0) detail::AxesOf<Points> principal_axes(const Points& points,
+                                                                              const Values& weights)
+noexcept {
+  if (weights.size() != points.rows() || (weights.rows() > 1 && weights.cols() > 1)) return {};
+  const detail::EntryReader<Values> reader(weights.derived());
+  const bool is_column = weights.cols() == 1;
+  const auto weight = [&](Index i) { return static_cast<double>(reader.coeff(is_column ? i : 0, is_column ? 0 : i)); };
+  Index heaviest = 0;
+  double largest = 0;
+  double total = 0;
+  double pairs = 0;  // W² - Σ w min(w, 1), in terms that do not cancel. Over W it is the divisor.
+  Index counted = 0;
+  for (Index i = 0; i < points.rows(); ++i) {
+    const double own = weight(i);
+    if (!detail::is_finite(own) || own < 0 || own > 1e30) return {};
+    if (own > largest) heaviest = i, largest = own;
+    counted += own > 0 ? 1 : 0;
+    pairs += own * (2 * total + std::max(own - 1, 0.0));
+    total += own;
   }
-  variances.tail(D - detail::count_above(variances, precision.null * variances(0))).setZero();
+  if (counted < 2 || pairs < 1e-290) return {};
+  return detail::weighted_axes(points, weight, heaviest, total, pairs / total);
+}
 
-  result = {(origin + step).template cast<Scalar>(), axes.template cast<Scalar>(), variances.template cast<Scalar>()};
-  detail::fix_signs(result->components);
-  // The last axis gives up the sign rule, so that the axes are a rotation and never a reflection.
-  if (result->components.determinant() < 0) result->components.col(D - 1) *= -1;
-  if (!detail::all_finite(result->explained_variance)) result.reset();
-  return result;
+/// The same with `Weights`, as a fit takes them. This form allocates, and throws `InvalidData` for a bad weight.
+template <DenseInput Points>
+requires(Points::ColsAtCompileTime > 0) detail::AxesOf<Points> principal_axes(const Points& points,
+                                                                              const Weights& weights) {
+  const Vector<double> roots = weights.roots(points.rows(), {"", "principal_axes"});
+  return principal_axes(points, roots.cwiseAbs2());
 }
 
 }  // namespace lowdim

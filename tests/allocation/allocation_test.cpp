@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <vector>
 
 #include "lowdim/principal_axes.hpp"
 #include "support/accuracy.hpp"
@@ -53,6 +54,11 @@ TEST_CASE("principal_axes does not allocate") {
   double thinnest = 0;
   CHECK(allocations_of([&] { thinnest = principal_axes(flat)->explained_variance(2); }) == 0);
   CHECK(std::abs(thinnest * 99 / 1e-18 - 1) < 1e-5);
+  const std::vector<int> indices{3, 1, 4, 15, 9, 26};
+  const auto some = flat(indices, Eigen::indexing::all);
+  const Eigen::Matrix<double, 6, 1> weights{1, 2, 3, 4, 5, 6};
+  CHECK(allocations_of([&] { thinnest = principal_axes(some)->explained_variance(2); }) == 0);
+  CHECK(allocations_of([&] { thinnest = principal_axes(some, weights)->explained_variance(2); }) == 0);
 }
 
 }  // namespace
