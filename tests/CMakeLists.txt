@@ -45,7 +45,7 @@ find_package(nlohmann_json REQUIRED)
 target_link_libraries(test_io PRIVATE nlohmann_json::nlohmann_json)
 target_sources(test_io PRIVATE io/later_pca.cpp)
 set_source_files_properties(io/later_pca.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It includes definitions.
-target_link_options(test_io PRIVATE LINKER:--wrap=fsync,--wrap=fclose)
+target_link_options(test_io PRIVATE LINKER:--wrap=fsync,--wrap=close,--wrap=write)
 
 # tests/data/README.md builds this against a release. The target is for clang-tidy and editors.
 add_executable(record_answers EXCLUDE_FROM_ALL io/record_answers.cpp)

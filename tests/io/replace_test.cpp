@@ -22,10 +22,16 @@ bool disk_allows(std::string_view call, int descriptor) {
   return !disk || fstat(descriptor, &file) != 0 || disk(call, file);
 }
 
-int disk_failure() {
-  errno = EIO;
+int disk_failure(int error = EIO) {
+  errno = error;
   return -1;
 }
+
+/// While this is set, a signal interrupts two of every three calls, and a write takes at most two bytes.
+bool has_signals = false;
+int calls_so_far = 0;
+
+bool is_interrupted() { return has_signals && ++calls_so_far % 3 != 0; }
 
 }  // namespace
 }  // namespace lowdim::test
@@ -33,16 +39,26 @@ int disk_failure() {
 // The linker's --wrap sets these names.
 extern "C" {
 int __real_fsync(int);
-int __real_fclose(std::FILE*);
+int __real_close(int);
+ssize_t __real_write(int, const void*, std::size_t);
 
 int __wrap_fsync(int descriptor) {
-  return lowdim::test::disk_allows("fsync", descriptor) ? __real_fsync(descriptor) : lowdim::test::disk_failure();
+  using namespace lowdim::test;
+  if (is_interrupted()) return disk_failure(EINTR);
+  return disk_allows("fsync", descriptor) ? __real_fsync(descriptor) : disk_failure();
 }
 
-int __wrap_fclose(std::FILE* file) {
-  const bool allowed = lowdim::test::disk_allows("fclose", fileno(file));
-  const int result = __real_fclose(file);
-  return allowed ? result : lowdim::test::disk_failure();
+int __wrap_close(int descriptor) {
+  using namespace lowdim::test;
+  const bool allowed = disk_allows("close", descriptor);
+  const int result = __real_close(descriptor);
+  return has_signals ? disk_failure(EINTR) : allowed ? result : disk_failure();
+}
+
+ssize_t __wrap_write(int descriptor, const void* bytes, std::size_t count) {
+  using namespace lowdim::test;
+  if (is_interrupted()) return disk_failure(EINTR);
+  return __real_write(descriptor, bytes, has_signals ? std::min<std::size_t>(count, 2) : count);
 }
 }
 
@@ -70,6 +86,7 @@ struct Restore {
   gid_t group = getegid();
   ~Restore() {
     disk = nullptr;
+    has_signals = false;
     if (seteuid(user) != 0 || setegid(group) != 0) std::abort();
   }
 };
@@ -101,21 +118,32 @@ TEST_CASE("Saving syncs and closes the file before the rename, and syncs the fol
   const fs::path path = folder / "model";
   replace(path, "old");
   fs::permissions(path, fs::perms::owner_read);
-  const std::size_t failing = GENERATE(1U, 2U, 3U, 4U);
+  const std::size_t failing = GENERATE(0U, 1U, 2U, 3U);
   std::vector<std::string> calls;
   disk = [&](std::string_view call, const struct stat& file) {
     calls.push_back(detail::concat(call, S_ISDIR(file.st_mode) ? " folder " : " file ", fs::file_size(path)));
     if (S_ISREG(file.st_mode)) CHECK((file.st_mode & 0777) == 0400);
     return calls.size() != failing;
   };
-  if (failing == 4) {
+  if (failing == 0) {
     replace(path, "newer");
-    CHECK(calls == std::vector<std::string>{"fsync file 3", "fclose file 3", "fsync folder 5"});
+    CHECK(calls == std::vector<std::string>{"fsync file 3", "close file 3", "fsync folder 5", "close folder 5"});
   } else {
     check_error<FileError>([&] { replace(path, "newer"); }, {failing < 3 ? "unchanged" : "is replaced"});
   }
   disk = nullptr;
-  CHECK(text_of(path) == (failing < 3 ? "old" : "newer"));
+  CHECK(text_of(path) == (failing == 1 || failing == 2 ? "old" : "newer"));
+  CHECK(folder.files() == 1);
+}
+
+TEST_CASE("Saving goes on after a signal") {
+  const Folder folder;
+  const Restore restore;
+  has_signals = true;
+  replace(folder / "model", "eleven long");
+  has_signals = false;
+  CHECK(calls_so_far == 3 * (6 + 2));  // Six writes, and the syncs of the file and the folder.
+  CHECK(text_of(folder / "model") == "eleven long");
   CHECK(folder.files() == 1);
 }
 

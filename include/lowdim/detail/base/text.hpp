@@ -18,7 +18,13 @@ struct Printable {
 
   template <class Value>
   static void print_as(std::ostream& out, const void* erased) {
-    out << *static_cast<const Value*>(erased);
+    const Value& own = *static_cast<const Value*>(erased);
+    if constexpr (requires { own.u8string(); }) {
+      // A path. On Windows its own operator<< may throw for a character that the code page lacks.
+      out << '"' << reinterpret_cast<const char*>(own.u8string().c_str()) << '"';
+    } else {
+      out << own;
+    }
   }
 };
 
