@@ -4,14 +4,9 @@
 #include <concepts>
 #include <type_traits>
 
+#include "lowdim/detail/base/compiler.hpp"
+
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "lowdim needs Eigen 3.4 or later");
-
-// Stands in place of `inline`. An inline function instantiates its Eigen expressions in every file that includes it,
-// and a template only in those that call it.
-#define LOWDIM_LAZY template <class = void>
-
-// For small functions with very many callers, which a compiler would otherwise optimise again in each.
-#define LOWDIM_OUTLINE [[gnu::noinline]]
 
 namespace lowdim {
 
@@ -26,10 +21,15 @@ concept Real = std::same_as<T, float> || std::same_as<T, double>;
 template <class T>
 concept Numeric = std::is_arithmetic_v<T> || std::same_as<T, Eigen::half> || std::same_as<T, Eigen::bfloat16>;
 
+namespace detail {
+template <class Derived>
+void take_dense(const Eigen::DenseBase<Derived>&);
+}
+
 /// Any dense Eigen matrix, array, map, block or expression of numbers.
 template <class T>
 concept DenseInput = Numeric<typename T::Scalar> && requires(const T& input) {
-  []<class Derived>(const Eigen::DenseBase<Derived>&) {}(input);
+  detail::take_dense(input);
 };
 
 /// Any sparse Eigen matrix, map, block or expression of numbers.

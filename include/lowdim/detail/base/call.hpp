@@ -31,7 +31,7 @@ struct Call {
   }
 
   template <class Kind>
-  [[noreturn, gnu::cold]] void raise(std::initializer_list<Printable> parts) const {
+  [[noreturn]] LOWDIM_ATTRIBUTES(gnu::cold) void raise(std::initializer_list<Printable> parts) const {
     throw Kind(join_text(
         {owner, std::string_view(owner.empty() ? "" : "::"), method, std::string_view(": "), join_text(parts)}));
   }

@@ -24,7 +24,7 @@ Bits<Scalar> magnitude_bits(const Scalar& value) {
 /// to be finite, and folds even tests on its bits. Free without that flag.
 template <class Word>
 Word untraced(Word word) {
-#if defined(__GNUC__) && __FINITE_MATH_ONLY__
+#if defined(LOWDIM_GNU_EXTENSIONS) && __FINITE_MATH_ONLY__
   __asm__("" : "+r"(word) : : "memory");
 #endif
   return word;

@@ -79,7 +79,7 @@ class Random {
 
  private:
   /// For an x where the density cuts through its box. The tail is drawn by rejection from an exponential.
-  [[gnu::noinline]] double normal_at_edge(const Ziggurat& boxes, std::size_t box, double x) {
+  LOWDIM_OUTLINE double normal_at_edge(const Ziggurat& boxes, std::size_t box, double x) {
     while (box == 0) {
       const double excess = -std::log(1 - uniform()) / Ziggurat::tail_start;
       if (excess * excess < -2 * std::log(1 - uniform())) return std::copysign(Ziggurat::tail_start + excess, x);

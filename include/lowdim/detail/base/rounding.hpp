@@ -2,12 +2,14 @@
 
 // Differences such as (x - high) - low keep their digits only in that order, which -ffast-math may change.
 
+#include "lowdim/detail/base/compiler.hpp"
+
 namespace lowdim::detail {
 
 /// Makes the compiler finish computing `value`, a number or a register, before it is used. Free without -ffast-math.
 template <class Value>
-[[gnu::always_inline]] inline void settle([[maybe_unused]] Value& value) {
-#if defined(__GNUC__) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__))
+LOWDIM_INLINE void settle([[maybe_unused]] Value& value) {
+#if defined(LOWDIM_GNU_EXTENSIONS) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__))
   __asm__("" : "+m"(value));
 #endif
 }

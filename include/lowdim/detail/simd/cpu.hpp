@@ -9,22 +9,27 @@
 
 #include "lowdim/types.hpp"
 
-#if !defined(LOWDIM_EIGEN_PRODUCT) && (defined(EIGEN_USE_BLAS) || !defined(__GNUC__))
+#if !defined(LOWDIM_EIGEN_PRODUCT) && (defined(EIGEN_USE_BLAS) || !defined(LOWDIM_GNU_EXTENSIONS))
 #define LOWDIM_EIGEN_PRODUCT
 #endif
 
-#if !defined(LOWDIM_EIGEN_PRODUCT) && defined(__x86_64__)
+// GCC for Windows spills AVX registers with aligned moves to a stack that it does not align (its bug 54412). The
+// assembler's -muse-unaligned-vector-move cures that, and LOWDIM_UNALIGNED_VECTOR_MOVES says that it was given.
+#if !defined(LOWDIM_EIGEN_PRODUCT) && defined(__x86_64__) && \
+    (defined(__clang__) || !(defined(_WIN32) || defined(__CYGWIN__)) || defined(LOWDIM_UNALIGNED_VECTOR_MOVES))
 #define LOWDIM_X86_DISPATCH
 #endif
 
-#ifdef __GNUC__
-#define LOWDIM_INLINE [[gnu::always_inline]] inline
-#define LOWDIM_UNROLL _Pragma("GCC unroll 16")
+#ifdef LOWDIM_GNU_EXTENSIONS
 #define LOWDIM_PREFETCH(address, locality) __builtin_prefetch(address, 0, locality)
+#define LOWDIM_UNROLL _Pragma("GCC unroll 16")
 #else
-#define LOWDIM_INLINE inline
+#define LOWDIM_PREFETCH(address, locality) static_cast<void>(address)
 #define LOWDIM_UNROLL
-#define LOWDIM_PREFETCH(address, locality)
+#endif
+
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675  // nvcc warns of each GCC pragma that it passes on to the host's compiler.
 #endif
 
 namespace lowdim::detail {
@@ -50,17 +55,34 @@ using Baseline = Registers<16, 3, 4>;
 
 enum class InstructionSet { baseline, avx2, avx512 };
 
-inline InstructionSet best_instruction_set() {
 #ifdef LOWDIM_X86_DISPATCH
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512vl")) {
-    return InstructionSet::avx512;
-  }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
+/// What the CPU says of itself. __builtin_cpu_supports would need a library that clang-cl does not link.
+struct Cpuid {
+  unsigned eax, ebx, ecx, edx;
+
+  explicit Cpuid(unsigned leaf) { __asm__("cpuid" : "=a"(eax), "=b"(ebx), "=c"(ecx), "=d"(edx) : "a"(leaf), "c"(0)); }
+};
+
+inline InstructionSet best_instruction_set() {
+  const auto has = [](unsigned word, auto... bits) { return ((word >> bits) & ... & 1U) != 0; };
+  // Bits 12, 27 and 28 are FMA, the instruction xgetbv, and AVX.
+  if (Cpuid(0).eax < 7 || !has(Cpuid(1).ecx, 12, 27, 28)) return InstructionSet::baseline;
+  // The system must save the registers too: bits 1 and 2 for AVX, and 5 to 7 for AVX-512.
+  unsigned saved = 0;
+  __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+#ifdef __APPLE__
+  saved |= 0xe0;  // macOS starts to save AVX-512's at their first use.
 #endif
-  return InstructionSet::baseline;
+  const unsigned sets = Cpuid(7).ebx;  // Bit 5 is AVX2; 16, 17, 30 and 31 are AVX-512's F, DQ, BW and VL.
+  if (!has(saved, 1, 2) || !has(sets, 5)) return InstructionSet::baseline;
+  return has(saved, 5, 6, 7) && has(sets, 16, 17, 30, 31) ? InstructionSet::avx512 : InstructionSet::avx2;
 }
+
+/// Whether a CPU with AVX-512 also has its products of short integers.
+inline bool has_avx512_vnni() { return (Cpuid(7).ecx >> 11 & 1U) != 0; }
+#else
+inline InstructionSet best_instruction_set() { return InstructionSet::baseline; }
+#endif
 
 /// The set in use. Tests and benchmarks lower it to reach the other paths.
 inline InstructionSet& active_instruction_set() {

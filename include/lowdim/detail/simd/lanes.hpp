@@ -14,7 +14,7 @@ namespace lowdim::detail {
 
 template <class Element, Index Count>
 struct LanesOf {
-#ifdef __GNUC__
+#ifdef LOWDIM_GNU_EXTENSIONS
   using Type [[gnu::vector_size(Count * sizeof(Element))]] = Element;
 #endif
 };
@@ -34,7 +34,7 @@ using Simd = Lanes<Scalar, Cpu::template lanes<Scalar>>;
 
 /// Loads and stores go through this, since memcpy makes GCC pass registers through the stack.
 template <class Value>
-struct [[gnu::packed, gnu::may_alias]] Unaligned {
+struct LOWDIM_ATTRIBUTES(gnu::packed, gnu::may_alias) Unaligned {
   Value value;
 };
 
@@ -59,7 +59,7 @@ LOWDIM_INLINE void convert_lanes(Lanes<To, Count>& to, const Lanes<From, Count>&
     convert_lanes<Wider, From, Count>(wider, from);
     convert_lanes<To, Wider, Count>(to, wider);
   } else {
-#ifdef __GNUC__
+#ifdef LOWDIM_GNU_EXTENSIONS
     to = __builtin_convertvector(from, Lanes<To, Count>);
 #endif
   }
@@ -83,9 +83,9 @@ LOWDIM_INLINE void load_short_floats(Lanes<float, Count>& to, const Element* fro
     load_lanes(integer, &magnitude);
     convert_lanes<float, std::int32_t, Count>(to, integer);
     to *= 0x1p-24F;
-    Lanes<std::uint32_t, Count> small;
-    load_lanes(small, &to);
-    bits = (wide & ~is_subnormal) | (small & is_subnormal) | (bits >> 15 << 31);
+    Lanes<std::uint32_t, Count> subnormal;
+    load_lanes(subnormal, &to);
+    bits = (wide & ~is_subnormal) | (subnormal & is_subnormal) | (bits >> 15 << 31);
   } else {
     bits <<= 16;
   }
@@ -104,6 +104,19 @@ LOWDIM_INLINE Scalar sum_lanes(const Lanes<Scalar, Count>& value) {
   }
 }
 
+/// Takes the lanes with these numbers from a and b, laid end to end.
+template <std::size_t... Lane, class Row>
+LOWDIM_INLINE void pick_lanes(Row& to, const Row& a, const Row& b) {
+#if defined(__clang__)
+  to = __builtin_shufflevector(a, b, Lane...);
+#elif defined(LOWDIM_GNU_EXTENSIONS)
+  // nvcc and GCC 11 know only this form.
+  using Number = std::conditional_t<sizeof(Row) == 8 * sizeof...(Lane), std::int64_t, std::int32_t>;
+  const Lanes<Number, sizeof...(Lane)> numbers = {Lane...};
+  to = __builtin_shuffle(a, b, numbers);
+#endif
+}
+
 /// Interleaves the first half of `rows` with the second.
 template <class Row, std::size_t... Lane>
 LOWDIM_INLINE void interleave(Row* rows, std::index_sequence<Lane...> /*lanes*/) {
@@ -112,8 +125,8 @@ LOWDIM_INLINE void interleave(Row* rows, std::index_sequence<Lane...> /*lanes*/)
   Row mixed[lanes];
   LOWDIM_UNROLL
   for (std::size_t i = 0; i < half; ++i) {
-    mixed[2 * i] = __builtin_shufflevector(rows[i], rows[half + i], (Lane / 2 + Lane % 2 * lanes)...);
-    mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[half + i], (half + Lane / 2 + Lane % 2 * lanes)...);
+    pick_lanes<(Lane / 2 + Lane % 2 * lanes)...>(mixed[2 * i], rows[i], rows[half + i]);
+    pick_lanes<(half + Lane / 2 + Lane % 2 * lanes)...>(mixed[2 * i + 1], rows[i], rows[half + i]);
   }
   LOWDIM_UNROLL
   for (std::size_t i = 0; i < lanes; ++i) rows[i] = mixed[i];
