@@ -1,5 +1,8 @@
+#include <Eigen/SparseCore>
+
 #include "lowdim/moments.hpp"
 #include "support/accuracy.hpp"
+#include "support/instruction_sets.hpp"
 #include "support/notes.hpp"
 
 namespace lowdim::test {
@@ -112,6 +115,121 @@ TEST_CASE("Smoothing leaves valid correlations and constant columns alone") {
   CHECK((Moments<>::from_smoothed_covariance(above_one, 5).covariance() - mended).norm() < 1e-9);
   CHECK_THROWS_WITH(Moments<>::from_smoothed_covariance(Eigen::Matrix2d{{1, 50}, {50, 1}}, 5),
                     Catch::Contains("too far"));
+}
+
+/// The largest error of a covariance, as a share of the product of the two columns' deviations. A constant column must
+/// be exact.
+template <class Sums>
+double covariance_error(const Sums& moments, const MatrixXd& X, VectorXd w = {}) {
+  if (w.size() == 0) w.setOnes(X.rows());
+  MatrixXd T = X.rowwise() - X.row(X.rows() - 1);
+  T.rowwise() -= times(w.transpose(), T).row(0) / w.sum();
+  const MatrixXd expected = times(T.transpose() * w.asDiagonal(), T) / (w.sum() - w.squaredNorm() / w.sum());
+  const VectorXd deviations = expected.diagonal().cwiseSqrt().cwiseMax(1e-100);
+  const MatrixXd units = times(deviations, deviations.transpose());
+  const MatrixXd found = moments.covariance().template cast<double>();
+  return distance(found.cwiseQuotient(units), expected.cwiseQuotient(units));
+}
+
+TEMPLATE_TEST_CASE("Decay gives the moments of rows with falling weights", "", float, double) {
+  const MatrixXd X = normal(900, 5, 1).array() + 1e9;
+  const Index batch = GENERATE(1, 7, 150);
+  Moments<TestType> moments;
+  PairedMoments<TestType> paired;
+  VectorXd w = VectorXd::Ones(X.rows());
+  for (Index start = 0; start < X.rows(); start += batch) {
+    const MatrixXd rows = X.middleRows(start, std::min(batch, X.rows() - start));
+    moments.decay(0.97).add(rows);
+    paired.decay(0.97).add(rows.leftCols(3), rows.rightCols(2));
+    w.head(start) *= 0.97;
+  }
+  constexpr double tolerance = by_scalar<TestType>(1e-13, 1e-7);
+  CHECK(covariance_error(moments, X, w) <= tolerance);
+  CHECK(covariance_error(paired, X, w) <= tolerance);
+  Moments<TestType> twice = moments.decay(0.5);
+  CHECK(covariance_error(twice.merge(moments).decay(1), X.replicate(2, 1), w.replicate(2, 1)) <= tolerance);
+  CHECK(moments.sample_size() == Approx(w.sum() * w.sum() / w.squaredNorm()).epsilon(1e-12));
+  CHECK(PCA<TestType>().fit(moments).spectrum().sample_size() == moments.sample_size());
+  for (const double bad : {-0.1, 1.5, std::numeric_limits<double>::quiet_NaN()})
+    check_error<InvalidOption>([&] { return moments.decay(bad); }, {"Moments::decay", "0 to 1"});
+  CHECK(moments.decay(0).add(X.topRows(3)).sample_size() == 3);
+  CHECK(paired.decay(1e-100).decay(1e-100).n_samples() == 0);
+}
+
+TEST_CASE("Under decay, a column that stops varying becomes constant and never underflows") {
+  MatrixXd X = normal(3000, 3, 2);
+  X.bottomRows(2900).col(0).setZero();
+  X.bottomRows(2900).col(2).setConstant(0.1);
+  Moments<float> moments;
+  PCA<float> pca({.standardize = true});
+  for (Index i = 0; i < X.rows(); ++i) {
+    moments.decay(0.5).add(X.row(i));
+    if (i % 20 == 19) pca.fit(moments);
+  }
+  CHECK(noted(pca.report(), Note::Kind::constant_column) == Indices{0, 2});
+  CHECK(moments.mean()(0) == 0);
+  CHECK(moments.sample_size() == Approx(3));
+}
+
+TEMPLATE_TEST_CASE("A sliding window has the moments of its rows, as columns stop and start varying", "", float,
+                   double) {
+  MatrixXd X = normal(1500, 5, 3);
+  X.col(0) += VectorXd::LinSpaced(1500, 1e9, 1e9 + 300);
+  X.col(1).segment(150, 600).setConstant(0.3);
+  X.col(2) = (X.col(2).array() > 2.8).cast<double>().array() * X.col(3).array().sign();  // Zeros of both signs.
+  const Index batch = GENERATE(1, 10, 100);
+  constexpr Index window = 200;
+  for_each_instruction_set([&] {
+    Moments<TestType> moments;
+    PairedMoments<TestType> paired;
+    moments.add(X.topRows(150)).merge(Moments<TestType>().add(X.middleRows(150, 50)));
+    paired.add(X.topLeftCorner(window, 2), X.topRightCorner(window, 3));
+    for (Index start = 0; start + window < X.rows(); start += batch) {
+      const MatrixXd fresh = X.middleRows(start + window, batch);
+      const MatrixXd old = X.middleRows(start, batch);
+      moments.add(fresh).remove(Eigen::SparseMatrix<double>(old.sparseView()));
+      paired.remove(old.leftCols(2), old.rightCols(3)).add(fresh.leftCols(2), fresh.rightCols(3));
+      if (start % 100 != 0) continue;
+      CAPTURE(batch, start);
+      CHECK(covariance_error(moments, X.middleRows(start + batch, window)) <= by_scalar<TestType>(1e-12, 1e-7));
+      CHECK(covariance_error(paired, X.middleRows(start + batch, window)) <= by_scalar<TestType>(1e-12, 1e-7));
+    }
+    CHECK(moments.sample_size() == window);
+    moments.remove(X.bottomRows(window - 1));
+    CHECK(distance(moments.mean(), X.row(X.rows() - window).transpose().cast<TestType>()) == 0);
+    CHECK(moments.remove(X.row(X.rows() - window)).n_features() == 0);
+  });
+}
+
+TEST_CASE("Weighted and decayed rows are removed with the weights that they have") {
+  const MatrixXd X = normal(40, 3, 4);
+  const VectorXd w = VectorXd::LinSpaced(40, 0, 1);
+  Moments<double> moments;
+  moments.add(X, Weights{w}).decay(0.5).remove(X.topRows(10), Weights{w.head(10) / 2});
+  CHECK(moments.n_samples() == 30);
+  CHECK(covariance_error(moments, X.bottomRows(30), w.tail(30)) <= 1e-14);
+  check_error<InvalidData>([&] { return moments.remove(X.bottomRows(20)); }, {"weigh", "decay"});
+}
+
+TEST_CASE("A removal that would lose digits, or of rows that were not added, changes nothing") {
+  MatrixXd X = normal(50, 3, 5);
+  X(0, 1) = 1e12;
+  Moments<double> moments;
+  check_error<InvalidData>([&] { return moments.remove(X); }, {"50 rows", "only 0"});
+  const MatrixXd before = moments.add(X).covariance();
+  check_error<InvalidData>([&] { return moments.remove(X.row(0)); }, {"Moments::remove", "column 1", "digits"});
+  check_error<InvalidData>([&] { return moments.remove(X.replicate(2, 1)); }, {"100 rows", "only 50"});
+  check_error<InvalidData>([&] { return moments.remove(100 * X.row(3)); }, {"column 0", "than was added"});
+  check_error<InvalidData>([&] { return moments.remove(normal(50, 3, 6)); }, {"than was added"});
+  check_error<InvalidData>([&] { return moments.remove(normal(2, 4, 6)); }, {"4", "3"});
+  CHECK(distance(moments.covariance(), before) == 0);
+  CHECK(moments.n_samples() == 50);
+
+  // Each step keeps enough of the digits that the last one left, but not of the first.
+  const VectorXd steps = vector_of({1e9, 1e6, 1e3, 1, 2});
+  Moments<double> shrinking;
+  shrinking.add(MatrixXd(steps)).remove(steps.head(1));
+  check_error<InvalidData>([&] { return shrinking.remove(steps.segment(1, 1)); }, {"digits"});
 }
 
 }  // namespace

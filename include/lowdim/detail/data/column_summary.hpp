@@ -151,4 +151,18 @@ LOWDIM_LAZY ColumnSummary join(const ColumnSummary& first, const ColumnSummary& 
   return joined;
 }
 
+/// The inverse of `join`, for a `part` that weighs less than `all`. The squares may cancel, even to below zero.
+LOWDIM_LAZY ColumnSummary without(ColumnSummary all, const ColumnSummary& part) {
+  const double ratio = part.weight / (all.weight - part.weight);
+  for (Index j = 0; j < all.mean.size(); ++j) {
+    const double gap = part.mean_above(j, all.mean(j), all.mean_low(j));
+    all.move_mean(j, -gap * ratio);
+    all.squares(j) -= part.squares(j) + all.weight * ratio * gap * gap;
+  }
+  all.count -= part.count;
+  all.weight -= part.weight;
+  all.own_weight = std::min(all.own_weight - part.own_weight, all.weight);
+  return all;
+}
+
 }  // namespace lowdim::detail

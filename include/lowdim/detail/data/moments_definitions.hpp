@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "lowdim/detail/data/nearest_correlations.hpp"
-#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/data/running_scatter.hpp"
 #include "lowdim/moments.hpp"
 
 namespace lowdim::detail {
@@ -55,13 +55,13 @@ LOWDIM_LAZY double settle_correlations(Matrix<double>& covariance, bool smooth, 
 }
 
 /// The scatter of `count` rows whose covariance, with the divisor N - 1, is given. An empty mean is zero.
-LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index count, const MatrixView& mean,
-                                            bool smooth, const Call& call) {
+LOWDIM_LAZY RunningScatter scatter_from_covariance(const MatrixView& covariance, Index count, const MatrixView& mean,
+                                                   bool smooth, const Call& call) {
   const Index width = covariance.cols();
-  Scatter scatter;
+  RunningScatter result;
   if (covariance.rows() != width)
     call.fail<InvalidData>("the covariance is ", covariance.rows(), " x ", width, "; it must be square");
-  scatter.check_width(width, call);
+  result.scatter.check_width(width, call);
   if (count < 2) call.fail<InvalidData>("the count is ", count, "; a covariance comes from at least 2 rows");
   const Index means = mean.rows() * mean.cols();
   if (means != 0 && means != width)
@@ -70,7 +70,7 @@ LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index 
   reject_bad_cells(mean, call);
 
   Matrix<double> values = to_matrix<double>(covariance);
-  scatter.smoothing = settle_correlations(values, smooth, call);
+  result.scatter.smoothing = settle_correlations(values, smooth, call);
   values *= as_double(count - 1);
   if (!all_finite(values)) call.fail<InvalidData>("the sum of squares would overflow; rescale the covariance");
   ColumnSummary columns{count,
@@ -81,23 +81,28 @@ LOWDIM_LAZY Scatter scatter_from_covariance(const MatrixView& covariance, Index 
                         as_double(count),
                         as_double(count)};
   if (means != 0) copy_to(mean, columns.mean.data(), mean.rows());
-  scatter.add_group(columns, values, call);
-  return scatter;
+  result.add_group(columns, values, {}, call);
+  return result;
 }
 
 template <Real Scalar>
 MomentsBase<Scalar>::MomentsBase(const MomentsBase& other)
-    : scatter_(other.scatter_ ? std::make_shared<Scatter>(*other.scatter_) : nullptr), x_cols_(other.x_cols_) {}
+    : running_(other.running_ ? std::make_shared<RunningScatter>(*other.running_) : nullptr), x_cols_(other.x_cols_) {}
 
 template <Real Scalar>
-const Scatter& MomentsBase<Scalar>::scatter() const {
-  static const Scatter none;  // It holds no memory, so it is still whole when the destructors of globals run.
-  return scatter_ ? *scatter_ : none;
+const RunningScatter& MomentsBase<Scalar>::running() const {
+  static const RunningScatter none{};  // It holds no memory, so it is still whole when the destructors of globals run.
+  return running_ ? *running_ : none;
 }
 
 template <Real Scalar>
-Scatter& MomentsBase<Scalar>::own() {
-  return *(scatter_ ? scatter_ : scatter_ = std::make_shared<Scatter>());
+const Scatter& MomentsBase<Scalar>::scatter() const {
+  return running().scatter;
+}
+
+template <Real Scalar>
+RunningScatter& MomentsBase<Scalar>::own() {
+  return *(running_ ? running_ : running_ = std::make_shared<RunningScatter>());
 }
 
 template <Real Scalar>
@@ -124,6 +129,11 @@ Matrix<Scalar> MomentsBase<Scalar>::covariance() const {
 }
 
 template <Real Scalar>
+double MomentsBase<Scalar>::sample_size() const {
+  return scatter().columns().own_weight > 0 ? scatter().columns().sample_size() : 0;
+}
+
+template <Real Scalar>
 double MomentsBase<Scalar>::smoothing() const {
   return scatter().smoothing;
 }
@@ -147,8 +157,9 @@ void MomentsBase<Scalar>::set_covariance(const Rows& covariance, Index count, st
 }
 
 template <Real Scalar>
-void MomentsBase<Scalar>::add_rows(const Rows& x, const Rows* y, const std::optional<Weights>& weights) {
-  const Call call{y != nullptr ? "PairedMoments" : "Moments", "add"};
+void MomentsBase<Scalar>::change_rows(const Rows& x, const Rows* y, const std::optional<Weights>& weights,
+                                      bool remove) {
+  const Call call{y != nullptr ? "PairedMoments" : "Moments", remove ? "remove" : "add"};
   // A compile-time vector is one row, or a column of rows if the width is 1.
   const auto rows_of = [&](const Rows& given, Index width) {
     return given.is_vector() ? given.samples(width > 0 ? width : given.view().rows() * given.view().cols(), call)
@@ -161,8 +172,17 @@ void MomentsBase<Scalar>::add_rows(const Rows& x, const Rows* y, const std::opti
     check_same_rows(batch.rows(), batch.y.rows(), call);
   }
   const Vector<double> roots = weights ? weights->roots(batch.rows(), call) : Vector<double>();
-  own().add(batch.weighted(data_or_null(roots)), call);
+  batch = batch.weighted(data_or_null(roots));
+  remove ? own().remove(batch, call) : own().add(batch, call);
   if (batch.rows() > 0) x_cols_ = batch.x.cols();
+}
+
+template <Real Scalar>
+void MomentsBase<Scalar>::scale_weights(double factor, bool paired) {
+  if (!is_finite(factor) || factor < 0 || factor > 1)
+    Call{paired ? "PairedMoments" : "Moments", "decay"}.fail<InvalidOption>("the factor is ", factor,
+                                                                            "; it must be from 0 to 1, such as 0.999");
+  if (n_samples() > 0 && factor < 1) own().decay(factor);
 }
 
 template <Real Scalar>
@@ -170,8 +190,8 @@ void MomentsBase<Scalar>::add_moments(const MomentsBase& other, bool paired) {
   const Call call{paired ? "PairedMoments" : "Moments", "merge"};
   if (other.n_samples() == 0) return;
   if (paired) check_split(other.x_cols_, other.n_features() - other.x_cols_, call);
-  own().add_group(ColumnSummary(other.scatter().columns()), other.scatter().lower(), call);
-  own().smoothing = std::max(smoothing(), other.smoothing());
+  own().add_group(ColumnSummary(other.scatter().columns()), other.scatter().lower(), other.running().record, call);
+  own().scatter.smoothing = std::max(smoothing(), other.smoothing());
   x_cols_ = other.x_cols_;
 }
 

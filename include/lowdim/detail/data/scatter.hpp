@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -24,8 +26,8 @@ class Scatter {
 
   /// The lower triangle of the scatter matrix of some columns.
   LOWDIM_LAZY Matrix<double> lower(Range cols) const {
-    Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(cols, cols));
-    add_waiting_to(sum, cols);
+    Matrix<double> sum = settled_block(cols, cols);
+    add_waiting_to(sum, cols, cols);
     return sum;
   }
   LOWDIM_LAZY Matrix<double> lower() const { return lower({0, width()}); }
@@ -33,30 +35,22 @@ class Scatter {
   /// The block between the columns from `split` on and those before.
   LOWDIM_LAZY Matrix<double> between(Index split) const {
     const Range later{split, width() - split};
-    const MatrixView waiting = MatrixView(waiting_).col_range({0, n_waiting_});
-    Matrix<double> sum = to_matrix<double>(MatrixView(settled_).block(later, {0, split}));
-    if (n_waiting_ == 0) return sum;
-    multiply<double>(into(sum), waiting.row_range(later), waiting.row_range({0, split}).transposed(),
-                     {.accumulate = true});
+    Matrix<double> sum = settled_block(later, {0, split});
+    add_waiting_to(sum, later, {0, split});
     return sum;
   }
 
   LOWDIM_LAZY void add(const Batch& batch, const Call& call) {
     if (batch.rows() == 0) return;
     check_width(batch.cols(), call);
-    const ColumnSummary group = summarize(batch, call);
+    add(batch, summarize(batch, call), call);
+  }
+
+  /// The same for a batch whose summary is known.
+  LOWDIM_LAZY void add(const Batch& batch, const ColumnSummary& group, const Call& call) {
     if (group.count == 0) return;
     ColumnSummary joined = prepare_join(group, call);
-    const Batch centred = batch.adjusted(group.mean.data(), group.mean_low.data(), nullptr);
-    if (n_waiting_ + batch.rows() >= buffer_rows) {
-      Owners copies;
-      centred.centred(copies).add_cross_products<double>(into(settled_));
-    } else if (batch.rows() > 1) {
-      centred.for_each_view([&](const MatrixView& view, Range place) {
-        copy_to(view.transposed(), &waiting_(place.start, n_waiting_), waiting_.rows());
-      });
-      n_waiting_ += batch.rows();
-    }
+    add_own_scatter(batch, group, 1);
     finish_join(group, std::move(joined));
   }
 
@@ -64,8 +58,35 @@ class Scatter {
   LOWDIM_LAZY void add_group(const ColumnSummary& group, const Matrix<double>& lower, const Call& call) {
     check_width(group.mean.size(), call);
     ColumnSummary joined = prepare_join(group, call);
+    rescale_settled(1);
     settled_ += lower;
     finish_join(group, std::move(joined));
+  }
+
+  /// Takes out a batch with the summary `group`, which leaves rows with the summary `rest`.
+  LOWDIM_LAZY void remove(const Batch& batch, const ColumnSummary& group, ColumnSummary rest) {
+    make_room();
+    add_own_scatter(batch, group, -1);
+    wait_with_gap(group, -columns_.weight * (group.weight / rest.weight));
+    columns_ = std::move(rest);
+  }
+
+  /// Multiplies every row's weight, without touching the matrix.
+  LOWDIM_LAZY void scale_weights(double factor) {
+    columns_.weight *= factor;
+    columns_.own_weight *= factor * factor;
+    scale_values(columns_.squares.data(), width(), factor);
+    scale_values(waiting_factors_.data(), n_waiting_, factor);
+    settled_factor_ *= factor;
+  }
+
+  /// Gives every row this value in column j.
+  LOWDIM_LAZY void make_constant(Index j, double value) {
+    columns_.mean(j) = value;
+    columns_.mean_low(j) = columns_.squares(j) = 0;
+    if (columns_.vanishing == j) columns_.vanishing = -1;
+    for (Index i = 0; i < width(); ++i) settled_(std::max(i, j), std::min(i, j)) = 0;
+    for (Index i = 0; i < n_waiting_; ++i) waiting_(j, i) = 0;
   }
 
   LOWDIM_LAZY void check_width(Index cols, const Call& call) const {
@@ -79,10 +100,56 @@ class Scatter {
  private:
   static constexpr Index buffer_rows = 96;
 
-  LOWDIM_LAZY void add_waiting_to(Matrix<double>& sum, Range cols) const {
-    if (n_waiting_ > 0)
-      cross_product<double>(into(sum), MatrixView(waiting_).block(cols, {0, n_waiting_}).transposed(),
-                            {.accumulate = true});
+  LOWDIM_LAZY Matrix<double> settled_block(Range rows, Range cols) const {
+    Matrix<double> block = to_matrix<double>(MatrixView(settled_).block(rows, cols));
+    if (settled_factor_ != 1) scale_values(block.data(), block.size(), settled_factor_);
+    return block;
+  }
+
+  /// Of a block on the diagonal, only the lower triangle is added.
+  LOWDIM_LAZY void add_waiting_to(Matrix<double>& sum, Range rows, Range cols) const {
+    if (n_waiting_ == 0) return;
+    const MatrixView waiting = MatrixView(waiting_).col_range({0, n_waiting_});
+    multiply<double>(into(sum), waiting.row_range(rows),
+                     waiting.row_range(cols).scaled(waiting_factors_.data()).transposed(),
+                     {.accumulate = true, .lower = rows.start == cols.start});
+  }
+
+  /// Changes the factor of the settled matrix to 1 or -1, and the matrix to match.
+  LOWDIM_LAZY void rescale_settled(double sign) {
+    const double factor = std::exchange(settled_factor_, sign) * sign;
+    for (Index j = 0; factor != 1 && j < settled_.cols(); ++j)
+      scale_values(&settled_(j, j), settled_.rows() - j, factor);
+  }
+
+  LOWDIM_LAZY void make_room() {
+    if (n_waiting_ < buffer_rows) return;
+    rescale_settled(1);
+    add_waiting_to(settled_, {0, width()}, {0, width()});
+    n_waiting_ = 0;
+  }
+
+  /// Adds a batch's scatter about its own mean, times a `sign`, and leaves room for one more term to wait.
+  LOWDIM_LAZY void add_own_scatter(const Batch& batch, const ColumnSummary& group, double sign) {
+    const Batch centred = batch.adjusted(group.mean.data(), group.mean_low.data(), nullptr);
+    if (n_waiting_ + batch.rows() >= buffer_rows && batch.rows() > 1) {
+      Owners copies;
+      rescale_settled(sign);
+      centred.centred(copies).add_cross_products<double>(into(settled_));
+    } else if (batch.rows() > 1) {
+      centred.for_each_view([&](const MatrixView& view, Range place) {
+        copy_to(view.transposed(), &waiting_(place.start, n_waiting_), waiting_.rows());
+      });
+      std::fill_n(waiting_factors_.data() + n_waiting_, batch.rows(), sign);
+      n_waiting_ += batch.rows();
+    }
+  }
+
+  /// Adds `factor` δδᵀ, where δ leads from the present mean to the group's.
+  LOWDIM_LAZY void wait_with_gap(const ColumnSummary& group, double factor) {
+    for (Index j = 0; j < width(); ++j)
+      waiting_(j, n_waiting_) = group.mean_above(j, columns_.mean(j), columns_.mean_low(j));
+    waiting_factors_.data()[n_waiting_++] = factor;
   }
 
   /// Does all that can fail, changing nothing that shows, and returns the summary after the join.
@@ -92,26 +159,20 @@ class Scatter {
       resize_safely(waiting_, group.mean.size(), buffer_rows);
       return group;
     }
-    if (n_waiting_ == buffer_rows) {
-      add_waiting_to(settled_, {0, width()});
-      n_waiting_ = 0;
-    }
+    make_room();
     return join(columns_, group, call);
   }
 
   LOWDIM_LAZY void finish_join(const ColumnSummary& group, ColumnSummary joined) {
-    if (count() > 0) {
-      const double root = std::sqrt(columns_.weight * (group.weight / joined.weight));
-      for (Index j = 0; j < width(); ++j)
-        waiting_(j, n_waiting_) = root * group.mean_above(j, columns_.mean(j), columns_.mean_low(j));
-      ++n_waiting_;
-    }
+    if (count() > 0) wait_with_gap(group, columns_.weight * (group.weight / joined.weight));
     columns_ = std::move(joined);
   }
 
   ColumnSummary columns_;
-  Matrix<double> settled_;  ///< Only the lower triangle means anything.
-  Matrix<double> waiting_;  ///< Columns w, each owing wwᵀ to the scatter.
+  Matrix<double> settled_;     ///< Only the lower triangle means anything.
+  double settled_factor_ = 1;  ///< What it is yet to be multiplied by.
+  Matrix<double> waiting_;     ///< Columns w, each owing wwᵀ times its factor to the scatter.
+  std::array<double, buffer_rows> waiting_factors_ = {};
   Index n_waiting_ = 0;
 };
 

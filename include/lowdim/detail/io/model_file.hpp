@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "lowdim/detail/data/scatter.hpp"
+#include "lowdim/detail/data/running_scatter.hpp"
 #include "lowdim/detail/io/fields.hpp"
 #include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/moments.hpp"
@@ -71,6 +72,10 @@ struct ModelFile {
     field("scatter", scatter);
     field("columns", moments.scatter().columns());
     field("smoothing", moments.smoothing());
+    const RemovalRecord& record = moments.running().record;
+    if (moments.n_samples() > 0) field("peak_squares", record.peak_squares);
+    if (moments.n_samples() > 0) field("peak_weight", record.peak_weight);
+    if (!record.bits.words.empty()) field("bit_sums", record.bits.words);
     if constexpr (requires { moments.n_x_features(); }) field("n_x_features", moments.n_x_features());
   }
 
@@ -90,9 +95,23 @@ struct ModelFile {
       field.require(width == 0 ? moments.x_cols_ == 0 : moments.x_cols_ > 0 && moments.x_cols_ < width, "n_x_features",
                     "is out of range");
     }
-    field("smoothing", moments.own().smoothing);
+    field("smoothing", moments.own().scatter.smoothing);
     field.require(moments.smoothing() >= 0, "smoothing", "is out of range");
-    if (width > 0) moments.own().add_group(columns, scatter, {"", "load"});
+    RemovalRecord record = read_record(width, field);
+    if (width > 0) moments.own().add_group(columns, scatter, std::move(record), {"", "load"});
+  }
+
+  /// Files from before rows could be removed have none.
+  LOWDIM_LAZY static RemovalRecord read_record(Index width, const FieldReader& field) {
+    std::optional<Vector<double>> squares;
+    std::optional<double> weight;
+    std::optional<std::vector<BitSums::Word>> words;
+    field("peak_squares", squares);
+    field("peak_weight", weight);
+    field("bit_sums", words);
+    field.require((!squares || squares->size() == width) && (!words || length_of(*words) == 3 * width), "the moments",
+                  "have parts that do not fit together");
+    return {squares.value_or(Vector<double>()), weight.value_or(0), {words.value_or(std::vector<BitSums::Word>())}};
   }
 
   template <class Model>
