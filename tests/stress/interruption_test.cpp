@@ -6,6 +6,7 @@
 #include <new>
 
 #include "lowdim/lowdim.hpp"
+#include "lowdim/robust_pca.hpp"
 #include "stress/draws.hpp"
 
 namespace {
@@ -117,6 +118,7 @@ std::vector<Interruptible> every_estimator() {
       interruptible<FactorAnalysis>(
           "FactorAnalysis", FactorAnalysisOptions{.n_components = 2, .rotation = Rotation::promax, .n_starts = 3},
           true),
+      interruptible<RobustPCA>("RobustPCA", RobustPCAOptions{}),
       interruptible<PLS>("PLS", PLSOptions{.n_components = 3}),
       interruptible<PLS>("PLS, iterative", PLSOptions{.n_components = 3, .solver = Solver::iterative}),
       interruptible<CCA>("CCA", CCAOptions{.ridge = 0.1}),

@@ -4,6 +4,7 @@
 #include "lowdim/cca.hpp"
 #include "lowdim/kernel_pca.hpp"
 #include "lowdim/pls.hpp"
+#include "lowdim/robust_pca.hpp"
 #include "stress/forms.hpp"
 #include "stress/runner.hpp"
 #include "stress/singular_values.hpp"
@@ -63,6 +64,41 @@ void judge_pca(Draw& draw) {
   const double lost = model.options().whiten && draw.is_one_pass() ? resolved : 0;
   expect_within(distance(scores, times(T, W)) / unit,
                 2 * Promise<Scalar>::residual + lost + 1e-15 * facts.worst_offset_ratio(), "scores");
+}
+
+/// Half of the draws have up to a quarter of their rows moved far away, which must leave no trace in the model.
+template <class Scalar>
+void judge_robust_pca(Draw& draw) {
+  draw.make_data(scope_of<Scalar, RobustPCA<Scalar>>({400, 32}));
+  const Index count = draw.count(std::min(draw.n, draw.X.cols()));
+  draw.bad_option = count > std::min(draw.n, draw.X.cols());
+  // A count near that of the rows needs them all.
+  const Index most_wild = draw.bad_data ? 0 : std::clamp<Index>(draw.n - std::max<Index>(count, 1) - 2, 0, draw.n / 4);
+  const Index wild = draw.pick<Index>("wild rows", {0, 0, std::min<Index>(most_wild, 1), most_wild});
+  const MatrixXd clean = draw.X.bottomRows(draw.n - wild);
+  const bool is_one_point = draw.pick("one point", {false, true});
+  const double reach = (largest(clean) > 0 ? largest(clean) : 1) * draw.power_of_ten(6, draw.by_scalar(20, 9));
+  for (Index i = 0; i < wild; ++i)
+    draw.X.row(i) = (reach * normal(1, draw.X.cols(), is_one_point ? 0 : static_cast<std::uint64_t>(i)))
+                        .cast<Scalar>()
+                        .template cast<double>();
+  RobustPCA<Scalar> model({.n_components = count_or_unset(count),
+                           .standardize = draw.pick("standardize", {false, false, true}),
+                           .solver = draw.solver({Solver::automatic, Solver::covariance, Solver::gram})});
+  const Laid<Scalar> X(draw.X, draw.layout);
+  if (!fits(draw, model, X)) return;
+  const Index kept = model.spectrum().n_samples;
+  expect(10 * kept >= 7 * draw.n && kept <= clean.rows(), "the count of clean rows");
+  expect_within(orthonormality_error(sound(model.components())), Promise<Scalar>::orthonormality, "orthonormality");
+  expect_within(largest(sound(model.mean())), 1.001 * largest(clean), "the mean lies among the clean rows");
+  if (!model.options().standardize) {
+    expect_within(model.spectrum().total_variance * static_cast<double>(kept - 1), 1.001 * centred(clean).squaredNorm(),
+                  "some rows have no more scatter than all");
+  }
+  if (wild == 0) sound(model.inverse_transform(*Laid<Scalar>(scores_of(draw, model, X), 0)));
+  // From fewer rows the limits are too uncertain, or there are none.
+  if (kept >= 20 && 2 * model.n_components() < kept)
+    expect(model.outliers(*X).head(wild).all(), "wild rows are flagged");
 }
 
 /// The kernel matrix by the manual's formulas, for the gamma that the model reports.
@@ -285,6 +321,9 @@ void judge_autoencoder(Draw& draw) {
 
 TEST_CASE("PCA on random problems") {
   stress({judge_pca<double>, judge_pca<float>, {Solver::covariance, Solver::gram, Solver::iterative}});
+}
+TEST_CASE("RobustPCA on random problems") {
+  stress({judge_robust_pca<double>, judge_robust_pca<float>, {Solver::covariance, Solver::gram}});
 }
 TEST_CASE("KernelPCA on random problems") {
   stress({judge_kernel_pca<double>, judge_kernel_pca<float>, {Solver::gram, Solver::iterative}, {1149, 3206}});
