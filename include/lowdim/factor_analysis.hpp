@@ -4,25 +4,12 @@
 
 #include "lowdim/detail/base/table.hpp"
 #include "lowdim/detail/gaussian/gaussian_estimator.hpp"
+#include "lowdim/polychoric.hpp"
+#include "lowdim/rotate.hpp"
+#include "lowdim/sampling_adequacy.hpp"
 #include "lowdim/selection/rules.hpp"
 
 namespace lowdim {
-
-/// How factor analysis turns its factors. An oblique rotation makes them correlated.
-enum class Rotation {
-  none,       ///< WᵀΨ⁻¹W is diagonal.
-  varimax,    ///< Orthogonal, with Kaiser's normalisation, as R's `varimax`.
-  quartimax,  ///< Orthogonal, as GPArotation's `quartimax`.
-  promax,     ///< Oblique, with the power 4, as R's `promax`.
-  oblimin,    ///< Oblique, with γ = 0, as GPArotation's `oblimin`.
-};
-
-/// Prints the enumerator's name.
-inline std::ostream& operator<<(std::ostream& out, Rotation rotation) {
-  constexpr std::array names{"none", "varimax", "quartimax", "promax", "oblimin"};
-  const auto position = static_cast<std::size_t>(rotation);
-  return out << (position < names.size() ? names[position] : "unknown");
-}
 
 /// The test of the hypothesis that the factors are enough.
 struct FitTest {

@@ -3,13 +3,12 @@
 // Factor analysis: the count of factors, the maximum, the rotation, the notes and the test of fit.
 
 #include "lowdim/detail/base/distributions.hpp"
-#include "lowdim/detail/base/order.hpp"
 #include "lowdim/detail/gaussian/free_loadings.hpp"
 #include "lowdim/detail/gaussian/gaussian_definitions.hpp"
 #include "lowdim/detail/gaussian/held_out_likelihood.hpp"
 #include "lowdim/detail/gaussian/likelihoods.hpp"
 #include "lowdim/detail/gaussian/overlaps.hpp"
-#include "lowdim/detail/gaussian/rotation.hpp"
+#include "lowdim/detail/gaussian/rotate_definitions.hpp"
 #include "lowdim/detail/selection/best_count.hpp"
 #include "lowdim/factor_analysis.hpp"
 
@@ -52,32 +51,6 @@ LOWDIM_LAZY Index count_factors(const TrainingSet& data, const Constraints& cons
         unseen_pairs > 0 ? concat(", as ", unseen_pairs, " pairs of columns are never observed together") : "",
         most == 0 ? "; a factor needs 3 rows and 3 columns" : "");
   return count;
-}
-
-/// Rotates standardised loadings, then orders the factors by their sums of squares and applies the sign rule.
-LOWDIM_LAZY_MATH void rotate_and_order(LinearGaussian& model, Rotation rotation, FitContext& context) {
-  const Index count = model.n_factors();
-  const Index used = count_above(model.loadings.colwise().squaredNorm(), 1e-12);
-  Rotated rotated{model.loadings.leftCols(used)};  // Rotations need independent columns.
-  if (used > 1 && rotation == Rotation::varimax) rotated = varimax(rotated.pattern, context.seed);
-  if (used > 1 && rotation == Rotation::quartimax) rotated = orthomax(rotated.pattern, 0, context.seed);
-  if (used > 1 && rotation == Rotation::promax) rotated = promax(rotated.pattern, context.seed);
-  if (used > 1 && rotation == Rotation::oblimin) rotated = oblimin(rotated.pattern, context.seed);
-  if (!rotated.converged)
-    context.note(Note::Kind::unresolved, 0,
-                 "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
-  model.loadings.leftCols(used) = rotated.pattern;
-  const std::vector<Index> order = falling_order(model.loadings.colwise().squaredNorm());
-  model.loadings = gather_columns(model.loadings, {0, model.n_features()}, order);
-  Vector<Double> signs(count);
-  for (Index k = 0; k < count; ++k) signs(k) = points_backwards(model.loadings.col(k)) ? -1 : 1;
-  model.loadings.array().rowwise() *= signs.transpose().array();
-  if (rotated.correlations.size() == 0) return;
-  Matrix<Double> correlations = Matrix<Double>::Zero(count, count);
-  correlations.topLeftCorner(used, used) = rotated.correlations;
-  correlations.diagonal().setOnes();
-  model.correlations = matrix_at(submatrices(as_stack(correlations), {0, 1}, order), 0, count);
-  model.correlations.array() *= outer(signs, signs).array();
 }
 
 /// The data says nothing of the covariances of `unseen` pairs of columns.
@@ -159,8 +132,7 @@ struct FactorState : GaussianState<Scalar> {
     const Wanted wanted = options.n_components.wanted(context);
     if (!is_finite(options.min_uniqueness) || options.min_uniqueness < 1e-8 || options.min_uniqueness >= 1)
       context.fail<InvalidOption>("min_uniqueness is ", options.min_uniqueness, "; it must be from 1e-8 to below 1");
-    if (options.rotation < Rotation::none || options.rotation > Rotation::oblimin)
-      context.fail<InvalidOption>("rotation is unknown; give one of Rotation's enumerators");
+    check_rotation(options.rotation, context);
     if (options.n_starts < 0)
       context.fail<InvalidOption>("n_starts is ", options.n_starts, "; give a positive count, or 0 to have it chosen");
     TrainingSet data(input, {.per_column = true}, context);
@@ -191,9 +163,13 @@ struct FactorState : GaussianState<Scalar> {
             Note::Kind::heywood_case, j,
             concat(context.column(j), " is a Heywood case: its uniqueness is at the bound, ", options.min_uniqueness));
     }
-    model.loadings = scale_rows(std::move(model.loadings), spread.cwiseInverse());
-    rotate_and_order(model, options.rotation, context);
-    model.loadings = scale_rows(std::move(model.loadings), spread);
+    Rotated rotated =
+        rotate_and_order(scale_rows(std::move(model.loadings), spread.cwiseInverse()), options.rotation, context.seed);
+    if (!rotated.converged)
+      context.note(Note::Kind::unresolved, 0,
+                   "the rotation's criterion is too flat to settle the axes; the fit itself is not affected");
+    model.loadings = scale_rows(std::move(rotated.pattern), spread);
+    model.correlations = std::move(rotated.correlations);
 
     model = data.in_data_units(std::move(model));
     state.deviation = spread.cwiseProduct(data.unit());
