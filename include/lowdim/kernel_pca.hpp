@@ -26,7 +26,7 @@ template <Real Scalar>
 struct KernelPCAState;
 }
 
-/// Kernel PCA: principal components in the feature space of a kernel. It computes in double whatever `Scalar` is.
+/// Kernel PCA: principal components in the feature space of a kernel.
 template <Real Scalar = double>
 class KernelPCA : public detail::Estimator<Scalar, KernelPCAOptions, detail::KernelPCAState> {
   using Base = typename KernelPCA::Estimator;

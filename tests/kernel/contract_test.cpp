@@ -13,6 +13,9 @@ struct KernelSubject : Subject<KernelPCA, Scalar> {
 struct LandmarkSubject : KernelSubject<double> {
   static constexpr bool depends_on_row_order = true;
   static KernelPCAOptions options() { return {.n_components = 3, .n_landmarks = 40}; }
+  static MatrixXd directions(const KernelPCA<double>& model) {
+    return model.transform(contract_data()(detail::Random(0).subset(120, 40), Eigen::indexing::all));
+  }
 };
 
 TEMPLATE_TEST_CASE("KernelPCA keeps the contract", "", float, double) { check_contract<KernelSubject<TestType>>(); }

@@ -84,6 +84,11 @@ TEST_CASE("RBF pre-images of held-out digits beat PCA's reconstruction") {
   }
 }
 
+/// Landmarks take each component's sign from their own scores.
+double distance_up_to_signs(const MatrixXd& actual, const MatrixXd& expected) {
+  return relative_distance(actual * actual.cwiseProduct(expected).colwise().sum().cwiseSign().asDiagonal(), expected);
+}
+
 TEST_CASE("Landmarks approach the exact fit, and depend on the seed") {
   const MatrixXd X = normal(2500, 2, 4) * vector_of({2, 1}).asDiagonal();
   const MatrixXd fresh = normal(20, 2, 5);
@@ -94,7 +99,7 @@ TEST_CASE("Landmarks approach the exact fit, and depend on the seed") {
   };
   const auto close = with(300, 0);
   CHECK(relative_distance(close.explained_variance(), exact.explained_variance()) < 1e-4);
-  CHECK(relative_distance(close.transform(fresh), exact.transform(fresh)) < 1e-4);
+  CHECK(distance_up_to_signs(close.transform(fresh), exact.transform(fresh)) < 1e-4);
   CHECK(std::abs(close.spectrum().total_variance / exact.spectrum().total_variance - 1) < 1e-3);
   CHECK((close.inverse_transform(close.transform(fresh)) - fresh).squaredNorm() < 0.01 * fresh.squaredNorm());
   CHECK(distance(with(2500, 0).transform(fresh), exact.transform(fresh)) == 0);
@@ -112,7 +117,7 @@ TEST_CASE("Landmarks are exact for a kernel whose feature space they span") {
   for (const Kernel& kernel : {Kernel(Linear{}), Kernel(Polynomial{.degree = 2}), Kernel(Cosine{})}) {
     const auto exact = KernelPCA<double>({.kernel = kernel}).fit(X);
     const auto model = KernelPCA<double>({.kernel = kernel, .n_landmarks = 30}).fit(X);
-    CHECK(relative_distance(model.transform(X), exact.transform(X)) < 1e-8);
+    CHECK(distance_up_to_signs(model.transform(X), exact.transform(X)) < 1e-8);
   }
 }
 

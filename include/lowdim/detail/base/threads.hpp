@@ -97,10 +97,36 @@ class Heartbeat {
   Clock::time_point last_ = Clock::now();
 };
 
+/// Whether a thread's teams save time. On a busy machine they can lose far more than they gain, as each waits for a
+/// member that has no core. Once they have, the thread works alone for many times that loss, and then tries again.
+class TeamRecord {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_resting() const { return credit_.count() == 0 && Clock::now() < resting_until_; }
+
+  /// A team did the `work` of all its members together in the time `taken`.
+  void add(Clock::duration work, Clock::duration taken) {
+    using namespace std::chrono_literals;
+    credit_ = std::min<Clock::duration>(credit_ + work - taken, 20ms);
+    if (credit_ > -1ms) return;  // Waking a team takes a fraction of that, and a lost core a few times as long.
+    resting_until_ = Clock::now() + std::min<Clock::duration>(-16 * credit_, 500ms);
+    credit_ = {};
+  }
+
+ private:
+  Clock::duration credit_{};
+  Clock::time_point resting_until_{};
+};
+
+inline thread_local TeamRecord team_record;
+
 /// Runs task(0) .. task(count - 1) in any order. Results are reproducible as long as each task writes only
 /// what its number gives it. The first exception is carried out of the parallel region and thrown again.
 LOWDIM_OUTLINE inline void parallel_for(Index count, Index threads, FunctionRef<void(Index)> task) {
-  if (std::min(count, threads) <= 1) {
+  const bool rests = std::min(count, threads) > 1 && team_record.is_resting();
+  if (std::min(count, threads) <= 1 || rests) {
+    const ThreadScope alone(rests ? 1 : 0);  // As within a team, so that the tasks give the same bits.
     for (Index i = 0; i < count; ++i, Heartbeat::check()) task(i);
     return;
   }
@@ -109,16 +135,22 @@ LOWDIM_OUTLINE inline void parallel_for(Index count, Index threads, FunctionRef<
   // The first round is dealt in order, so that a thread meets the same data in its cache from call to call.
   const Index team = std::min(count, threads);
   std::atomic<Index> next = team;
+  using Clock = TeamRecord::Clock;
+  std::atomic<Clock::rep> work = 0;
+  const Clock::time_point start = Clock::now();
 #ifdef _OPENMP
 #pragma omp parallel for schedule(static, 1) num_threads(static_cast <int>(team))
 #endif
   for (Index first = 0; first < team; ++first) {
+    const Clock::time_point joined = Clock::now();
     try {
       for (Index i = first; i < count && !failed; i = next++, Heartbeat::check()) task(i);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
+    work += (Clock::now() - joined).count();
   }
+  team_record.add(Clock::duration(work), Clock::now() - start);
   if (failure) std::rethrow_exception(failure);
 }
 

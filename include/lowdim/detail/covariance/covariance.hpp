@@ -201,8 +201,8 @@ class Covariance {
           "leading ones; use another solver, a number, or VarianceFraction");
     if (solver == Solver::iterative || (solver == Solver::automatic && !all_values)) {
       std::optional<double> budget;
-      if (solver == Solver::automatic && fits) budget = break_even_cost(problem);
-      if (!budget || (problem.needed({}) <= most_iterated && iterative_route_cost(problem) < *budget)) {
+      if (solver == Solver::automatic && fits) budget = break_even_cost<Scalar>(problem);
+      if (!budget || (problem.needed({}) <= most_iterated && iterative_route_cost<Scalar>(problem) < *budget)) {
         context_.report.solver = Solver::iterative;
         if (auto pairs = iterative_route<Scalar>(problem, budget)) return std::move(*pairs);
       }

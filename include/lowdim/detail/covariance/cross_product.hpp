@@ -32,9 +32,10 @@ void refine(Eigenpairs& pairs, const Problem& problem, const Precision& precisio
 template <Real Scalar>
 bool forms_in_double(const Problem& problem) {
   if constexpr (std::same_as<Scalar, double>) return false;
-  const Index n = problem.t.cols();
-  const double solving =
-      std::min(dense_eigensolver_cost(n), BlockKrylov::expected_cost(n, plain_values(n), problem.needed({})));
+  const double solving = leading_eigenpairs_cost(problem.t.cols(), problem.needed({}));
+  // Integers cost the same in both, and are exact.
+  const Batch* rows = problem.t.whole();
+  if (rows != nullptr && looks_integer(rows->x)) return true;
   return problem.costs.sparse > 0 || problem.costs.squaring / 2 < solving;
 }
 
@@ -61,11 +62,13 @@ Eigenpairs cross_product_route(const Problem& problem, bool gram_side) {
 
 /// The cost up to which iterating on T beats this route. Once TᵀT is formed, the same iterations could run on it, or
 /// the dense solver could take over.
-inline double break_even_cost(const Problem& problem) {
+template <Real Scalar>
+double break_even_cost(const Problem& problem) {
   const Index n = problem.t.cols();
   const Index count = problem.needed({});
-  const double forming = problem.costs.squaring + square_matrix_cost(n);
-  const double on_t = BlockKrylov::expected_cost(n, 2 * problem.costs.values, count);
+  const double squaring = problem.costs.squaring * (forms_in_double<Scalar>(problem) ? 1 : cost_of_scalar<Scalar>);
+  const double forming = squaring + square_matrix_cost(n);
+  const double on_t = BlockKrylov::expected_cost(n, values_read<Scalar>(problem), count);
   const double saving = 1 - BlockKrylov::expected_cost(n, plain_values(n), count) / on_t;
   const double direct = forming + dense_eigensolver_cost(n);
   return forming < saving * direct ? forming / saving : direct;

@@ -9,8 +9,9 @@
 
 namespace lowdim::detail {
 
-inline double iterative_route_cost(const Problem& problem) {
-  return BlockKrylov::expected_cost(problem.t.cols(), 2 * problem.costs.values, problem.needed({}));
+template <Real Scalar>
+double iterative_route_cost(const Problem& problem) {
+  return BlockKrylov::expected_cost(problem.t.cols(), values_read<Scalar>(problem), problem.needed({}));
 }
 
 /// With a `budget` this is an attempt, which returns nothing if it does not converge within it.
@@ -32,7 +33,7 @@ std::optional<Eigenpairs> iterative_route(Problem& problem, std::optional<double
                           .tick = record,
                           .review = problem.review};
   settings.max_cost = budget.value_or(settings.max_cost);
-  BlockKrylov krylov({problem.t.cols(), 2 * problem.costs.values, apply, problem.costs.sparse > 0}, settings);
+  BlockKrylov krylov({problem.t.cols(), values_read<Scalar>(problem), apply, problem.costs.sparse > 0}, settings);
   Eigenpairs pairs = krylov.solve(problem.needed);
   if (!krylov.converged()) {
     problem.slowness = krylov.slowness();

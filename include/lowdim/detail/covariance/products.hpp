@@ -98,4 +98,10 @@ struct Problem {
   FunctionRef<void(const Eigenpairs&)> review = {};  ///< As in `KrylovSettings`.
 };
 
+/// What one product with TᵀT reads, in values of `product_cost`. Sparse products are always in double.
+template <Real Scalar>
+double values_read(const Problem& problem) {
+  return 2 * problem.costs.values * (problem.costs.sparse > 0 ? 1 : cost_of_scalar<Scalar>);
+}
+
 }  // namespace lowdim::detail

@@ -3,6 +3,7 @@
 // Maximum likelihood for a free W, however the noise is tied: factor analysis and supervised PCA.
 
 #include "lowdim/detail/gaussian/noise_profile.hpp"
+#include "lowdim/detail/linalg/positive_definite.hpp"
 
 namespace lowdim::detail {
 
@@ -20,10 +21,12 @@ class NoiseStarts {
       // Jöreskog's start: a little under what the other columns cannot explain.
       Matrix<Double> ridged = data.covariance().matrix();
       ridged.diagonal().array() += 1e-6;
-      const SymmetricEigensolver<double> solver(std::move(ridged));
-      const Vector<Double> inverse_values = solver.values().cwiseMax(1e-6).cwiseInverse();
-      unexplained_ = product<double>(Matrix<Double>(solver.vectors().cwiseAbs2()), inverse_values).cwiseInverse() *
-                     (1 - as_double(n_factors) / as_double(2 * data.width()));
+
+      Matrix<Double> inverse = Matrix<Double>::Identity(data.width(), data.width());
+      solve_positive_definite(std::move(ridged), inverse);
+      for (Index j = 0; j < data.width(); ++j)
+        unexplained_(j) = is_finite(inverse(j, j)) && inverse(j, j) > 0 ? std::max(1e-6, 1 / inverse(j, j)) : 1e-6;
+      unexplained_ *= (1 - as_double(n_factors) / as_double(2 * data.width()));
     }
   }
 
@@ -48,13 +51,17 @@ class NoiseStarts {
   Vector<Double> unexplained_;
 };
 
-/// Whether the factors stand so far clear of what is left that no other maximum can compete.
-LOWDIM_LAZY_MATH bool stands_clear(const NoiseProfile<>::Point& point, const TrainingSet& data, double bound) {
+/// How many starts must agree on a maximum: few, if its factors stand so far clear of what is left that no other can
+/// compete. On real data, rival maxima came with few columns to a factor, a small uniqueness, or a narrow gap.
+LOWDIM_LAZY_MATH Index starts_needed(const NoiseProfile<>::Point& point, const TrainingSet& data, double bound) {
+  constexpr Index unclear = 14;
   // A variance at its bound makes a factor look strong.
-  if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return false;
+  if ((point.noise.array() <= bound && data.variances().array() > 0).any()) return unclear;
   const Index count = point.pairs.values.size();
   const Vector<Double> values = data.covariance().leading(point.noise.cwiseSqrt().cwiseInverse(), count + 1).values;
-  return values(count - 1) - 1 > 10 * std::max(values(count) - 1, 0.3);
+  const double gap = (values(count - 1) - 1) / std::max(values(count) - 1, 0.3);
+  const bool is_plain = data.n_varying() >= 4 * count && (point.noise.array() > 0.1 * data.variances().array()).all();
+  return is_plain && gap > 4 ? 1 : gap > 10 ? 2 : unclear;
 }
 
 /// As many starts as take about a second, within limits.
@@ -71,7 +78,7 @@ LOWDIM_LAZY Index affordable_starts(const TrainingSet& data, const Constraints& 
 LOWDIM_LAZY NoiseProfile<>::Point search_noise(const TrainingSet& data, const Constraints& constraints, Index n_factors,
                                                Index n_starts, bool is_final, FitContext& context) {
   constexpr double rough = 1e-4;
-  constexpr Index enough_agreeing = 14;
+
   const double tolerance = context.tolerance.value_or(default_tolerance);
   const Index limit = is_final ? context.max_iterations : 1000;
   const NoiseProfile profile(data, constraints, n_factors, context);
@@ -80,10 +87,14 @@ LOWDIM_LAZY NoiseProfile<>::Point search_noise(const TrainingSet& data, const Co
   NoiseProfile<>::Point best;
   Index best_iterations = 0;
   bool unanimous = true;
+  Index needed = count;
+  std::vector<NoiseProfile<>::Point> known;
   for (Index number = 0; number < count; ++number) {
     Index iterations = 0;
     NoiseProfile<>::Point point = profile.descend(profile.at(starts(number, n_factors), number == 1 ? &best : nullptr),
-                                                  std::max(rough, tolerance), iterations, limit);
+                                                  std::max(rough, tolerance), iterations, limit, known);
+    const auto is_same = [&](const auto& other) { return std::abs(other.deviance - point.deviance) <= 1e-6; };
+    if (point.converged && std::none_of(known.begin(), known.end(), is_same)) known.push_back(point);
     const double gain = number == 0 ? 1 : best.deviance - point.deviance;
     if (gain > 1e-6) {
       best = std::move(point);
@@ -91,7 +102,8 @@ LOWDIM_LAZY NoiseProfile<>::Point search_noise(const TrainingSet& data, const Co
     }
     unanimous = unanimous && (number == 0 || std::abs(gain) <= 1e-6);
     if (n_starts > 0 || !unanimous) continue;
-    if (number + 1 == enough_agreeing || (number == 1 && stands_clear(best, data, constraints.least_noise))) break;
+    if (number == 0) needed = starts_needed(best, data, constraints.least_noise);
+    if (number + 1 >= needed) break;
   }
   if (!is_final) return best;
   best = profile.descend(std::move(best), tolerance, best_iterations, limit);

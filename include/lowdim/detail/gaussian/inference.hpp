@@ -5,6 +5,7 @@
 #include "lowdim/detail/data/observations.hpp"
 #include "lowdim/detail/gaussian/linear_gaussian.hpp"
 #include "lowdim/detail/linalg/residuals.hpp"
+#include "lowdim/detail/simd/elementwise.hpp"
 #include "lowdim/posterior.hpp"
 
 namespace lowdim::detail {
@@ -14,6 +15,32 @@ struct RowGroup {
   const std::vector<Index>& rows;
   const RowBlock& block;  ///< Less the mean.
   const Posteriors& posteriors;
+};
+
+/// Each value becomes the given one, or where that is NaN, itself plus the mean.
+template <Real Scalar>
+struct FillStep {
+  Scalar* values;
+  const Scalar* given;
+  double mean;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    using Math = LaneMath<Scalar, Count>;
+    Lanes<double, Count> wide;
+    typename Math::Value filled;
+    load_converted<double, Count>(wide, values + i);
+    convert_lanes<Scalar, double, Count>(filled, wide + mean);
+    typename Math::Integers bits;
+    typename Math::Integers other;
+    load_lanes(bits, given + i);
+    load_lanes(other, &filled);
+    constexpr auto infinity = static_cast<typename Math::Integer>(infinity_bits<Scalar>);
+    const auto is_nan =
+        (infinity - (bits & std::numeric_limits<typename Math::Integer>::max())) >> (8 * sizeof(Scalar) - 1);
+    bits = (bits & ~is_nan) | (other & is_nan);
+    store_lanes(values + i, bits);
+  }
 };
 
 /// One call on one set of rows. Of the factors it returns the first `count`.
@@ -92,15 +119,26 @@ class Inference {
 
   /// The rows with E[x | observed] in each hole.
   Matrix<Scalar> imputed() const {
+    Matrix<Double> factors(data_.rows(), model_.n_factors());
+    for_each_group([&](const RowGroup& group) { store(into(factors), group, group.posteriors.means); });
     Matrix<Scalar> result = allocate<Scalar>(data_.rows(), data_.cols());
-    copy_to(data_.batch.x, result.data(), result.rows());
-    for_each_group([&](const RowGroup& group) {
-      if (group.block.complete) return;
-      Matrix<Double> expected = outer(group.posteriors.means, model_.loadings);
-      expected.rowwise() += model_.mean.transpose();
-      store_holes(result, group, expected);
-    });
-    return checked(std::move(result));
+    std::atomic<bool> finite = true;
+    const auto restore_observed = [&](Range rows, Range all) {
+      const Index width = ceil_div(4096, rows.size);  // So many cells stay in the first-level cache.
+      Matrix<Scalar> given(rows.size, std::min(width, all.size));
+      for (Index number = 0; number * width < all.size; ++number) {
+        const Range cols = nth_part(number, width, all);
+        copy_to(data_.batch.x.block(rows, cols), given.data(), rows.size);
+        for (Index j = 0; j < cols.size; ++j) {
+          const Index col = cols.start + j;
+          elementwise<double>(rows.size, FillStep<Scalar>{&result(rows.start, col), &given(0, j), model_.mean(col)});
+        }
+        if (!adjust_columns(into(result).block(rows, cols), nullptr, nullptr)) finite = false;
+      }
+    };
+    multiply<double>(into(result), factors, model_.loadings.transpose(), {.finish = restore_observed});
+    if (!finite) data_.reject();
+    return result;
   }
 
   /// Var[x | observed] = wᵀGw + ψ in each hole, times its column's `widening` squared, and zero elsewhere.
@@ -175,9 +213,11 @@ class Inference {
       visit(
           {rows, block, condition_each(std::move(bordered), conditioner_.prior, block.values, conditioner_.weighted)});
     };
-    const Index height = data_.block_height(triangle(order));
-    const Index blocks = ceil_div(data_.rows(), height);
     const Index parts = threads_for(product_of(data_.rows(), data_.cols()) * (4 * work_per_value + as_double(order)));
+    // Wide rows miss the cache anyway, and each block reads the whole stack, so theirs may take 24 MB.
+    const Index tall = std::min({Index{48}, (Index{3} << 20) / data_.cols(), ceil_div(data_.rows(), parts)});
+    const Index height = std::max(data_.block_height(triangle(order)), tall);
+    const Index blocks = ceil_div(data_.rows(), height);
     parallel_for(parts, parts, [&](Index part) {
       RowBlock block;
       for (Index number = part; number < blocks; number += parts) {

@@ -67,8 +67,10 @@ class NoiseProfile {
     return point;
   }
 
-  /// Limited-memory BFGS on the variances that are not held at the bound, scaled by `curvature`.
-  Point descend(Point point, double tolerance, Index& iterations, Index limit) const {
+  /// Limited-memory BFGS on the variances that are not held at the bound, scaled by `curvature`. It stops as
+  /// soon as it has all but joined a `known` minimum, and then returns that.
+  Point descend(Point point, double tolerance, Index& iterations, Index limit,
+                const std::vector<Point>& known = {}) const {
     constexpr std::size_t memory = 12;  // Nocedal and Wright advise 3 to 20.
     History history;
     for (Index idle = 0;; ++iterations) {
@@ -78,6 +80,10 @@ class NoiseProfile {
       const double size = (gradient.array().abs() / point.curvature.array().sqrt()).maxCoeff();
       point.converged = size <= tolerance || idle >= 8;
       if (point.converged || iterations >= limit) return point;
+      for (const Point& minimum : known) {
+        if (point.deviance >= minimum.deviance && (point.log_noise - minimum.log_noise).cwiseAbs().maxCoeff() < joined)
+          return minimum;
+      }
       context_.tick("likelihood", share_converged(size, tolerance));
       Vector<Double> direction = -quasi_newton(gradient, point.curvature, free, history);
       direction /= std::max(1.0, direction.cwiseAbs().maxCoeff() / 2);
@@ -97,6 +103,8 @@ class NoiseProfile {
   double bound() const { return std::log(constraints_.least_noise); }
 
  private:
+  static constexpr double joined = 0.1;  ///< Every noise variance is within a tenth.
+
   using History = std::deque<std::array<Vector<Double>, 2>>;  // Steps and changes of gradient, newest first.
 
   static Vector<Double> quasi_newton(Vector<Double> vector, const Vector<Double>& curvature, const Vector<Double>& free,

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <optional>
 
 #include "lowdim/detail/data/bad_cells.hpp"
 #include "lowdim/detail/kernel_pca/formulas.hpp"
@@ -45,55 +47,71 @@ struct KernelPoints {
 ///
 /// RBF and Laplacian values come out less 1. Centring removes any constant, and a wide kernel keeps its digits.
 struct KernelBasis {
-  using BlockVisitor = FunctionRef<void(Range rows, const Target<double>& values)>;
-
   Kernel kernel;
   Vector<double> origin = {};  ///< Subtracted from every row; empty if that would change the centred kernel.
   KernelPoints points = {};    ///< None for a precomputed kernel.
 
+  /// The rounding of a value computed in float, as a share of the values' size, or nothing if floats will not do. A
+  /// distance from inner products is off in proportion to the points' squared lengths.
+  LOWDIM_LAZY std::optional<double> float_rounding() const {
+    if (!is_one_of<RBF>(kernel)) return {};
+    const double gamma = *std::get<RBF>(kernel).gamma;
+    const double reach = gamma * points.squares.maxCoeff();
+    if (reach > 100 || reach < 1e-6 || gamma > 1e30 || gamma < 1e-30) return {};
+    return std::numeric_limits<float>::epsilon() * (1 + reach);
+  }
+
   /// The lower triangle of the M x M kernel matrix.
-  LOWDIM_LAZY Matrix<double> lower_matrix(FunctionRef<void(double)> tick = {}) const {
+  template <Real Work = double>
+  Matrix<Work> lower_matrix(FunctionRef<void(double)> tick = {}) const {
     const Index size = points.size();
     // A band of columns takes under a second between ticks. The formula costs about as much as 30 more features.
     const double band_work = is_one_of<KernelFunction>(kernel) ? 1e8 : 4e10;
     const auto width =
         static_cast<Index>(std::max(192.0, band_work / product_of(size, points.coordinates.rows() + 30)));
-    Matrix<double> lower = allocate<double>(size, size);
+    Matrix<Work> lower = allocate<Work>(size, size);
     for (Index start = 0; start < size; start += width) {
       const Range below{start, size - start};
       if (tick) tick(1 - product_of(below.size, below.size) / product_of(size, size));
       const Range band{start, std::min(width, below.size)};
-      evaluate(into(lower).block(below, band), below, points, band, true);
+      evaluate(into(lower).block(below, band), below, points, band, {.lower = true});
     }
     return lower;
   }
 
   /// Visits the kernel values of `rows` against the points, a block of rows at a time. Throws for a bad cell.
-  LOWDIM_LAZY void for_each_block(const MatrixView& rows, const Call& call, BlockVisitor visit) const {
+  template <Real Work>
+  void for_each_block(const MatrixView& rows, const Call& call,
+                      FunctionRef<void(Range, const Target<Work>&)> visit) const {
     constexpr Index block_values = Index{1} << 22;  // 32 MB.
     const Index most = std::clamp<Index>(block_values / std::max(points.size(), rows.cols()), 16, 2048);
     const Index blocks = ceil_div(rows.rows(), most);
     if (blocks == 0) return;
     const Index height = ceil_div(rows.rows(), blocks);
-    Matrix<double> values = allocate<double>(points.size(), height);
+    Matrix<Work> values = allocate<Work>(points.size(), height);
+    // The points are packed once, unless there is only one block or they are compared without products.
+    Vector<double> roots;
+    PackedMatrix packed;
+    if (blocks > 1 && !is_one_of<KernelFunction, Laplacian>(kernel))
+      packed = PackedMatrix::of<Work>(in_units<Work>(points, roots));
     KernelPoints others;
     for (Index start = 0; start < rows.rows(); start += height) {
       const Range block{start, std::min(height, rows.rows() - start)};
       others.read(rows.row_range(block).shifted(data_or_null(origin)));
       others.measure(kernel);
       if (!all_finite(others.squares)) reject_input(rows, call);
-      const Target<double> out = into(values.leftCols(block.size));
-      evaluate(out, {0, points.size()}, others, {0, block.size}, false);
+      const Target<Work> out = into(values.leftCols(block.size));
+      evaluate(out, {0, points.size()}, others, {0, block.size}, {.packed = blocks > 1 ? &packed : nullptr});
       visit(block, out.transposed());
     }
   }
 
   /// out = (kernel values of `rows` - shift) * map + offset, where null pointers do nothing.
-  template <Real Scalar>
+  template <Real Work = double, Real Scalar>
   void map_rows(const Target<Scalar>& out, const MatrixView& rows, const double* shift, const MatrixView& map,
                 const double* offset, const Call& call) const {
     const auto map_block = [&](Range block, const MatrixView& values) {
-      Matrix<double> mapped = product<double>(values.shifted(shift), map);
+      Matrix<double> mapped = product<Work, double>(values.shifted(shift), map);
       adjust_columns(into(mapped), nullptr, offset);
       bool finite = true;
       for (Index j = 0; j < mapped.cols(); ++j) {
@@ -105,7 +123,7 @@ struct KernelBasis {
       reject_values(call);
     };
     if (is_one_of<Precomputed>(kernel)) return map_block({0, rows.rows()}, rows);
-    for_each_block(rows, call, [&](Range block, const Target<double>& values) { map_block(block, values.view()); });
+    for_each_block<Work>(rows, call, [&](Range block, const Target<Work>& values) { map_block(block, values.view()); });
   }
 
   /// Explains results that are not finite although the rows are.
@@ -117,7 +135,8 @@ struct KernelBasis {
  private:
   /// out(i, j) = k(point own.start + i, other point theirs.start + j).
   LOWDIM_LAZY void evaluate(const Target<double>& out, Range own, const KernelPoints& others, Range theirs,
-                            bool lower) const {
+                            ProductOptions options) const {
+    const bool lower = options.lower;
     if (const auto* function = std::get_if<KernelFunction>(&kernel)) {
       Vector<double> x;
       Vector<double> y;
@@ -132,7 +151,7 @@ struct KernelBasis {
     }
     const MatrixView a = points.view().col_range(own);
     const MatrixView b = others.view().col_range(theirs);
-    if (is_one_of<Linear, Cosine>(kernel)) return multiply<double>(out, a.transposed(), b, {.lower = lower});
+    if (is_one_of<Linear, Cosine>(kernel)) return products(out, a, b, options);
 
     const double gamma = gamma_of(kernel)->value_or(1);
     const double coef0 = coef0_of(kernel);
@@ -147,15 +166,53 @@ struct KernelBasis {
         if (decays) {
           const double* squares = from_products ? &points.squares(own.start + first) : nullptr;
           elementwise<double>(rows.end() - first,
-                              DecayFormula{&out(first, j), gamma, squares, others.squares(theirs.start + j)});
+                              DecayFormula<double>{&out(first, j), gamma, squares, others.squares(theirs.start + j)});
         } else {
           elementwise<double>(rows.end() - first, ProductFormula{&out(first, j), gamma, coef0, degree});
         }
       }
     };
-    const ProductOptions options{.lower = lower, .finish = finish};
-    if (from_products) return multiply<double>(out, a.transposed(), b, options);
+    options.finish = finish;
+    if (from_products) return products(out, a, b, options);
     is_one_of<RBF>(kernel) ? sum_differences<2>(out, a, b, options) : sum_differences<1>(out, a, b, options);
+  }
+
+  /// The same where `float_rounding` allows.
+  LOWDIM_LAZY void evaluate(const Target<float>& out, Range own, const KernelPoints& others, Range theirs,
+                            ProductOptions options) const {
+    constexpr double farthest = 1e30;  // Of a squared length. The value is -1 long before.
+    const double gamma = *std::get<RBF>(kernel).gamma;
+
+    const Vector<float> squares = (gamma * points.squares.segment(own.start, own.size)).cast<float>();
+    const auto finish = [&](Range rows, Range cols) {
+      for (Index j = cols.start; j < cols.end(); ++j) {
+        const Index first = options.lower ? std::max(rows.start, j) : rows.start;
+        const auto square = static_cast<float>(std::min(gamma * others.squares(theirs.start + j), farthest));
+        if (first < rows.end())
+          elementwise<float>(rows.end() - first, DecayFormula<float>{&out(first, j), 1, &squares(first), square});
+      }
+    };
+    options.finish = finish;
+    Vector<double> roots;
+    products(out, in_units<float>(points, roots).col_range(own), in_units<float>(others, roots).col_range(theirs),
+             options);
+  }
+
+  /// The points as products take them: in float, in units of the kernel's width, which `roots` then holds.
+  template <Real Work>
+  MatrixView in_units(const KernelPoints& some, Vector<double>& roots) const {
+    if (std::same_as<Work, float> && roots.size() == 0)
+      roots.setConstant(some.coordinates.rows(), std::sqrt(*std::get<RBF>(kernel).gamma));
+    return some.view().weighted(data_or_null(roots));
+  }
+
+  /// out = AᵀB, where `options.packed` is A.
+  template <Real Work>
+  static void products(const Target<Work>& out, const MatrixView& a, const MatrixView& b, ProductOptions options) {
+    if (options.packed == nullptr) return multiply<Work>(out, a.transposed(), b, options);
+    const auto finish = [given = options.finish](Range cols, Range rows) { given(rows, cols); };
+    if (options.finish) options.finish = finish;
+    multiply<Work>(out.transposed(), b.transposed(), a, options);
   }
 };
 

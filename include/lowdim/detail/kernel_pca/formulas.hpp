@@ -61,23 +61,24 @@ LOWDIM_LAZY std::string describe_kernel(const Kernel& kernel) {
 }
 
 /// exp(-gamma d) - 1. If there are `squares`, the values are x · y and d = ‖x‖² + ‖y‖² - 2 x · y; else they are d.
+template <Real Work>
 struct DecayFormula {
-  double* values;
-  double gamma;
-  const double* squares = nullptr;
-  double own_square = 0;
+  Work* values;
+  Work gamma;
+  const Work* squares = nullptr;
+  Work own_square = 0;
 
   template <Index Count>
   LOWDIM_INLINE void at(Index i) const {
-    Lanes<double, Count> value;
+    Lanes<Work, Count> value;
     load_lanes(value, values + i);
     if (squares != nullptr) {
-      Lanes<double, Count> square;
+      Lanes<Work, Count> square;
       load_lanes(square, squares + i);
       value = (square + own_square) - 2 * value;
     }
     value *= gamma;
-    LaneMath<double, Count>::decay_minus_one(value);
+    LaneMath<Work, Count>::decay_minus_one(value);
     store_lanes(values + i, value);
   }
 };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lowdim/detail/linalg/eigensolver/leading_eigenpairs.hpp"
+#include "lowdim/detail/simd/elementwise.hpp"
 #include "lowdim/spectrum.hpp"
 
 namespace lowdim::detail {
@@ -17,7 +18,8 @@ namespace lowdim::detail {
 inline constexpr Index triangle_tile = 240;
 
 /// Makes the diagonal tiles of a lower triangle whole, as `multiply_symmetric` needs them.
-LOWDIM_LAZY void mirror_diagonal_tiles(Matrix<double>& lower) {
+template <Real Work>
+void mirror_diagonal_tiles(Matrix<Work>& lower) {
   const Index n = lower.rows();
   parallel_ranges(n, triangle_tile, work_per_value * product_of(n, triangle_tile), [&](Range tile) {
     for (Index j = tile.start; j < tile.end(); ++j) {
@@ -27,15 +29,16 @@ LOWDIM_LAZY void mirror_diagonal_tiles(Matrix<double>& lower) {
 }
 
 /// alpha S V, reading S's lower triangle from memory once.
-LOWDIM_LAZY Matrix<double> multiply_symmetric(const Matrix<double>& lower, const MatrixView& v, double alpha) {
+template <Real Work>
+Matrix<double> multiply_symmetric(const Matrix<Work>& lower, const MatrixView& v, double alpha) {
   const Index n = lower.rows();
   const Index tiles = ceil_div(n, triangle_tile);
   const Index parts = std::min(tiles, threads_for(product_cost(product_of(n, n), v.cols())));
   Matrix<double> sums = Matrix<double>::Zero(n, v.cols() * parts);
   parallel_for(parts, parts, [&](Index part) {
     const auto add = [&](Range to, const MatrixView& tile, Range from) {
-      multiply<double>(into(sums).block(to, {part * v.cols(), v.cols()}), tile, v.row_range(from),
-                       {.alpha = alpha, .accumulate = true});
+      multiply<Work>(into(sums).block(to, {part * v.cols(), v.cols()}), tile, v.row_range(from),
+                     {.alpha = alpha, .accumulate = true});
     };
     for (Index j = 0, number = 0; j < tiles; ++j) {
       for (Index i = j; i < tiles; ++i, ++number) {
@@ -53,28 +56,56 @@ LOWDIM_LAZY Matrix<double> multiply_symmetric(const Matrix<double>& lower, const
 }
 
 /// A symmetric matrix, scaled so that its entries are about 1 and no product of them overflows.
+template <Real Work>
 struct ScaledMatrix {
-  Matrix<double> lower;
+  Matrix<Work> lower;
   double unit = 1;   ///< Turns an eigenvalue of `lower` into one of the matrix that it stands for.
   double noise = 0;  ///< Eigenvalues of `lower` below this are rounding.
 };
 
+/// value = (value - mean - own) * factor, in double.
+template <Real Work>
+struct CentreStep {
+  Work* values;
+  const double* means;
+  double own;
+  double factor;
+
+  template <Index Count>
+  LOWDIM_INLINE void at(Index i) const {
+    Lanes<double, Count> value;
+    Lanes<double, Count> mean;
+    load_converted<double, Count>(value, values + i);
+    load_lanes(mean, means + i);
+    Lanes<Work, Count> result;
+    convert_lanes<Work, double, Count>(result, (value - mean - own) * factor);
+    store_lanes(values + i, result);
+  }
+};
+
 /// K - 1K - K1 + 1K1, where 1 has every entry 1 / N. `epsilon` is the relative rounding of K's entries.
-LOWDIM_LAZY ScaledMatrix centre_matrix(Matrix<double> lower, const Vector<double>& means, double epsilon) {
+template <Real Work>
+ScaledMatrix<Work> centre_matrix(Matrix<Work> lower, const Vector<double>& means, double epsilon) {
   const Index n = lower.rows();
-  const double size = (lower.diagonal() / as_double(n)).cwiseAbs().sum() + means.cwiseAbs().maxCoeff();
+  const double size =
+      (lower.diagonal().template cast<double>() / as_double(n)).cwiseAbs().sum() + means.cwiseAbs().maxCoeff();
   const double factor = unit_scale(size);
   const double grand_mean = means.mean();
   parallel_ranges(n, 16, work_per_value * product_of(n, n), [&](Range cols) {
     for (Index j = cols.start; j < cols.end(); ++j) {
-      auto column = lower.col(j).tail(n - j).array();
-      column = (column - means.tail(n - j).array() - (means(j) - grand_mean)) * factor;
+      const double own = means(j) - grand_mean;
+      elementwise<double>(n - j, CentreStep<Work>{&lower(j, j), &means(j), own, factor});
     }
   });
   // The entries' own errors are independent, so they grow as √N. The means' errors are shared by whole rows.
   const double error =
       4 * epsilon * std::sqrt(as_double(n)) + 16 * std::numeric_limits<double>::epsilon() * as_double(n);
   return {std::move(lower), 1 / factor, error * size * factor};
+}
+
+template <Real Work>
+double trace_of(const Matrix<Work>& matrix) {
+  return matrix.diagonal().template cast<double>().sum();
 }
 
 /// Leading eigenpairs, and what is known of the rest.
@@ -84,8 +115,8 @@ struct KernelEigenpairs : Eigenpairs {
 };
 
 /// Iterates, and returns no values if that is to give way to the dense solver.
-LOWDIM_LAZY KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNeeded needed, bool indefinite,
-                                                 FitContext& context) {
+template <Real Work>
+KernelEigenpairs iterate_on_triangle(Matrix<Work>& lower, PairsNeeded needed, bool indefinite, FitContext& context) {
   const Index n = lower.rows();
   const bool forced = context.solver == Solver::iterative;
   const std::optional<double> budget = forced ? std::numeric_limits<double>::max() : attempt_budget(n, needed({}));
@@ -96,15 +127,16 @@ LOWDIM_LAZY KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNee
     image = multiply_symmetric(lower, block, sign);
   };
   const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
-  KrylovSettings settings{.precision = precision_of<double>,
-                          .tolerance = context.tolerance.value_or(precision_of<double>.residual),
+  KrylovSettings settings{.precision = precision_of<Work>,
+                          .tolerance = context.tolerance.value_or(precision_of<Work>.residual),
                           .factored = false,
                           .max_iterations = context.max_iterations,
                           .max_cost = *budget,
                           .seed = context.seed,
                           .tick = tick};
   settings.precision.rounding *= 16;  // Centring adds its own.
-  BlockKrylov krylov({n, plain_values(n), apply}, settings);
+  // A register of vectors already takes as long as reading the triangle.
+  BlockKrylov krylov({n, plain_values(n), apply, std::same_as<Work, double> && needed({}) <= 16}, settings);
   KernelEigenpairs pairs{krylov.solve(needed)};
   if (!krylov.converged()) {
     if (!forced) return {};
@@ -119,20 +151,23 @@ LOWDIM_LAZY KernelEigenpairs iterate_on_triangle(Matrix<double>& lower, PairsNee
     const auto one = [](const Vector<double>& /*known*/) { return Index{1}; };
     pairs.lowest = -BlockKrylov({n, plain_values(n), apply}, settings).solve(one).values(0);
   }
-  pairs.total = std::max(lower.trace() - std::min(pairs.lowest, 0.0), pairs.values.cwiseMax(0).sum());
+  pairs.total = std::max(trace_of(lower) - std::min(pairs.lowest, 0.0), pairs.values.cwiseMax(0).sum());
   return pairs;
 }
 
 /// By the context's solver. `indefinite` asks iteration to look for the lowest value too.
-LOWDIM_LAZY KernelEigenpairs triangle_eigenpairs(Matrix<double> lower, PairsNeeded needed, bool indefinite,
-                                                 FitContext& context) {
+template <Real Work>
+KernelEigenpairs triangle_eigenpairs(Matrix<Work> lower, PairsNeeded needed, bool indefinite, FitContext& context) {
   if (context.solver != Solver::gram) {
     KernelEigenpairs pairs = iterate_on_triangle(lower, needed, indefinite, context);
     if (pairs.values.size() > 0) return pairs;
   }
   context.report.solver = Solver::gram;
   const auto tick = [&](double fraction) { context.tick("eigenpairs", fraction); };
-  const SymmetricEigensolver<double> solver(std::move(lower), tick);
+  Matrix<double> doubles;
+  if constexpr (std::same_as<Work, double>) doubles = std::move(lower);
+  if constexpr (std::same_as<Work, float>) doubles = to_matrix<double>(std::exchange(lower, {}));
+  const SymmetricEigensolver<double> solver(std::move(doubles), tick);
   const Vector<double>& values = solver.values();
   return {{values, solver.vectors(needed(values))}, values.minCoeff(), values.cwiseMax(0).sum()};
 }
@@ -167,11 +202,12 @@ LOWDIM_LAZY void note_negative_eigenvalue(double lowest, double largest, double 
 }
 
 /// The leading eigenpairs of `matrix`, which is N - 1 times a covariance in feature space, or its Gram matrix.
-LOWDIM_LAZY KernelComponents kernel_components(ScaledMatrix matrix, const KernelRequest& request, FitContext& context) {
+template <Real Work>
+KernelComponents kernel_components(ScaledMatrix<Work> matrix, const KernelRequest& request, FitContext& context) {
   const Wanted& wanted = request.wanted;
   const Index most = std::min(request.dimension, matrix.lower.rows());
   const double unit = matrix.unit / as_double(request.n_samples - 1);
-  double total = matrix.lower.trace();
+  double total = trace_of(matrix.lower);
   const auto spectrum_of = [&](const Vector<double>& eigenvalues) {
     const Index size = std::min(eigenvalues.size(), most);
     const double floor = size > 0 ? std::max(matrix.noise, precision_of<double>.rounding * eigenvalues(0)) : 0;

@@ -71,18 +71,25 @@ LOWDIM_LAZY Matrix<double> precomputed_matrix(const MatrixView& input, const Cal
 }
 
 /// Sets the model's means from the kernel matrix of its basis, and returns that matrix centred.
-LOWDIM_LAZY ScaledMatrix centred_kernel(KernelModel& model, const MatrixView& rows, FitContext& context) {
+template <Real Work>
+ScaledMatrix<Work> centred_kernel(KernelModel& model, const MatrixView& rows, FitContext& context) {
   const bool given = is_one_of<Precomputed>(model.basis.kernel);
   const auto tick = [&](double fraction) { context.tick("kernel", fraction); };
   if (given) tick(0);
-  Matrix<double> lower = given ? precomputed_matrix(rows, context) : model.basis.lower_matrix(tick);
+  Matrix<Work> lower;
+  double rounding = given && rows.plain_data<float>() != nullptr ? std::numeric_limits<float>::epsilon()
+                                                                 : std::numeric_limits<double>::epsilon();
+  if constexpr (std::same_as<Work, float>) {
+    lower = model.basis.lower_matrix<float>(tick);
+    rounding = model.basis.float_rounding().value_or(1);
+  } else {
+    lower = given ? precomputed_matrix(rows, context) : model.basis.lower_matrix(tick);
+  }
   mirror_diagonal_tiles(lower);
   const Vector<double> ones = Vector<double>::Ones(lower.rows());
   model.means = multiply_symmetric(lower, ones, 1) / as_double(lower.rows());
   if (!all_finite(model.means)) model.basis.reject_values(context);
-  const bool single = given && rows.plain_data<float>() != nullptr;
-  return centre_matrix(std::move(lower), model.means,
-                       single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon());
+  return centre_matrix(std::move(lower), model.means, rounding);
 }
 
 /// Eigenvectors U of a centred kernel matrix become U Λ^(-1/2), the coefficients of unit directions in feature space.
@@ -101,26 +108,22 @@ LOWDIM_LAZY void keep_components(KernelModel& model, KernelComponents found) {
   model.spectrum = std::move(found.spectrum);
 }
 
-/// The sign rule for training scores that are seen a block at a time.
-LOWDIM_LAZY void fix_signs_by_scores(KernelModel& model, const MatrixView& rows, FitContext& context) {
-  Vector<double> leaders = Vector<double>::Zero(model.coefficients.cols());
-  model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
-    context.tick("signs", as_double(block.start) / as_double(rows.rows()));
-    Matrix<double> scores(1 + block.size, leaders.size());
-    scores.row(0) = leaders;
-    multiply<double>(into(scores.bottomRows(block.size)), values.view().shifted(model.means.data()),
-                     model.coefficients);
-    for (Index j = 0; j < leaders.size(); ++j)
-      leaders(j) = (points_backwards(scores.col(j)) ? -1 : 1) * scores.col(j).cwiseAbs().maxCoeff();
-  });
-  for (Index j = 0; j < leaders.size(); ++j) {
-    if (leaders(j) < 0) model.coefficients.col(j) *= -1;
+/// The scores of the basis's own points. After an exact fit they are U Λ^(1/2), the coefficients times Λ.
+LOWDIM_LAZY Matrix<double> basis_scores(const KernelModel& model) {
+  if (model.means.size() < model.spectrum.n_samples) {
+    Matrix<double> values = model.basis.lower_matrix();
+    mirror_lower(values);
+    return product<double>(MatrixView(values).shifted(model.means.data()), model.coefficients);
   }
+  Matrix<double> scores = model.coefficients;
+  for (Index j = 0; j < std::min(scores.cols(), model.spectrum.values.size()); ++j)
+    scores.col(j) = scores.col(j) * model.spectrum.values(j) * as_double(scores.rows() - 1);
+  return scores;
 }
 
 /// PCA of the rows' projections on the landmarks' affine span in feature space. With P the coefficients of an
 /// orthonormal basis of that span, their scatter is Pᵀ S P, where S is the scatter of k(x), summed block by block.
-LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, const MatrixView& rows,
+LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix<double> landmarks, const MatrixView& rows,
                                   KernelRequest request, FitContext& context) {
   const auto tick = [&](double fraction) { context.tick("landmarks", fraction); };
   const SymmetricEigensolver<double> solver(std::move(landmarks.lower), tick);
@@ -134,19 +137,24 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   if (rank > 0) to_coefficients(span = solver.vectors(rank), solver.values(), 1);
 
   // Kernel values are summed in the landmarks' unit, where their squares cannot overflow.
-  const Vector<double> factors = Vector<double>::Constant(request.n_points, 1 / landmarks.unit);
+  const Vector<double> shares = Vector<double>::Constant(request.n_points, 1 / as_double(request.n_points));
+  const Vector<double> zeros = Vector<double>::Zero(request.n_points);
   Scatter scatter;
   double level = 0;
-  model.basis.for_each_block(rows, context, [&](Range block, const Target<double>& values) {
+  model.basis.for_each_block<double>(rows, context, [&](Range block, const Target<double>& values) {
     context.tick("covariance", as_double(block.start) / as_double(rows.rows()));
-    if (!adjust_columns(values, factors.data(), nullptr)) model.basis.reject_values(context);
     // P ignores a row's mean value, but that varies widely and would leave its rounding in S, so it is taken out.
-    for (Index i = 0; i < block.size; ++i) {
-      auto row = Vector<double>::Map(&values(i, 0), values.cols);
-      const double mean = row.mean();
-      row.array() -= mean;
-      level += mean / as_double(rows.rows());
-    }
+    Vector<double> means(block.size);
+    parallel_ranges(block.size, 64, work_per_value * product_of(block.size, values.cols), [&](Range some) {
+      for (Index i = some.start; i < some.end(); ++i) {
+        double* row = &values(i, 0);
+        means(i) = 0;
+        add_column_dots(row, values.cols, 1, 0, shares.data(), &means(i));
+        elementwise<double>(values.cols, CentreStep<double>{row, zeros.data(), means(i), 1 / landmarks.unit});
+      }
+    });
+    if (!all_finite(means)) model.basis.reject_values(context);
+    level += (means / landmarks.unit).sum() / as_double(rows.rows());
     scatter.add({values.view()}, context);
   });
   model.means = (scatter.columns().mean.array() + level) * landmarks.unit;
@@ -154,11 +162,14 @@ LOWDIM_LAZY void fit_by_landmarks(KernelModel& model, ScaledMatrix landmarks, co
   mirror_lower(sum);
   Matrix<double> projected = product<double>(span.transpose(), product<double>(sum, span));
   const double noise = landmarks.noise * as_double(rows.rows()) / as_double(request.n_points);
-  KernelComponents found = kernel_components({std::move(projected), landmarks.unit, noise}, request, context);
+  KernelComponents found = kernel_components<double>({std::move(projected), landmarks.unit, noise}, request, context);
   found.vectors = product<double>(span, found.vectors);
   found.vectors /= std::sqrt(landmarks.unit);
   keep_components(model, std::move(found));
-  fix_signs_by_scores(model, rows, context);
+  const Matrix<double> scores = basis_scores(model);
+  for (Index j = 0; j < scores.cols(); ++j) {
+    if (points_backwards(scores.col(j))) model.coefficients.col(j) *= -1;
+  }
 }
 
 /// How many points the basis will have. Throws if that is too many for their kernel matrix.
@@ -181,8 +192,35 @@ LOWDIM_LAZY Index basis_size(const MatrixView& rows, const Kernel& kernel, std::
   return size;
 }
 
-LOWDIM_LAZY KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
-                                         const Wanted& wanted, FitContext& context) {
+/// The exact fit. In float it fails, and changes nothing that matters, unless each variance is known to four digits.
+template <Real Work>
+bool fit_exactly(KernelModel& model, const MatrixView& rows, const KernelRequest& request, FitContext& context) {
+  ScaledMatrix<Work> centred = centred_kernel<Work>(model, rows, context);
+  const double least = 1e4 * centred.noise * centred.unit / as_double(rows.rows() - 1);
+  const Report before = context.report;
+  KernelComponents found = kernel_components(std::move(centred), request, context);
+  if (std::same_as<Work, float> && count_above(found.spectrum.values, least) < found.count)
+    return context.report = before, false;
+  fix_signs(found.vectors);
+  to_coefficients(found.vectors, found.spectrum.values, as_double(rows.rows() - 1));
+  keep_components(model, std::move(found));
+  return true;
+}
+
+/// Whether kernel values in float give every score to five digits of its standard deviation.
+LOWDIM_LAZY bool maps_in_float(const KernelModel& model) {
+  const std::optional<double> rounding = model.basis.float_rounding();
+  if (!rounding || model.spectrum.rank() < model.coefficients.cols()) return false;
+  const double error = *rounding * model.means.cwiseAbs().maxCoeff();
+  for (Index j = 0; j < model.coefficients.cols(); ++j) {
+    if (error * model.coefficients.col(j).norm() > 1e-5 * std::sqrt(model.spectrum.values(j))) return false;
+  }
+  return true;
+}
+
+template <Real Scalar>
+KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& kernel, std::optional<Index> landmarks,
+                             const Wanted& wanted, FitContext& context) {
   check_kernel(kernel, context);
   context.check_solver({Solver::gram, Solver::iterative});
   const Index size = basis_size(rows, kernel, landmarks, context);
@@ -191,15 +229,18 @@ LOWDIM_LAZY KernelModel fit_kernel_model(const MatrixView& rows, const Kernel& k
                               may_be_indefinite(kernel)};
   if (wanted.count != 0) request.check(wanted.count, "n_components is ", context);
   KernelModel model{is_one_of<Precomputed>(kernel) ? KernelBasis{kernel} : choose_basis(rows, kernel, size, context)};
-  ScaledMatrix centred = centred_kernel(model, rows, context);
   if (size < rows.rows()) {
-    fit_by_landmarks(model, std::move(centred), rows, request, context);
+    fit_by_landmarks(model, centred_kernel<double>(model, rows, context), rows, request, context);
     return model;
   }
-  KernelComponents found = kernel_components(std::move(centred), request, context);
-  fix_signs(found.vectors);
-  to_coefficients(found.vectors, found.spectrum.values, as_double(size - 1));
-  keep_components(model, std::move(found));
+  if constexpr (std::same_as<Scalar, float>) {
+    // Floats save time only where a few pairs are found by iteration.
+    const bool iterates = wanted.count > 0 && context.solver != Solver::gram && attempt_budget(size, wanted.count);
+    if (iterates && !context.tolerance && model.basis.float_rounding() &&
+        fit_exactly<float>(model, rows, request, context))
+      return model;
+  }
+  fit_exactly<double>(model, rows, request, context);
   return model;
 }
 

@@ -18,19 +18,6 @@
 namespace lowdim {
 namespace detail {
 
-/// The scores of the basis's own points. After an exact fit they are U Λ^(1/2), the coefficients times Λ.
-LOWDIM_LAZY Matrix<double> basis_scores(const KernelModel& model) {
-  if (model.means.size() < model.spectrum.n_samples) {
-    Matrix<double> values = model.basis.lower_matrix();
-    mirror_lower(values);
-    return product<double>(MatrixView(values).shifted(model.means.data()), model.coefficients);
-  }
-  Matrix<double> scores = model.coefficients;
-  for (Index j = 0; j < std::min(scores.cols(), model.spectrum.values.size()); ++j)
-    scores.col(j) = scores.col(j) * model.spectrum.values(j) * as_double(scores.rows() - 1);
-  return scores;
-}
-
 /// The ridge from 1e-4 to 100 with which kernel ridge regression from `points` to `targets` has the least leave-one-out
 /// error. With A = (K + ridge I)⁻¹, row i's error is (A targets)ᵢ / Aᵢᵢ. A thousand points and 64 random combinations
 /// of the targets' columns are enough to tell.
@@ -114,11 +101,12 @@ struct KernelPCAState {
 
   Vector<Scalar> variance = {};
   Vector<Scalar> ratio = {};
+  bool encodes_in_float = false;
   Once<PreImageMap> pre_images = {};
 
   static KernelPCAState learn(const auto& options, const Data& data, FitContext& context) {
-    KernelPCAState state{fit_kernel_model(data.whole()->x, options.kernel, options.n_landmarks,
-                                          options.n_components.wanted(context), context)};
+    KernelPCAState state{fit_kernel_model<Scalar>(data.whole()->x, options.kernel, options.n_landmarks,
+                                                  options.n_components.wanted(context), context)};
     if (const auto* used = gamma_of(state.learned.basis.kernel)) state.gamma = used->value_or(0);
     return state;
   }
@@ -158,6 +146,7 @@ struct KernelPCAState {
     basis.kernel = options.kernel;
     if (auto* field = gamma_of(basis.kernel)) *field = gamma;
     if (basis.points.squares.size() != basis.points.size()) basis.points.measure(basis.kernel);
+    encodes_in_float = std::same_as<Scalar, float> && maps_in_float(learned);
     const Spectrum& spectrum = learned.spectrum;
     variance = ratio = Vector<Scalar>::Zero(n_components());
     for (Index j = 0; j < std::min(n_components(), spectrum.values.size()); ++j) {
@@ -175,6 +164,9 @@ struct KernelPCAState {
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
+    // For a few rows, rounding the points costs more than it saves.
+    if (encodes_in_float && rows.rows() > 8)
+      return learned.basis.map_rows<Scalar>(scores, rows, learned.means.data(), learned.coefficients, nullptr, call);
     learned.basis.map_rows(scores, rows, learned.means.data(), learned.coefficients, nullptr, call);
   }
 

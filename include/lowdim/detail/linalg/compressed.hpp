@@ -108,7 +108,4 @@ void for_each_entry(const Compressed& lines, const MatrixView& view, const auto&
                  [&](Index i, Index j, double value) { visit(block.by_row ? i : j, block.by_row ? j : i, value); });
 }
 
-/// values[i], where a null pointer stands for `usual` everywhere.
-inline double value_or(const double* values, Index i, double usual) { return values != nullptr ? values[i] : usual; }
-
 }  // namespace lowdim::detail

@@ -133,7 +133,7 @@ struct InPlaceProductLoop {
     const Shift kind = down.shift != nullptr ? Shift::by_row : across.shift != nullptr ? Shift::by_column : Shift::none;
 
     Effects effects;
-    alignas(64) Scalar shifts[panel_depth<Scalar>(lanes) * lanes];
+    alignas(64) Scalar shifts[panel_depth<double>(lanes) * lanes];
     alignas(64) Scalar excess[widest_beside_stored];
     if (kind == Shift::by_row) {
       effects.template fill<Cpu>(down);

@@ -41,17 +41,20 @@ inline Index panel_size(Index depth, Index width, const TileShape& tile) {
   return ceil_div(round_up(width, tile.columns), tile.lanes) * strip_step_for(depth, tile);
 }
 
+/// Writes a block's columns as strips that are `step` apart.
+template <Real Scalar>
+void read_strips(const MatrixView& block, Scalar* to, Index step, Index lanes) {
+  if (block.reads_by_column(lanes)) return block.read_columns<Scalar>({to, step, lanes, lanes * lanes, true});
+  block.transposed().read_columns<Scalar>({to, lanes * lanes, lanes, step, false});
+}
+
 /// Packs `block`, of at most `longest_line` rows and columns, into `buffer`. Columns past the width are zero.
 template <Real Scalar>
 Panel<Scalar> pack(const MatrixView& block, Scalar* buffer, const TileShape& tile) {
   const Index lanes = tile.lanes;
   const Index step = strip_step_for(block.rows(), tile);
   std::fill(buffer + block.cols() / lanes * step, buffer + panel_size(block.rows(), block.cols(), tile), Scalar{0});
-  if (block.reads_by_column(lanes)) {
-    block.read_columns<Scalar>({buffer, step, lanes, lanes * lanes, true});
-  } else {
-    block.transposed().read_columns<Scalar>({buffer, lanes * lanes, lanes, step, false});
-  }
+  read_strips(block, buffer, step, lanes);
   return {buffer, block.rows(), block.cols(), step};
 }
 
@@ -120,14 +123,14 @@ struct PanelProductLoop {
     alignas(64) Scalar tile[height * Cpu::tile_columns];
     for (Index j = 0; j < job.c.cols; j += Cpu::tile_columns) {
       const Index columns = std::min(Cpu::tile_columns, job.c.cols - j);
-      const Scalar* b = job.b.data + j / lanes * step + j % lanes;
+      const Scalar* b = job.b.data + j / lanes * job.b.strip_step + j % lanes;
       for (Index i = std::max<Index>(0, j + job.diagonal) / lanes * lanes; i < job.c.rows; i += height) {
         const Index rows = std::min(height, job.c.rows - i);
         for (Index col = 0; col < columns; ++col) {
           for (Index row = 0; row < rows; row += cache_line) LOWDIM_PREFETCH(&job.c(i + row, j + col), 3);
         }
         const Tile<Scalar> sums{job.a.data + i / lanes * step, step, job.a.depth, tile};
-        const PackedColumns<Cpu, Scalar> walker{b, step, &upcoming, upcoming.is_done() ? -1 : 1};
+        const PackedColumns<Cpu, Scalar> walker{b, job.b.strip_step, &upcoming, upcoming.is_done() ? -1 : 1};
         if (rows > height - lanes && 2 * columns <= Cpu::tile_columns) {
           run_on<TileLoop<Scalar, Cpu::tile_vectors, Cpu::tile_columns / 2>>(Cpu{}, sums, walker);
         } else {

@@ -7,7 +7,9 @@
 
 #include "lowdim/detail/base/memory.hpp"
 #include "lowdim/detail/linalg/in_place_product.hpp"
+#include "lowdim/detail/linalg/integer_product.hpp"
 #include "lowdim/detail/linalg/matrix_vector.hpp"
+#include "lowdim/detail/linalg/packed_matrix.hpp"
 #include "lowdim/detail/linalg/panel_product.hpp"
 
 namespace lowdim::detail {
@@ -18,6 +20,7 @@ struct ProductOptions {
   bool lower = false;       ///< Only C's lower triangle matters; what is left above it is unspecified.
   /// Called, from any thread, on each block of C once it is final and while it is in cache. It may change it.
   FunctionRef<void(Range rows, Range cols)> finish = {};
+  const PackedMatrix* packed = nullptr;  ///< B, or a matrix whose leading rows and columns it is.
 };
 
 /// C = AᵀB, with A and B both of `depth` rows.
@@ -31,8 +34,11 @@ class Product {
     const bool tall = c.rows > c.cols;
     const MatrixView& wide = tall ? a : b;
     const bool by_vectors = suits_vectors(wide, std::min(c.rows, c.cols));
-    in_place_ = !options.lower && !by_vectors && suits_in_place<Scalar>(tall ? b : a, wide);
+    if (options.packed != nullptr && !options.packed->suits<Scalar>()) options_.packed = nullptr;
+    in_place_ =
+        !options.lower && !by_vectors && options_.packed == nullptr && suits_in_place<Scalar>(tall ? b : a, wide);
     flipped_ = in_place_ ? tall : !options.lower && (c.rows == 1 || by_rows || (c.rows < c.cols && by_vectors));
+    if (options_.packed != nullptr) flipped_ = by_rows || c.rows < tile_shape<Scalar>().lanes;
     if (flipped_) {
       c_ = c.transposed();
       std::swap(a_, b_);
@@ -41,7 +47,7 @@ class Product {
 
   void run() const {
     if (c_.rows == 0 || c_.cols == 0) return;
-    if (in_place_ || !suits_vectors(a_, c_.cols)) return multiply_in_tasks();
+    if (in_place_ || options_.packed != nullptr || !suits_vectors(a_, c_.cols)) return multiply_in_tasks();
     // Rounding a matrix of doubles would cost more than using it as it is.
     if (a_.plain_data<double>() != nullptr) return multiply_by_vectors<double>();
     multiply_by_vectors<Scalar>();
@@ -161,8 +167,11 @@ class Product {
 
   /// A block's depth is cut into steps of about equal size.
   static Index step_depth_for(Range depths, const TileShape& tile) {
-    const Index steps = std::max<Index>(1, ceil_div(depths.size, panel_depth<Scalar>(tile.lanes)));
-    return std::clamp(round_up(ceil_div(depths.size, steps), tile.lanes), tile.lanes, panel_depth<Scalar>(tile.lanes));
+    // A result in float loses nothing by longer sums in float.
+    const Index most = std::same_as<Out, float> ? panel_depth<double>(tile.lanes * Index{sizeof(Scalar)} / 8)
+                                                : panel_depth<Scalar>(tile.lanes);
+    const Index steps = std::max<Index>(1, ceil_div(depths.size, most));
+    return std::clamp(round_up(ceil_div(depths.size, steps), tile.lanes), tile.lanes, most);
   }
 
   void multiply_block(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
@@ -183,6 +192,13 @@ class Product {
     if (is_final) finish(rows, cols);
   }
 
+  bool is_packed(bool of_a) const { return options_.packed != nullptr && of_a == flipped_; }
+
+  Panel<Scalar> panel_of(bool of_a, Range depths, Range cols, Scalar* buffer, const TileShape& tile) const {
+    if (is_packed(of_a)) return options_.packed->template block<Scalar>(depths, cols);
+    return pack((of_a ? a_ : b_).block(depths, cols), buffer, tile);
+  }
+
   /// For each panel of B, a few tiles' worth of A at a time stays in the second-level cache while B streams by.
   void multiply_packed(const Target<Out>& c, Range rows, Range cols, Range depths, bool accumulate, bool is_final,
                        const TileShape& tile) const {
@@ -197,19 +213,19 @@ class Product {
     auto* buffer = scratch.data<Scalar>();
     for (Index step = 0; step < steps; ++step) {
       const Range slice = nth_part(step, step_depth, depths);
-      const Panel<Scalar> b = pack(b_.block(slice, cols), buffer, tile);
+      const Panel<Scalar> b = panel_of(false, slice, cols, buffer, tile);
       for (Index i = 0; i < rows.size; i += height) {
         const Range strip = nth_part(i / height, height, rows);
         // Only next to a narrow B is the time to read A worth hiding.
         Prefetcher upcoming;
         if (const bool same_slice = !shared && strip.end() < rows.end();
-            cols.size <= 128 && (same_slice || step + 1 < steps)) {
+            cols.size <= 128 && !is_packed(true) && (same_slice || step + 1 < steps)) {
           upcoming = a_.block(same_slice ? slice : nth_part(step + 1, step_depth, depths),
                               shared ? strip : nth_part(same_slice ? i / height + 1 : 0, height, rows))
                          .prefetcher();
         }
         const Panel<Scalar> a =
-            shared ? b.columns({i, strip.size}, tile.lanes) : pack(a_.block(slice, strip), buffer + b_size, tile);
+            shared ? b.columns({i, strip.size}, tile.lanes) : panel_of(true, slice, strip, buffer + b_size, tile);
         const Range reach{cols.start, options_.lower ? std::min(cols.size, strip.end() - cols.start) : cols.size};
         multiply_panels<Scalar, Out>({a, b.columns({0, reach.size}, tile.lanes), c.block(strip, reach),
                                       static_cast<Out>(options_.alpha), accumulate || step > 0,
@@ -243,11 +259,19 @@ LOWDIM_OUTLINE Matrix<Out> product(const MatrixView& a, const MatrixView& b) {
   return c;
 }
 
-/// The lower triangle of C = alpha AᵀA, at half the cost of `multiply`.
+/// The lower triangle of C = alpha AᵀA, at half the cost of `multiply`. Small integers are added up exactly, for less.
 template <Real Scalar, Real Out>
 LOWDIM_OUTLINE void cross_product(const Target<Out>& c, const MatrixView& a, ProductOptions options = {}) {
   options.lower = true;
-  Product<Scalar, Out>(c, a, a, true, options).run();
+  MatrixView rest = a;
+  if constexpr (std::same_as<Out, double>) {
+    if (options.accumulate && options.alpha == 1 && !options.finish && c.row_stride == 1 && looks_integer(a)) {
+      const Index done = IntegerProduct<std::void_t<Scalar>>(a).add_to(c);
+      if (done == a.rows()) return;
+      rest = a.row_range({done, a.rows() - done});
+    }
+  }
+  Product<Scalar, Out>(c, rest, rest, true, options).run();
 }
 
 /// Copies the lower triangle of a square matrix to the upper, in tiles that stay in cache.

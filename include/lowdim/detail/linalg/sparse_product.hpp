@@ -18,13 +18,14 @@ struct SparseSweep {
   const std::int64_t* starts;
   const std::int64_t* ends;
   Axis lines;       ///< It has u and f.
-  const double* x;  ///< If set, y = diag(f) (S - uvᵀ) x; else y is read.
+  const double* x;  ///< If set, y = diag(f) (S - uvᵀ) x; else y is given.
   const double* v_dot_x;
-  double* y;  ///< Written only if there is no z.
+  double* y;
   double* z;  ///< If set, z += Sᵀ diag(f) y and u_dot_y += uᵀ diag(f) y.
   double* u_dot_y;
 };
 
+/// All the lines gather before any scatters, so that the cache need hold only x or z at a time.
 template <Index Width>
 struct SparseSweepLoop {
   template <class Cpu, class Position, Real Value>
@@ -32,34 +33,28 @@ struct SparseSweepLoop {
     constexpr Index lanes = std::min(Width, Cpu::template lanes<double>);
     constexpr Index count = Width / lanes;
     using Register = Lanes<double, lanes>;
-    for (Index i = 0; i < job.lines.size; ++i) {
-      const std::int64_t first = job.starts[job.lines.start + i];
-      const std::int64_t last = job.ends[job.lines.start + i];
-      const double u = job.lines.shift != nullptr ? job.lines.shift[i] : 1;
-      const double f = job.lines.factor != nullptr ? job.lines.factor[i] : 1;
+    const std::int64_t* starts = job.starts + job.lines.start;
+    const std::int64_t* ends = job.ends + job.lines.start;
+    for (Index i = 0; job.x != nullptr && i < job.lines.size; ++i) {
       Register y[count] = {};
-      if (job.x == nullptr) {
-        gather<count>(y, 1, job.y + i * Width);
-      } else {
-        Register odd[count] = {};  // A second chain of sums hides their latency.
-        gather<count>(y, -u, job.v_dot_x);
-        std::int64_t e = first;
-        for (; e + 2 <= last; e += 2) {
-          gather<count>(y, values[e], job.x + positions[e] * Width);
-          gather<count>(odd, values[e + 1], job.x + positions[e + 1] * Width);
-        }
-        if (e < last) gather<count>(y, values[e], job.x + positions[e] * Width);
-        LOWDIM_UNROLL
-        for (Index r = 0; r < count; ++r) y[r] = (y[r] + odd[r]) * f;
+      Register odd[count] = {};  // A second chain of sums hides their latency.
+      gather<count>(y, -value_or(job.lines.shift, i, 1), job.v_dot_x);
+      std::int64_t e = starts[i];
+      for (const std::int64_t last = ends[i]; e + 2 <= last; e += 2) {
+        gather<count>(y, values[e], job.x + positions[e] * Width);
+        gather<count>(odd, values[e + 1], job.x + positions[e + 1] * Width);
       }
+      if (e < ends[i]) gather<count>(y, values[e], job.x + positions[e] * Width);
       LOWDIM_UNROLL
-      for (Index r = 0; r < count; ++r) {
-        if (job.z == nullptr) store_lanes(job.y + i * Width + r * lanes, y[r]);
-        y[r] *= f;
-      }
-      if (job.z == nullptr) continue;
-      scatter<count>(job.u_dot_y, u, y);
-      for (std::int64_t e = first; e < last; ++e) scatter<count>(job.z + positions[e] * Width, values[e], y);
+      for (Index r = 0; r < count; ++r)
+        store_lanes(job.y + i * Width + r * lanes, (y[r] + odd[r]) * value_or(job.lines.factor, i, 1));
+    }
+    for (Index i = 0; job.z != nullptr && i < job.lines.size; ++i) {
+      Register y[count] = {};
+      gather<count>(y, value_or(job.lines.factor, i, 1), job.y + i * Width);
+      scatter<count>(job.u_dot_y, value_or(job.lines.shift, i, 1), y);
+      for (std::int64_t e = starts[i], last = ends[i]; e < last; ++e)
+        scatter<count>(job.z + positions[e] * Width, values[e], y);
     }
   }
 
@@ -86,7 +81,6 @@ struct SparseSweepLoop {
 
 /// The product with at most 16 columns of B, for a view of whole lines.
 LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, Range cols) {
-  constexpr Index band = 256;
   const LineBlock block(job.a);
   const MatrixView in = job.b.col_range(cols);
   const Index width = cols.size == 1 ? 1 : cols.size <= 8 ? 8 : 16;
@@ -94,6 +88,8 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
   const bool scatters = job.normal || !gathers;
   const std::int64_t* starts = lines.starts.data() + block.across.start;
   const std::int64_t entries = lines.end(block.across.start + block.across.size - 1) - starts[0];
+  // A band's entries should pass several times over x and z, and yet stay in the cache from one to the other.
+  const Index band = std::min<Index>(block.across.size, 1024);
   // A thread that scatters has its own sums, which are worth adding up only if it has enough entries.
   Index threads = threads_for(10 * product_of(entries + block.across.size, width + 4));
   if (scatters) threads = static_cast<Index>(std::clamp<std::int64_t>(entries / 4 / lines.length, 1, threads));
@@ -117,7 +113,8 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
     return part == threads ? block.across.size : static_cast<Index>(found - starts);
   };
   parallel_for(threads, threads, [&](Index part) {
-    double y[band * 16] = {};
+    Vector<double> buffer = Vector<double>::Zero(band * width + 8);
+    double* y = cache_aligned(buffer.data());
     double* z = scatters ? x + (part + 1) * block_size : nullptr;
     const Range share{line_at(part), line_at(part + 1) - line_at(part)};
     for (Index number = 0; number < ceil_div(share.size, band); ++number) {
@@ -145,7 +142,7 @@ LOWDIM_LAZY void sweep_lines(const Compressed& lines, const SparseProduct& job, 
   double* z = x + block_size;
   for (Index part = 1; part < threads; ++part)
     Vector<double>::Map(z, block_size) += Vector<double>::Map(z + part * block_size, block_size);
-  parallel_ranges(lines.length, band, 2 * work_per_value * as_double(block_size), [&](Range run) {
+  parallel_ranges(lines.length, 256, 2 * work_per_value * as_double(block_size), [&](Range run) {
     for (Index k = 0; k < cols.size; ++k) {
       for (Index j = run.start; j < run.end(); ++j)
         job.store(j, cols.start + k, (z[j * width + k] - v(j) * z[last_row + k]) * value_or(block.along.factor, j, 1));

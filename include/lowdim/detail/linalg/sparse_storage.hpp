@@ -12,8 +12,8 @@ struct Target;
 
 /// What an entry costs in a product with one vector, and what a pair within a row costs in AᵀA, in multiply-adds of the
 /// dense product. Both were timed on random matrices with 50 entries a row.
-inline constexpr double sparse_entry_cost = 6;
-inline constexpr double sparse_pair_cost = 30;
+inline constexpr double sparse_entry_cost = 2.5;
+inline constexpr double sparse_pair_cost = 50;
 
 /// What a sparse `MatrixView` points to. Its operations are virtual so that only a program with sparse input compiles
 /// them. Each takes the view, which says what part is meant and how it is centred and scaled.

@@ -23,7 +23,7 @@ struct Tile {
 };
 
 /// `Vectors` strips of A by `Columns` columns of B, over the whole depth. `b` walks down those columns: `at` gives
-/// an entry of the current row, and `next` moves on.
+/// an entry of the current row, and `next` moves on. One whose lanes hold no `Scalar`s has its own `add_product`.
 template <Real Scalar, Index Vectors, Index Columns, Shift Kind = Shift::none>
 struct TileLoop {
   template <class Cpu, class Walker>
@@ -47,15 +47,20 @@ struct TileLoop {
       for (Index v = 0; v < Vectors; ++v) load_lanes(left[v], a + v * tile.strip_step);
       LOWDIM_UNROLL
       for (Index j = 0; j < Columns; ++j) {
-        std::conditional_t<Kind == Shift::none, Scalar, Register> right;
-        if constexpr (Kind == Shift::none) {
-          right = b.at(j);
+        if constexpr (requires { b.add_product(sums[j][0], left[0], j); }) {
+          LOWDIM_UNROLL
+          for (Index v = 0; v < Vectors; ++v) b.add_product(sums[j][v], left[v], j);
         } else {
-          right = b.at(j) - shifts[Kind == Shift::by_column ? j : 0];
-          settle(right);
+          std::conditional_t<Kind == Shift::none, Scalar, Register> right;
+          if constexpr (Kind == Shift::none) {
+            right = b.at(j);
+          } else {
+            right = b.at(j) - shifts[Kind == Shift::by_column ? j : 0];
+            settle(right);
+          }
+          LOWDIM_UNROLL
+          for (Index v = 0; v < Vectors; ++v) sums[j][v] += left[v] * right;
         }
-        LOWDIM_UNROLL
-        for (Index v = 0; v < Vectors; ++v) sums[j][v] += left[v] * right;
       }
     }
     LOWDIM_UNROLL

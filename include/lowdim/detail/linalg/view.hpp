@@ -24,6 +24,9 @@ concept InMemory = DenseInput<T> &&((int{T::Flags} & Eigen::DirectAccessBit) != 
 /// A vector's elements, or null for an empty one: the form that views take shifts and factors in.
 inline const double* data_or_null(const Vector<double>& values) { return values.size() > 0 ? values.data() : nullptr; }
 
+/// values[i], where a null pointer stands for `usual` everywhere.
+inline double value_or(const double* values, Index i, double usual) { return values != nullptr ? values[i] : usual; }
+
 /// What is left of an element type once it is erased.
 struct ElementType {
   std::ptrdiff_t bytes;  ///< Zero for a sparse matrix.

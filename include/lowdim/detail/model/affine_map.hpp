@@ -30,6 +30,7 @@ struct AffineMap {
     std::vector<Range> far_columns = {};
   };
   Once<SparseShifts> sparse_shifts = {};
+  Once<PackedMatrix> packed = {};  ///< M, once a batch has come that is too small to repay packing it.
 
   /// out = (rows - shift) diag(scale) M, with as many of M's leading rows and columns as `rows` and `out` have columns.
   /// `finish` is as in `ProductOptions`.
@@ -38,8 +39,13 @@ struct AffineMap {
                      FunctionRef<void(Range, Range)> finish = {}) const {
     const MatrixView m = matrix.corner(rows.cols(), out.cols);
     const MatrixView centred = rows.shifted(shift).scaled(scale);
-    if (rows.sparse() == nullptr || shift == nullptr || out.rows == 0 || out.cols == 0)
-      return multiply<Scalar>(out, centred, m, {.finish = finish});
+    if (rows.sparse() == nullptr || shift == nullptr || out.rows == 0 || out.cols == 0) {
+      // A small M packs in no time, and a copy of a large one would weigh on the model.
+      const double size = product_of(matrix.rows(), matrix.cols());
+      const bool keeps = out.rows > 1 && out.rows <= longest_line && out.cols > 16 && size > 4096 && size <= 0x1p21;
+      const auto pack_all = [&] { return PackedMatrix::of<Scalar>(matrix); };
+      return multiply<Scalar>(out, centred, m, {.finish = finish, .packed = keeps ? &packed.get(pack_all) : nullptr});
+    }
     const SparseShifts& shifts = sparse_shifts.get([&] { return split_shifts(); });
     multiply_rows<Scalar>(out, centred.scaled(shifts.near_scale.data()), m, false, shifts.centre.data());
     for (const Range run : shifts.far_columns)

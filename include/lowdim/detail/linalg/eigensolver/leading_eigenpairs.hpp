@@ -18,6 +18,11 @@ inline std::optional<double> attempt_budget(Index order, Index count, double slo
   return budget;
 }
 
+/// What `leading_eigenpairs` is expected to cost.
+inline double leading_eigenpairs_cost(Index order, Index count) {
+  return std::min(dense_eigensolver_cost(order), BlockKrylov::expected_cost(order, plain_values(order), count));
+}
+
 /// The leading eigenpairs of a symmetric matrix given by its lower triangle: by Krylov iteration for a few of a large
 /// one, else by the dense solver, which finds all the values.
 ///
