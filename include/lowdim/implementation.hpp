@@ -39,7 +39,7 @@ template std::shared_ptr<RowStream> open_stream<>(const Batches&);
 
 namespace lowdim::plot {
 
-template void Picture::write<>(const std::string&) const;
+template void Picture::save<>(const std::filesystem::path&) const;
 template Figure& Figure::size<>(int, int);
 template Figure& Figure::points<>(const Numbers&, std::string);
 template Figure& Figure::line<>(const Numbers&, std::string);
@@ -50,6 +50,8 @@ template Figure scree<>(const Spectrum&, const ScreeOptions&);
 template Figure selection<>(const Selection&, const SelectionOptions&);
 template Figure scores<>(const Numbers&, const ScoresOptions&);
 template Figure loadings<>(const Numbers&, const LoadingsOptions&);
+template Figure monitoring<>(const Numbers&, const Numbers&, double, double, const MonitoringOptions&);
+template Figure predictions<>(const Numbers&, const Numbers&, const PredictionsOptions&);
 template Picture images<>(const Numbers&, const ImagesOptions&);
 template Figure contours<>(const std::function<Numbers(const Matrix<double>&)>&, const Numbers&,
                            const ContoursOptions&);

@@ -148,7 +148,7 @@ struct PairProductLoop {
 #ifdef LOWDIM_X86_DISPATCH
   /// Tests switch it off to reach the other path.
   static bool& uses_vnni() {
-    static bool active = __builtin_cpu_supports("avx512vnni");
+    static bool active = has_avx512_vnni();
     return active;
   }
 
