@@ -5,6 +5,7 @@
 #include "lowdim/detail/base/fit_context.hpp"
 #include "lowdim/detail/data/bad_cells.hpp"
 #include "lowdim/detail/gaussian/ordinal_pair.hpp"
+#include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/linalg/eigensolver/cost.hpp"
 #include "lowdim/polychoric.hpp"
 
