@@ -83,8 +83,9 @@ struct KernelBasis {
   template <Real Work>
   void for_each_block(const MatrixView& rows, const Call& call,
                       FunctionRef<void(Range, const Target<Work>&)> visit) const {
-    constexpr Index block_values = Index{1} << 22;  // 32 MB.
-    const Index most = std::clamp<Index>(block_values / std::max(points.size(), rows.cols()), 16, 2048);
+    // A block of 8 MB stays in the cache. It may take 32 MB to have the rows that repay reading all the points.
+    const Index in_cache = (Index{1} << 20) / std::max(points.size(), rows.cols());
+    const Index most = std::clamp<Index>(std::max(in_cache, std::min<Index>(192, 4 * in_cache)), 16, 2048);
     const Index blocks = ceil_div(rows.rows(), most);
     if (blocks == 0) return;
     const Index height = ceil_div(rows.rows(), blocks);
