@@ -1,5 +1,7 @@
 #include <Eigen/SparseCore>
 #include <cstdint>
+#include <filesystem>
+#include <random>
 #include <sstream>
 
 #include "portability/cases.hpp"
@@ -78,6 +80,35 @@ void check_files(const Planted& data) {
   expect_near(load<PCA<double>>(file).transform(X), committed.transform(X), 0, "the same bits");
 }
 
+void check_saving(const Planted& data) {
+  namespace fs = std::filesystem;
+  const fs::path folder = fs::temp_directory_path() / detail::concat("lowdim-", std::random_device()());
+  fs::create_directory(folder);
+  const fs::path path = folder / u8"модель 模型 🙂.safetensors";
+  // The second replaces the first, and is shorter.
+  for (const Index count : {3, 2}) {
+    const auto model = PCA<double>({.n_components = count}).fit(data.X);
+    save(model, path);
+    expect_near(load<PCA<double>>(path).components(), model.components(), 0, "the same bits");
+  }
+  const auto model = load<PCA<double>>(path);
+  expect_error<FileError>([&] { save(model, folder / u8"缺" / "model"); }, "缺", "unchanged");
+  expect_error<FileError>([&] { save(model, folder); }, "not a regular file");
+  expect_error<FileError>([&] { load<PCA<double>>(folder / u8"缺"); }, "缺", "cannot open");
+  expect(fs::directory_iterator(folder)->path() == path, "the file has its name");
+  expect(fs::remove_all(folder) == 2, "no temporary file stays");
+}
+
+/// The compiler's own test of the CPU is the oracle.
+void check_instruction_set() {
+#ifdef LOWDIM_X86_DISPATCH
+  using enum detail::InstructionSet;
+  const auto expected = __builtin_cpu_supports("avx512vl") ? avx512 : __builtin_cpu_supports("avx2") ? avx2 : baseline;
+  expect(detail::best_instruction_set() == expected, "the widest registers are used");
+  if (expected == avx512) expect(detail::has_avx512_vnni() == (__builtin_cpu_supports("avx512vnni") != 0), "VNNI");
+#endif
+}
+
 }  // namespace
 
 void check_other_calls(const Planted& planted) {
@@ -86,6 +117,8 @@ void check_other_calls(const Planted& planted) {
   run("principal_axes", [&] { check_principal_axes(planted); });
   run("rules", [&] { check_rules(planted); });
   run("files", [&] { check_files(planted); });
+  run("saving", [&] { check_saving(planted); });
+  run("instruction set", check_instruction_set);
 }
 
 }  // namespace lowdim::test

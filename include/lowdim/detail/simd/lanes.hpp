@@ -106,7 +106,7 @@ LOWDIM_INLINE Scalar sum_lanes(const Lanes<Scalar, Count>& value) {
 
 /// Takes the lanes with these numbers from a and b, laid end to end.
 template <std::size_t... Lane, class Row>
-LOWDIM_INLINE void pick_lanes(Row& to, const Row& a, const Row& b) {
+LOWDIM_INLINE void pick_lanes([[maybe_unused]] Row& to, [[maybe_unused]] const Row& a, [[maybe_unused]] const Row& b) {
 #if defined(__clang__)
   to = __builtin_shufflevector(a, b, Lane...);
 #elif defined(LOWDIM_GNU_EXTENSIONS)
