@@ -10,8 +10,11 @@ target_compile_definitions(test_support PUBLIC LOWDIM_SOURCE_DIR="${PROJECT_SOUR
 # The tests' own code compiles faster than it would run optimised. The linker keeps the first copy of an inline
 # function, so the optimised objects go before a test's own.
 add_compile_options(-O0)
+if(LOWDIM_SANITIZE)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_exceptions>)
+endif()
 target_link_options(test_support INTERFACE
-                    LINKER:--whole-archive,$<TARGET_FILE:lowdim::compiled>,$<TARGET_FILE:test_support>,--no-whole-archive)
+                    LINKER:--whole-archive,$<TARGET_FILE:lowdim_compiled>,$<TARGET_FILE:test_support>,--no-whole-archive)
 
 # Each folder with *_test.cpp files is one program.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -36,6 +39,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT LOWDIM_SANITIZE)
     target_compile_options(plugin_${instructions} PRIVATE -m${instructions})
     add_dependencies(test_process plugin_${instructions})
   endforeach()
+  set_target_properties(plugin_avx2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # clang-tidy need read the file only once.
   target_compile_definitions(test_process PRIVATE
                              LOWDIM_PLUGINS="$<TARGET_FILE:plugin_sse2>","$<TARGET_FILE:plugin_avx2>")
   target_link_libraries(test_process PRIVATE ${CMAKE_DL_LIBS})
@@ -81,16 +85,19 @@ if(LOWDIM_SANITIZE)
   set_tests_properties(stress PROPERTIES ENVIRONMENT LOWDIM_DRAWS=100)
 endif()
 
-add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CMAKE_CURRENT_BINARY_DIR}/packaging
-                                ${CMAKE_CXX_COMPILER} $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
-                                $<TARGET_FILE:lowdim::compiled>)
+# It builds with the flags of a user, so the sanitizers would only repeat it.
+if(NOT LOWDIM_SANITIZE)
+  add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${CMAKE_CXX_COMPILER}
+                                  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
+                                  $<TARGET_FILE:lowdim_compiled>)
+  set_tests_properties(packaging PROPERTIES COST 1000) # The longest starts first.
+endif()
 
 add_test(NAME misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check ${CMAKE_CXX_COMPILER}
                              $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # portability/run builds this with its own flags. The target is for clang-tidy and editors.
-file(GLOB portability_sources CONFIGURE_DEPENDS portability/*.cpp)
-add_executable(test_portability EXCLUDE_FROM_ALL ${portability_sources})
+add_executable(test_portability EXCLUDE_FROM_ALL portability/main.cpp portability/cases.cpp portability/other_calls.cpp)
 target_link_libraries(test_portability PRIVATE test_support nlohmann_json::nlohmann_json)
 
 include(headers_alone.cmake)
