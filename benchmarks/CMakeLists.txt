@@ -1,11 +1,18 @@
 find_package(benchmark REQUIRED)
 
+option(LOWDIM_BENCHMARKS_UNTIMED "Only check that the benchmarks build: unoptimised, on the compiled library" OFF)
+set(library lowdim::lowdim)
+if(LOWDIM_BENCHMARKS_UNTIMED)
+  set(library lowdim::compiled)
+  add_compile_options(-O0)
+endif()
+
 # race: lowdim's side of the rows that race/main.py runs against peers. study: lowdim against itself and Eigen.
 foreach(name race study)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(benchmark_${name} ${sources})
   target_include_directories(benchmark_${name} PRIVATE .)
-  target_link_libraries(benchmark_${name} PRIVATE lowdim::lowdim benchmark::benchmark_main)
+  target_link_libraries(benchmark_${name} PRIVATE ${library} benchmark::benchmark_main)
 endforeach()
 
 # The defaults on real data. It measures no time, so it can use the compiled library.
