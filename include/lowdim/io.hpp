@@ -1,17 +1,30 @@
 #pragma once
 
-// Saving and loading models and moments, in the safetensors format. This header needs nlohmann-json.
+// Saving and loading models and moments, and reading arrays, in the safetensors format. This header needs
+// nlohmann-json.
 
+#include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <ostream>
 #include <string>
+#include <system_error>
 #include <utility>
 
 #include "lowdim/detail/io/model_file.hpp"
+#include "lowdim/detail/io/read_array.hpp"
 #include "lowdim/detail/io/replace_file.hpp"
 
 namespace lowdim {
+namespace detail {
+
+inline std::ifstream open_to_read(const std::filesystem::path& path, const Call& call) {
+  std::ifstream in(path, std::ios::binary);
+  if (!in) call.fail<FileError>("cannot open the file: ", std::generic_category().message(errno));
+  return in;
+}
+
+}  // namespace detail
 
 /// Any estimator, `Moments` or `PairedMoments`.
 template <class T>
@@ -56,12 +69,22 @@ template <Saveable Model>
 Model load(const std::filesystem::path& path) {
   const std::string name = detail::concat("load(", path, ")");
   const detail::Call call{"", name};
-  std::ifstream in(path, std::ios::binary);
-  if (!in) call.fail<FileError>("cannot open the file: ", std::generic_category().message(errno));
+  std::ifstream in = detail::open_to_read(path, call);
   detail::TensorFile file = detail::SafetensorsReader(in, call).read();
   if (in.peek() != std::ifstream::traits_type::eof())
     call.fail<FileError>("the file is damaged: bytes follow its checksum");
   return detail::ModelFile::to_model<Model>(std::move(file), call);
+}
+
+/// Reads the array `name` of any safetensors file, such as NumPy's or PyTorch's, whatever its type of number. A 1-D
+/// array gives a column, and a single number a 1 x 1 matrix. NaN and infinity are kept. It throws `FileError` for a bad
+/// file, a missing name, more than two dimensions, or a value that `Scalar` cannot hold.
+template <Real Scalar = double>
+Matrix<Scalar> read_matrix(const std::filesystem::path& path, const std::string& name) {
+  const std::string method = detail::concat("read_matrix(", path, ")");
+  const detail::Call call{"", method};
+  std::ifstream in = detail::open_to_read(path, call);
+  return detail::read_array<Scalar>(in, name, call);
 }
 
 }  // namespace lowdim
