@@ -23,6 +23,7 @@ class Batches {
       detail::Call{"", "Batches"}.fail<InvalidData>("n_features is ", n_features, "; it must be at least 1");
   }
 
+  /// The count of columns.
   [[nodiscard]] Index n_features() const { return n_features_; }
 
   /// Makes one pass.
@@ -30,6 +31,30 @@ class Batches {
 
  private:
   Index n_features_;
+  std::function<void(const Sink&)> read_;
+};
+
+/// The same by blocks of columns, for a `PCA` of data that has few rows and does not fit in memory. A fit calls `read`
+/// twice as a rule, and `read` hands the same columns, in the same order and in any blocks, to its argument.
+class ColumnBatches {
+ public:
+  /// Takes each block of a pass: a dense or sparse matrix with all the rows, or a vector for one column.
+  using Sink = Batches::Sink;
+
+  /// Every block must have `n_rows` rows. `read` is first called by a fit.
+  ColumnBatches(Index n_rows, std::function<void(const Sink&)> read) : n_rows_(n_rows), read_(std::move(read)) {
+    if (n_rows < 1)
+      detail::Call{"", "ColumnBatches"}.fail<InvalidData>("n_rows is ", n_rows, "; it must be at least 1");
+  }
+
+  /// The count of samples.
+  [[nodiscard]] Index n_rows() const { return n_rows_; }
+
+  /// Makes one pass.
+  void read(const Sink& take) const { read_(take); }
+
+ private:
+  Index n_rows_;
   std::function<void(const Sink&)> read_;
 };
 

@@ -22,6 +22,15 @@ struct PCAOptions {
   std::vector<std::string> feature_names = {};  ///< One for each column, for notes and errors.
 };
 
+/// What else `PCA::from_components` can be told. Give any of these by name, in this order.
+struct FromComponentsOptions {
+  /// What each column was divided by after centring, if anything: any Eigen vector, which must outlive the call.
+  detail::Rows scale = {};
+  /// The sum of the columns' variances, after any scaling and with the divisor N - 1. Ratios and rules need it.
+  std::optional<double> total_variance = {};
+  bool whiten = false;  ///< Scale the scores to unit variance.
+};
+
 namespace detail {
 template <Real Scalar>
 struct PCAState;
@@ -37,6 +46,13 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   PCA(detail::Defaults = {}) : PCA(PCAOptions{}) {}
   explicit PCA(PCAOptions given) : Base("PCA", std::move(given)) {}
 
+  /// A model that was fitted elsewhere to `n_samples` rows. `components` is D x L, the transpose of scikit-learn's,
+  /// with columns that are orthonormal to float precision; their signs are kept. The variances have the divisor N - 1.
+  /// A call that needs more than was given throws `InvalidOption`, and says what.
+  [[nodiscard]] static PCA from_components(const detail::Rows& mean, const detail::Rows& components,
+                                           const detail::Rows& explained_variance, Index n_samples,
+                                           const FromComponentsOptions& given = {});
+
   /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`.
   PCA& fit(const detail::Input& X, const std::optional<Weights>& weights = {}) {
     return this->learn(X, nullptr, weights, false), *this;
@@ -48,9 +64,22 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
     return this->learn(X, nullptr, weights, true);
   }
 
+  /// The same for wide data that comes in blocks of columns.
+  PCA& fit(const ColumnBatches& X, const std::optional<Weights>& weights = {}) {
+    return learn_columns(X, weights, false), *this;
+  }
+  /// Fits that, and returns the scores of its rows. Only weights make this take another pass.
+  Matrix<Scalar> fit_transform(const ColumnBatches& X, const std::optional<Weights>& weights = {}) {
+    return learn_columns(X, weights, true);
+  }
+
   using Base::transform;          ///< `(X)`: the scores of dense or sparse rows, N x L.
   using Base::inverse_transform;  ///< `(Z)`: the rows that scores stand for, in the data's units.
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
+
+  /// The rows whitened and turned back to the data's own axes: N x D. `epsilon` is added to each variance, so that
+  /// small ones do not magnify noise. It is the same with or without `whiten`.
+  [[nodiscard]] Matrix<Scalar> zca(const detail::Rows& X, double epsilon = 0) const;
 
   /// The mean squared distance of a row from its reconstruction, in the data's units.
   [[nodiscard]] Scalar reconstruction_error(const detail::Rows& X) const;
@@ -76,6 +105,9 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   /// The same model with only its leading components: so many, or as many as a rule chooses.
   [[nodiscard]] PCA truncated(const ComponentCount& count) const;
 
+  /// The same model, with each component's sign chosen to agree with the component in the same place of `other`.
+  [[nodiscard]] PCA aligned_with(const PCA& other) const;
+
   /// The same model in another scalar, such as one fitted in double to be served in float.
   template <Real Other>
   [[nodiscard]] PCA<Other> cast() const {
@@ -84,6 +116,9 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
 
   /// As for every estimator. `<<` prints the variance table, the route taken and any notes.
   using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
+
+ private:
+  Matrix<Scalar> learn_columns(const ColumnBatches& X, const std::optional<Weights>& weights, bool scores);
 };
 
 }  // namespace lowdim

@@ -95,13 +95,14 @@ TEMPLATE_TEST_CASE("Smoothing takes the nearest correlations that are positive d
   const Matrix<double> found =
       moments.covariance().template cast<double>().cwiseQuotient(Matrix<double>(units * units.transpose()));
   CHECK((found - nearest).cwiseAbs().maxCoeff() < 3e-6);
-  CHECK(moments.smoothing() == Approx(1 - a).margin(3e-6));
+  CHECK(std::abs(moments.smoothing() - (1 - a)) <= 3e-6);
   CHECK(PairedMoments<TestType>::from_smoothed_covariance(covariance, 50, 1).covariance() == moments.covariance());
   CHECK(Moments<TestType>().merge(moments).smoothing() == moments.smoothing());
-  CHECK_THROWS_WITH(Moments<TestType>::from_covariance(covariance, 50), Catch::Contains("from_smoothed_covariance"));
+  check_error<InvalidData>([&] { return Moments<TestType>::from_covariance(covariance, 50); },
+                           {"from_smoothed_covariance"});
 
   const PCA<TestType> pca = PCA<TestType>({.standardize = true}).fit(moments);
-  CHECK(pca.explained_variance()(2) == Approx(1e-6).epsilon(1e-3));
+  CHECK(std::abs(pca.explained_variance()(2) / 1e-6 - 1) <= 1e-3);
   REQUIRE(pca.report().notes.size() == 1);
   CHECK(pca.report().notes[0].kind == Note::Kind::smoothed);
 }
@@ -113,8 +114,11 @@ TEST_CASE("Smoothing leaves valid correlations and constant columns alone") {
   const Eigen::Matrix3d above_one{{4, 0, 3}, {0, 0, 0}, {3, 0, 1}};
   const Eigen::Matrix3d mended{{4, 0, 2 - 2e-6}, {0, 0, 0}, {2 - 2e-6, 0, 1}};
   CHECK((Moments<>::from_smoothed_covariance(above_one, 5).covariance() - mended).norm() < 1e-9);
-  CHECK_THROWS_WITH(Moments<>::from_smoothed_covariance(Eigen::Matrix2d{{1, 50}, {50, 1}}, 5),
-                    Catch::Contains("too far"));
+  check_error<InvalidData>(
+      [&] {
+        return Moments<>::from_smoothed_covariance(Eigen::Matrix2d{{1, 50}, {50, 1}}, 5);
+      },
+      {"too far"});
 }
 
 /// The largest error of a covariance, as a share of the product of the two columns' deviations. A constant column must
@@ -148,7 +152,7 @@ TEMPLATE_TEST_CASE("Decay gives the moments of rows with falling weights", "", f
   CHECK(covariance_error(paired, X, w) <= tolerance);
   Moments<TestType> twice = moments.decay(0.5);
   CHECK(covariance_error(twice.merge(moments).decay(1), X.replicate(2, 1), w.replicate(2, 1)) <= tolerance);
-  CHECK(moments.sample_size() == Approx(w.sum() * w.sum() / w.squaredNorm()).epsilon(1e-12));
+  CHECK(std::abs(moments.sample_size() / (w.sum() * w.sum() / w.squaredNorm()) - 1) <= 1e-12);
   CHECK(PCA<TestType>().fit(moments).spectrum().sample_size() == moments.sample_size());
   for (const double bad : {-0.1, 1.5, std::numeric_limits<double>::quiet_NaN()})
     check_error<InvalidOption>([&] { return moments.decay(bad); }, {"Moments::decay", "0 to 1"});
@@ -168,7 +172,7 @@ TEST_CASE("Under decay, a column that stops varying becomes constant and never u
   }
   CHECK(noted(pca.report(), Note::Kind::constant_column) == Indices{0, 2});
   CHECK(moments.mean()(0) == 0);
-  CHECK(moments.sample_size() == Approx(3));
+  CHECK(std::abs(moments.sample_size() - 3) <= 1e-14);
 }
 
 TEMPLATE_TEST_CASE("A sliding window has the moments of its rows, as columns stop and start varying", "", float,

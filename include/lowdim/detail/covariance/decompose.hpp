@@ -36,6 +36,7 @@ class ComponentRequest {
     if (!wanted.choose && wanted.count != 0) check(wanted.count, "n_components is ");
   }
 
+  bool is_rule() const { return static_cast<bool>(wanted_.choose); }
   bool needs_all() const { return wanted_.choose && !wanted_.values_needed; }
 
   /// The `PairsNeeded` of a route.
@@ -98,26 +99,23 @@ Index count_orthonormal(const Matrix<Scalar>& directions, Index rank) {
   return rank;
 }
 
-/// Builds the result from a route's eigenpairs.
+/// Builds the result from a route's eigenpairs, whose vectors get the directions' signs. `to_features` writes as many
+/// leading directions as its target has columns.
 template <Real Scalar>
-Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes& pairs, const ComponentRequest& request,
-                               Standardization& data, FitContext& context) {
+Decomposition<Scalar> assemble(FunctionRef<void(const Target<Scalar>&)> to_features, Axes& pairs,
+                               const ComponentRequest& request, Standardization& data, FitContext& context) {
   Spectrum spectrum = request.spectrum(pairs.values);
   const Index cols = spectrum.n_features;
   spectrum.n_independent = count_above(data.column_variances, 0);
-  // A rank of half the columns or less is data without noise, not a few columns too many.
-  if (const Index known = spectrum.rank(); !pairs.gram_side && pairs.vectors.cols() == cols && data.count > cols &&
-                                           known < spectrum.n_independent && 2 * known > spectrum.n_independent) {
-    spectrum.independent_values =
-        without_dependent_columns(pairs, data.column_variances, known, spectrum.n_independent - known);
-    scale_values(spectrum.independent_values.data(), known, data.unit);
-    spectrum.n_independent = known;
-  }
+  // A model that keeps every direction can do this later, if a rule ever asks.
+  if (!pairs.gram_side && pairs.vectors.cols() == cols && has_dependent_columns(spectrum) &&
+      (request.is_rule() || request.choose(spectrum) < cols))
+    leave_out_dependent_columns(spectrum, pairs.vectors, data.column_variances);
   const Index count = request.choose(spectrum);
   const Index rank = std::min({count, spectrum.rank(), pairs.vectors.cols()});
   Matrix<Scalar> directions = allocate<Scalar>(cols, count);
   const Index filled = pairs.gram_side ? rank : std::min(count, pairs.vectors.cols());
-  covariance.to_features(into(directions).block({0, cols}, {0, filled}), pairs);
+  if (filled > 0) to_features(into(directions).block({0, cols}, {0, filled}));
   Index orthonormal = pairs.gram_side ? count_orthonormal(directions, rank) : filled;
   if (!pairs.gram_side) {
     // A constant column's weights are rounding errors, which are larger in a small component.
@@ -134,8 +132,10 @@ Decomposition<Scalar> assemble(const Covariance<Scalar>& covariance, const Axes&
   orthonormalize(directions, {orthonormal, count - orthonormal}, random);
   parallel_ranges(count, 1, 2 * work_per_value * product_of(cols, count), [&](Range range) {
     Scalar* direction = &directions(0, range.start);
-    if (points_backwards(Vector<Scalar>::Map(static_cast<const Scalar*>(direction), cols)))
-      scale_values(direction, cols, Scalar{-1});
+    if (!points_backwards(Vector<Scalar>::Map(static_cast<const Scalar*>(direction), cols))) return;
+    scale_values(direction, cols, Scalar{-1});
+    if (pairs.gram_side && range.start < filled)
+      scale_values(&pairs.vectors(0, range.start), pairs.vectors.rows(), -1.0);
   });
   if (rank < count)
     context.note(Note::Kind::lost_rank, rank,
@@ -166,7 +166,8 @@ Decomposition<Scalar> decompose(const Data& raw, Preprocessing steps, const Want
   for (Index i = 0; !raw.has_rows() && i < pairs.values.size(); ++i) {
     if (pairs.values(i) <= precision_of<double>.rounding * largest) pairs.values(i) = 0;
   }
-  Decomposition<Scalar> result = assemble(covariance, pairs, request, data, context);
+  const auto to_features = [&](const Target<Scalar>& out) { covariance.to_features(out, pairs); };
+  Decomposition<Scalar> result = assemble<Scalar>(to_features, pairs, request, data, context);
   if (pairs.diagonal.size() > 0 && raw.whole() != nullptr && raw.whole()->roots() == nullptr) {
     result.row_vectors = std::move(pairs.vectors);
     result.row_shares = std::move(pairs.diagonal);

@@ -1,26 +1,37 @@
 #pragma once
 
-#include "lowdim/detail/linalg/eigensolver/eigenpairs.hpp"
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "lowdim/detail/linalg/eigensolver/symmetric_eigensolver.hpp"
+#include "lowdim/spectrum.hpp"
 
 namespace lowdim::detail {
 
-/// The eigenvalues of a covariance matrix of that `rank` without `dependent` columns that the others determine, from
-/// all its `pairs` and its diagonal, `variances`.
+/// Whether a spectrum counts as independent some columns that others determine. A rank of half the columns or less is
+/// data without noise, not a few columns too many.
+inline bool has_dependent_columns(const Spectrum& spectrum) {
+  const Index rank = spectrum.rank();
+  return spectrum.n_samples > spectrum.n_features && rank < spectrum.n_independent && 2 * rank > spectrum.n_independent;
+}
+
+/// Gives such a spectrum the eigenvalues that it would have without those columns, from all the covariance's
+/// eigenvectors and its diagonal, `variances`.
 ///
 /// Each null vector is a relation among the columns. In standard units a total or a mean has the largest part in its
 /// relation, so the column with the largest part goes, and of equals the later.
-LOWDIM_LAZY Vector<double> without_dependent_columns(const Eigenpairs& pairs, const Vector<double>& variances,
-                                                     Index rank, Index dependent) {
+LOWDIM_LAZY void leave_out_dependent_columns(Spectrum& spectrum, const MatrixView& vectors,
+                                             const Vector<double>& variances) {
+  const Index rank = spectrum.rank();
   const Index cols = variances.size();
   const Index size = cols - rank;
   Vector<double> deviations = variances;
   const double largest = largest_magnitude(variances.data(), cols);
   for (double& value : deviations) value = std::sqrt(value / largest);
-  const MatrixView vectors = pairs.vectors;
   Matrix<double> parts = to_matrix<double>(vectors.col_range({rank, size}).weighted(deviations.data()).transposed());
   Vector<double> kept = Vector<double>::Constant(cols, 1);
-  for (Index dropped = 0; dropped < dependent; ++dropped) {
+  for (Index dropped = 0; dropped < spectrum.n_independent - rank; ++dropped) {
     Index pivot = 0;
     double most = 0;
     for (Index j = 0; j < cols; ++j) {
@@ -34,12 +45,13 @@ LOWDIM_LAZY Vector<double> without_dependent_columns(const Eigenpairs& pairs, co
     }
   }
   Vector<double> roots(rank);
-  for (Index i = 0; i < rank; ++i) roots(i) = std::sqrt(pairs.values(i));
+  for (Index i = 0; i < rank; ++i) roots(i) = std::sqrt(spectrum.values(i) / spectrum.values(0));
   Matrix<double> lower = Matrix<double>::Zero(rank, rank);
   cross_product<double>(into(lower), vectors.col_range({0, rank}).scaled(roots.data()).weighted(kept.data()));
   Vector<double> values = SymmetricEigensolver<double>(std::move(lower)).values();
-  for (double& value : values) value = std::max(value, 0.0);
-  return values;
+  for (double& value : values) value = std::max(value, 0.0) * spectrum.values(0);
+  spectrum.independent_values = std::move(values);
+  spectrum.n_independent = rank;
 }
 
 }  // namespace lowdim::detail

@@ -17,9 +17,9 @@ LOWDIM_LAZY [[noreturn]] void reject_cell(Index row, Index col, double value, co
                          is_nan(value) ? missing : " is infinite; remove or replace it");
 }
 
-/// Throws for the first bad cell of `rows`, if it has one. `first_row` is the number of its first row in the user's
+/// Throws for the first bad cell of `rows`, if it has one. It starts at `first_row` and `start_col` of the user's
 /// data.
-LOWDIM_LAZY void reject_bad_cells(MatrixView rows, const Call& call, Index first_row = 0) {
+LOWDIM_LAZY void reject_bad_cells(MatrixView rows, const Call& call, Index first_row = 0, Index start_col = 0) {
   rows = rows.shifted(nullptr).scaled(nullptr).weighted(nullptr);
   Index first_col = 0;
   if (rows.sparse() != nullptr) {  // Only one column is worth filling in.
@@ -34,7 +34,7 @@ LOWDIM_LAZY void reject_bad_cells(MatrixView rows, const Call& call, Index first
         to_matrix<double>(rows.row_range({start, std::min(height, rows.rows() - start)}).transposed());
     for (Index i = 0; i < cells.size(); ++i) {
       if (!is_finite(cells(i)))
-        reject_cell(first_row + start + i / rows.cols(), first_col + i % rows.cols(), cells(i), call);
+        reject_cell(first_row + start + i / rows.cols(), start_col + first_col + i % rows.cols(), cells(i), call);
     }
   }
 }

@@ -40,7 +40,8 @@ class BatchReader final : public RowStream {
         return view.shifted(like.shift, like.shift_low).scaled(like.factor);
       });
       batch = batch.weighted(plan.roots != nullptr ? plan.roots->data() + start : nullptr);
-      if (leader.rows < 0 && plan.streams[0] != nullptr && batch.x.cols() <= widest_read_once)
+      if (leader.rows < 0 && plan.streams[0] != nullptr && plan.streams[0]->keeps_sample &&
+          batch.x.cols() <= widest_read_once)
         plan.streams[0]->sample.add(batch.x);
       Owners copies;
       visit(batch.centred(copies));

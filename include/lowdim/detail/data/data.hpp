@@ -23,6 +23,10 @@ class Data {
   /// Rows in memory, and whatever had to be made for them to point into.
   explicit Data(const Batch& rows, Owners owners = {}) : rows_(rows), kept_(std::move(owners)) {}
 
+  /// So many rows that `pass` visits, as they are to be read. They serve only for products.
+  Data(Index rows, Index cols, FunctionRef<void(Visitor)> pass)
+      : rows_{MatrixView::empty(cols).corner(rows, cols)}, pass_(pass) {}
+
   /// What `fit` was given. `y` is null for one view, and for paired moments.
   LOWDIM_LAZY Data(const Input& x, const Input* y, const std::optional<Weights>& weights, const FitContext& context)
       : streams_{x.stream.get(), y != nullptr ? y->stream.get() : nullptr},
@@ -63,7 +67,9 @@ class Data {
   bool is_shared() const { return ranks_ != nullptr; }
 
   /// All the rows, if they lie in this process's memory. Holes and the Gram matrix need that.
-  const Batch* whole() const { return has_rows() && !is_stream() && !is_shared() && !is_stacked_ ? &rows_ : nullptr; }
+  const Batch* whole() const {
+    return has_rows() && !is_stream() && !is_shared() && !is_stacked_ && !pass_ ? &rows_ : nullptr;
+  }
 
   /// Whether X, or Y, was rounded to float before it was given.
   bool has_floats(bool of_y) const {
@@ -81,6 +87,7 @@ class Data {
 
   /// Visits the same rows on every call. A batch lives only as long as its visit.
   LOWDIM_LAZY void for_each_batch(Visitor visit) const {
+    if (pass_) return pass_(visit);
     if (is_stream()) return stream().in_step(plan(), visit);
     if (!is_stacked_) return rows_.rows() > 0 ? visit(rows_) : void();
     rows_.for_each_view([&](const MatrixView& view, Range place) { visit({view.transposed(), {}, place.start}); });
@@ -259,6 +266,7 @@ class Data {
 
   Batch rows_;  ///< A view that comes in batches or as moments has no rows here, only its width and how it is read.
   std::array<RowStream*, 2> streams_ = {};
+  FunctionRef<void(Visitor)> pass_;
   const Scatter* moments_ = nullptr;
   const OtherRanks* ranks_ = nullptr;
   const Call* call_ = nullptr;

@@ -62,6 +62,8 @@ class RowStream {
   /// Any rows, for reading in step with another stream. They are valid until the next call, and are fewer if it ends.
   virtual MatrixView rows_at(Range range) = 0;
 
+  bool keeps_sample = false;  ///< For a fit that will draw rows. Without a sample, that takes another pass.
+
   // What the first pass found.
   Index rows = -1;
   ProductCosts costs;

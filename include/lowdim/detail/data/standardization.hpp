@@ -56,20 +56,26 @@ LOWDIM_LAZY void note_constant_columns(const Vector<double>& squares, FitContext
   }
 }
 
-/// Without centring, spread is measured about zero, as R's `prcomp` does.
+/// Turns a summary's means and squares into what is subtracted, and the squares about that. Without centring, spread is
+/// measured about zero, as R's `prcomp` does.
+LOWDIM_LAZY void settle_spreads(ColumnSummary& summary, bool center) {
+  Vector<double>& squares = summary.squares;
+  for (Index j = 0; j < squares.size(); ++j) {
+    // Values that differ only in their last bit, such as 0.3 and 0.1 + 0.2, are one value.
+    const double last_bit = std::numeric_limits<double>::epsilon() * summary.mean(j);
+    if (squares(j) <= summary.weight * last_bit * last_bit) squares(j) = 0;
+    if (center) continue;
+    squares(j) += summary.weight * summary.mean(j) * summary.mean(j);
+    summary.mean(j) = summary.mean_low(j) = 0;
+  }
+}
+
 template <Real Scalar>
 Standardization standardization_for(ColumnSummary summary, Preprocessing steps, FitContext& context) {
   const Index cols = summary.mean.size();
   const double divisor = summary.divisor();
+  settle_spreads(summary, steps.center);
   Vector<double>& squares = summary.squares;
-  for (Index j = 0; j < cols; ++j) {
-    // Values that differ only in their last bit, such as 0.3 and 0.1 + 0.2, are one value.
-    const double last_bit = std::numeric_limits<double>::epsilon() * summary.mean(j);
-    if (squares(j) <= summary.weight * last_bit * last_bit) squares(j) = 0;
-    if (steps.center) continue;
-    squares(j) += summary.weight * summary.mean(j) * summary.mean(j);
-    summary.mean(j) = summary.mean_low(j) = 0;
-  }
   const Index varying = count_above(squares, 0);
   if (summary.vanishing >= 0 && squares(summary.vanishing) == 0 && (steps.standardize || varying == 0))
     context.fail<InvalidData>(context.column(summary.vanishing),

@@ -40,6 +40,9 @@ LOWDIM_GENERIC Matrix<Scalar> Estimator<Scalar, Options, StateOf>::learn(const I
                                                                          const std::optional<Weights>& weights,
                                                                          bool scores) {
   FitContext context(call(scores ? "fit_transform" : "fit"), options_);
+  if (x.stream) x.stream->keeps_sample = requires {
+      &State::calibration;
+    };
   const Data data(x, y, weights, context);
   if (scores && !data.has_rows()) context.fail<InvalidData>("moments keep no rows to transform; call fit");
   if (options_.n_components.is_rule()) context.report.choice = Choice::rule;
@@ -90,6 +93,7 @@ void Estimator<Scalar, Options, StateOf>::truncate(const ComponentCount& n_compo
   Index count = wanted.count > 0 ? wanted.count : n_components_;
   if (wanted.choose) {
     if constexpr (requires { whole.spectrum(); }) {
+      if constexpr (requires { whole.require_total(caller); }) whole.require_total(caller);
       count = wanted.choose(whole.spectrum());
     } else {
       caller.fail<InvalidOption>("this model keeps no spectrum to apply a rule to; give a number");

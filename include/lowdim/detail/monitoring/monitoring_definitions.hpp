@@ -30,6 +30,7 @@ struct Monitor {
   ResidualSpread spread = {};
   const Calibration& calibration;
   bool has_residual = true;  ///< Whether the training rows vary outside the components.
+  double skew = 0;           ///< A bound on the entries of PᵀP - I, for directions that were rounded elsewhere.
 
   MatrixView rotation() const { return encoder.matrix.col_range({0, loadings.cols()}); }
 
@@ -74,7 +75,7 @@ struct Monitor {
   /// The Q that rounding alone can give. A model that leaves no residual must raise no alarm below it.
   double q_of_rounding() const {
     constexpr double epsilon = std::numeric_limits<Scalar>::epsilon();
-    double level = precision_of<Scalar>.null * variances.sum();
+    double level = (precision_of<Scalar>.null + 4 * as_double(loadings.cols()) * skew * skew) * variances.sum();
     for (Index j = 0; j < loadings.rows(); ++j) {
       const double last_bit = epsilon * encoder.shift[j] * value_or(encoder.scale, j, 1);
       level += last_bit * last_bit;
@@ -130,7 +131,9 @@ LOWDIM_GENERIC Scalar MonitoredEstimator<Scalar, Options, StateOf>::t2_limit(dou
 
 LOWDIM_GENERIC Scalar MonitoredEstimator<Scalar, Options, StateOf>::q_limit(double alpha) const {
   const Call call = this->call("q_limit");
-  const Monitor<Scalar> monitor = this->state(call.method).monitor();
+  const auto& fitted = this->state(call.method);
+  if constexpr (requires { fitted.require_residual_variances(call); }) fitted.require_residual_variances(call);
+  const Monitor<Scalar> monitor = fitted.monitor();
   const Calibration& calibration = monitor.calibration;
   const Index count = monitor.variances.size();
   check_alpha(alpha, call);

@@ -28,17 +28,22 @@ struct PCAState {
   Vector<double> inverse_deviation = {};  ///< Zero for a component with no variance.
   AffineMap encoder = {};                 ///< z = Wᵀ(x - μ), with any scaling and whitening.
   AffineMap decoder = {};
+  Once<Spectrum> full_spectrum = {};
 
   static PCAState learn(const auto& options, const Data& data, FitContext& context) {
     PCAState state{
         decompose<Scalar>(data, {options.center, options.standardize}, options.n_components.wanted(context), context)};
-    if (data.has_rows() && state.n_varying() > 0) {
-      state.calibration = Calibration::of(state.row_statistics(data, context), state.spectrum().values.data(),
-                                          state.spectrum().sample_size(), state.has_residual());
-    }
-    state.learned.row_vectors.resize(0, 0);
-    state.learned.row_shares.resize(0);
+    const bool draws = data.has_rows() && state.n_varying() > 0 && !state.gram_has_rows(precision_of<Scalar>);
+    if (draws) state.calibrate(state.drawn_statistics(data, context));
+    state.finish_with_gram(precision_of<Scalar>);
     return state;
+  }
+
+  /// Calibrates on what a Gram matrix of that precision tells of the rows, if it does, and lets go of it.
+  void finish_with_gram(const Precision& precision) {
+    if (gram_has_rows(precision)) calibrate(gram_statistics());
+    learned.row_vectors.resize(0, 0);
+    learned.row_shares.resize(0);
   }
 
   static void fields(const auto& visit, auto&... states) {
@@ -59,20 +64,49 @@ struct PCAState {
 
   /// Whether the training rows vary outside the components.
   bool has_residual() const {
-    return n_varying() < spectrum().rank() || (!spectrum().complete && n_varying() == spectrum().values.size());
+    return n_varying() < learned.spectrum.rank() ||
+           (!learned.spectrum.complete && n_varying() == learned.spectrum.values.size());
   }
   /// How many a reconstruction uses: whitening drops those that have no variance.
   Index n_decoded() const { return deviation.size() > 0 ? n_varying() : n_components(); }
 
-  const Spectrum& spectrum() const { return learned.spectrum; }
+  /// For rules. What Minka's needs to know of dependent columns costs an eigensolve, so a full fit leaves it until now.
+  const Spectrum& spectrum() const {
+    if (n_components() < n_features() || is_given() || !has_dependent_columns(learned.spectrum))
+      return learned.spectrum;
+    return full_spectrum.get([&] {
+      Spectrum result = learned.spectrum;
+      leave_out_dependent_columns(result, learned.directions, learned.column_variances);
+      return result;
+    });
+  }
+
+  /// Whether it came from `from_components`. It may then lack what the next calls require.
+  bool is_given() const { return learned.column_variances.size() == 0; }
+  bool has_total() const { return !is_given() || learned.spectrum.complete || learned.spectrum.total_variance > 0; }
+
+  const PCAState& require_total(const Call& call) const {
+    if (!has_total())
+      call.fail<InvalidOption>(
+          "this needs the data's total variance, which the model was not given; give from_components total_variance");
+    return *this;
+  }
+
+  void require_residual_variances(const Call& call) const {
+    if (is_given() && !learned.spectrum.complete)
+      call.fail<InvalidOption>(
+          "this needs the variances of the components that were left out, which the model was not given",
+          has_total() ? " and total_variance does not tell" : ", nor total_variance",
+          "; give from_components all the components, and then truncate");
+  }
 
   bool is_consistent(const auto& options) const {
     const Index width = n_features();
     return n_components() >= 1 && n_components() <= width && has_shape(learned.mean, width) &&
-           has_shape(learned.scale, options.standardize ? width : 0) && has_shape(learned.column_variances, width) &&
-           could_be_fitted(learned.spectrum) && learned.spectrum.n_features == width &&
-           n_components() <= learned.spectrum.values.size() + 1 && learned.spectrum.values.size() <= width &&
-           calibration.is_consistent(n_varying());
+           has_shape(learned.scale, options.standardize ? width : 0) &&
+           has_shape(learned.column_variances, is_given() ? 0 : width) && could_be_fitted(learned.spectrum) &&
+           learned.spectrum.n_features == width && n_components() <= learned.spectrum.values.size() + 1 &&
+           learned.spectrum.values.size() <= width && calibration.is_consistent(n_varying());
   }
 
   void derive(const auto& options, const Call& call) {
@@ -108,9 +142,19 @@ struct PCAState {
   }
 
   PCAState truncated(Index count, const auto& /*options*/) const {
-    return {{learned.mean, learned.scale, learned.directions.leftCols(count), learned.spectrum,
-             learned.column_variances, learned.later_shares},
+    return {{learned.mean, learned.scale, learned.directions.leftCols(count), spectrum(), learned.column_variances,
+             learned.later_shares},
             calibration.truncated(count)};
+  }
+
+  /// With each direction negated that points away from the one in the same place of `reference`.
+  PCAState aligned_with(const Matrix<Scalar>& reference) const {
+    PCAState result{learned, calibration};
+    for (Index l = 0; l < std::min(n_components(), reference.cols()); ++l) {
+      Scalar* direction = &result.learned.directions(0, l);
+      if (dot(direction, &reference(0, l), n_features()) < 0) scale_values(direction, n_features(), Scalar{-1});
+    }
+    return result;
   }
 
   void encode(const Target<Scalar>& scores, const MatrixView& rows, const Call& call) const {
@@ -121,14 +165,22 @@ struct PCAState {
   }
 
   void print(std::ostream& out, std::string_view name, const auto& options) const {
-    const Scree table = scree(learned.spectrum);
     const Index count = n_components();
     out << concat(name, " of ", learned.spectrum.n_samples, " samples x ", n_features(), " features",
                   options.center ? "" : ", not centred", options.standardize ? ", standardised" : "",
-                  options.whiten ? ", whitened" : "", "\ncomponents: ", count, ", with ",
-                  with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
-                  "% of the variance\n");
-    print_scree(out, table, std::min(count, summary_rows));
+                  options.whiten ? ", whitened" : "", is_given() ? ", from given components" : "",
+                  "\ncomponents: ", count);
+    if (has_total()) {
+      const Scree table = scree(learned.spectrum);
+      out << concat(", with ", with_decimals(100 * table.cumulative(std::min(count, table.cumulative.size()) - 1), 2),
+                    "% of the variance\n");
+      print_scree(out, table, std::min(count, summary_rows));
+    } else {
+      Table table({"component", "std dev", "variance"});
+      for (Index l = 0; l < std::min(count, summary_rows); ++l)
+        table.add({concat(l + 1), concat(std::sqrt(variance(l))), concat(variance(l))});
+      out << ", with an unknown share of the variance\n" << table;
+    }
     out << unlisted_rows(count) << describe_limits(calibration);
   }
 
@@ -150,9 +202,26 @@ struct PCAState {
   }
 
   /// The correlation of feature j with component l is wⱼₗ √λₗ / σⱼ, and zero if either has no variance.
-  Matrix<Scalar> feature_correlations() const {
+  Matrix<Scalar> feature_correlations(const Call& call) const {
+    Vector<double> variances = learned.column_variances;
+    if (is_given()) {
+      // The columns' variances are Σ w²λ, if no component is missing.
+      if (has_residual())
+        call.fail<InvalidOption>(
+            "this needs each column's variance, which from_components knows only while the model has all the "
+            "components");
+      variances = Vector<double>::Zero(n_features());
+      const Vector<double> deviations = learned.spectrum.values.cwiseSqrt();
+      MatrixView(learned.directions)
+          .col_range({0, n_varying()})
+          .scaled(deviations.data())
+          .transposed()
+          .add_sums(nullptr, variances.data());
+      for (double& value : variances)
+        value = value > precision_of<Scalar>.null * learned.spectrum.values(0) ? value : 0;
+    }
     Matrix<Scalar> correlations = Matrix<Scalar>::Zero(n_features(), n_components());
-    const Vector<double> inverse = inverse_or_zero(learned.column_variances.cwiseSqrt());
+    const Vector<double> inverse = inverse_or_zero(variances.cwiseSqrt());
     for (Index l = 0; l < n_varying(); ++l) {
       const auto loadings = learned.directions.col(l).template cast<double>() * std::sqrt(learned.spectrum.values(l));
       correlations.col(l) = loadings.cwiseProduct(inverse).cwiseMax(-1).cwiseMin(1).template cast<Scalar>();
@@ -164,27 +233,39 @@ struct PCAState {
     const Index used = n_varying();
     return {encoder,
             encoder.matrix.col_range({0, used}),
-            spectrum().values.head(used),
-            spectrum().sample_size(),
-            residual_spread<Scalar>(spectrum(), learned.later_shares, used),
+            learned.spectrum.values.head(used),
+            learned.spectrum.sample_size(),
+            residual_spread<Scalar>(learned.spectrum, learned.later_shares, used),
             calibration,
-            has_residual()};
+            has_residual(),
+            is_given() ? learned.spectrum.rounding : 0};
   }
 
  private:
-  /// The Gram matrix has the rows' scores and lengths, unless their difference would cancel. Otherwise rows are drawn.
-  RowStatistics row_statistics(const Data& data, const FitContext& context) const {
-    const Spectrum& found = spectrum();
+  void calibrate(const RowStatistics& rows) {
+    calibration = Calibration::of(rows, learned.spectrum.values.data(), learned.spectrum.sample_size(), has_residual());
+  }
+
+  /// The Gram matrix has the rows' scores and lengths, unless their difference would cancel.
+  bool gram_has_rows(const Precision& precision) const {
+    const Spectrum& found = learned.spectrum;
+    if (n_varying() == 0 || learned.row_shares.size() == 0 || learned.row_vectors.cols() < n_varying()) return false;
+    const double kept = std::accumulate(found.values.data(), found.values.data() + n_varying(), 0.0);
+    return !has_residual() || 1 - found.share(kept) >= precision.resolution;
+  }
+
+  RowStatistics drawn_statistics(const Data& data, const FitContext& context) const {
+    const Vector<double> factors = inverse_or_zero(learned.scale);
+    const MatrixView directions = MatrixView(learned.directions).corner(n_features(), n_varying());
+    return RowStatistics::of<Scalar>(data, learned.spectrum.sample_size(), learned.mean.data(), data_or_null(factors),
+                                     directions, directions, {}, has_residual(), context);
+  }
+
+  RowStatistics gram_statistics() const {
+    const Spectrum& found = learned.spectrum;
     const Index count = n_varying();
     const Index rows = learned.row_shares.size();
     const bool leaves_some = has_residual();
-    const double left = 1 - found.share(std::accumulate(found.values.data(), found.values.data() + count, 0.0));
-    if (rows == 0 || learned.row_vectors.cols() < count || (leaves_some && left < precision_of<Scalar>.resolution)) {
-      const Vector<double> factors = inverse_or_zero(learned.scale);
-      const MatrixView directions = MatrixView(learned.directions).corner(n_features(), count);
-      return RowStatistics::of<Scalar>(data, found.sample_size(), learned.mean.data(), data_or_null(factors),
-                                       directions, directions, {}, leaves_some, context);
-    }
     RowStatistics statistics = RowStatistics::zero(rows, count);
     Vector<double> residuals = learned.row_shares;
     scale_values(residuals.data(), rows, found.total_variance * as_double(rows - 1));
