@@ -26,6 +26,7 @@ class CleanRowSearch {
     context_.tick("outliers", 0);
     for (const Index i : random_.subset(size(), std::min(size(), most_sampled))) sample_.push_back(i);
     normalize(standardize);
+    if (rows_.cols() > 2 * size() && size() <= most_sampled) narrow();
     Probes probes(rows_.cols(), most_pairs);
     for (Index k = 0; k < most_pairs; ++k) {
       const Index from = random_.below(size());
@@ -73,34 +74,49 @@ class CleanRowSearch {
     return result;
   }
 
-  /// Centres each column on its median, and divides by its median absolute deviation, or else by the largest of those.
+  /// Centres each column on its median, and divides by its median absolute deviation, or else by one size for all.
   /// Absurd values are cut back to where they are as plainly outliers, and no square overflows.
   void normalize(bool standardize) {
     constexpr double absurd = 1e30;
-    Vector<Double> spreads(rows_.cols());
+    Vector<Double> row_sizes = Vector<Double>::Zero(size());
     for (Index j = 0; j < rows_.cols(); ++j) {
-      Vector<Double> values = sampled(&rows_(0, j));
+      double* column = &rows_(0, j);
+      Vector<Double> values = sampled(column);
       const double median = quantile_in_place(values, 0.5);
-      for (double& value : values) value = std::abs(value / 2 - median / 2);  // Halves cannot overflow.
-      for (double& value : rows_.col(j)) value = value / 2 - median / 2;
-      spreads(j) = quantile_in_place(values, 0.5);
+      for (Index i = 0; i < size(); ++i) {
+        column[i] = column[i] / 2 - median / 2;  // Halves cannot overflow.
+        row_sizes(i) = std::max(row_sizes(i), std::abs(column[i]));
+      }
     }
-    const bool has_spread = spreads.maxCoeff() > 0;
+    const double common = typical_size(row_sizes.data());
     for (Index j = 0; j < rows_.cols(); ++j) {
-      if (spreads(j) == 0 && (standardize || !has_spread)) spreads(j) = median_of_nonzero(j);
-    }
-    if (!standardize) spreads.setConstant(spreads.maxCoeff());
-    for (Index j = 0; j < rows_.cols(); ++j) {
-      const double spread = spreads(j) > 0 ? spreads(j) : 1;
+      const double spread = standardize ? typical_size(&rows_(0, j)) : common;
       const double bound = std::min(spread, 1e278) * absurd;
       for (double& value : rows_.col(j)) value = std::clamp(value, -bound, bound) / spread;
     }
   }
 
-  /// The spread of a centred column that is mostly tied, such as an indicator.
-  double median_of_nonzero(Index j) const {
-    Vector<Double> gaps = rows_.col(j).cwiseAbs();
-    return quantile_in_place(gaps, 1 - as_double(count_above(gaps, 0)) / as_double(2 * size()));
+  /// The median magnitude of a value for each row. If most are zero, as in an indicator, it is that of the others.
+  double typical_size(const double* values) const {
+    Vector<Double> sizes = sampled(values).cwiseAbs();
+    if (const double median = quantile_in_place(sizes, 0.5); median > 0) return median;
+    Vector<Double> all = to_vector(values, size()).cwiseAbs();
+    const Index nonzero = count_above(all, 0);
+    return nonzero > 0 ? quantile_in_place(all, 1 - as_double(nonzero) / as_double(2 * size())) : 1;
+  }
+
+  /// Replaces N wide rows by their N coordinates in their own span: the Cholesky factor of their inner products. That
+  /// keeps each row to about 1e-6 of its own length, so it is not done if most rows add little more than that to the
+  /// span.
+  void narrow() {
+    Matrix<Double> products = Matrix<Double>::Zero(size(), size());
+    cross_product<double>(into(products), MatrixView(rows_).transposed());
+    for (Index i = 0; i < size(); ++i) products(i, i) *= 1 + 1e-12;  // Keeps rounding from taking a pivot.
+    Matrix<Double> coordinates = cholesky(products);
+    Index resolved = 0;
+    for (Index i = 0; i < size(); ++i)
+      resolved += coordinates(i, i) * coordinates(i, i) > 1e-9 * products(i, i) ? 1 : 0;
+    if (2 * resolved > size()) rows_ = std::move(coordinates);
   }
 
   /// The rows whose `values` are at most `cutoff`, or the core's count of the lowest if that is more.
