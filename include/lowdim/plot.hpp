@@ -33,7 +33,11 @@ plot::Numbers directions_of(const Model& model) {
 template <class Model>
 plot::Numbers shares_of(const Model& model) {
   if constexpr (requires { model.explained_variance_ratio(); }) {
-    return model.explained_variance_ratio();
+    try {
+      return model.explained_variance_ratio();
+    } catch (const InvalidOption&) {
+      return {};  // It was built from given components, without their total.
+    }
   } else if constexpr (requires { model.x_explained_variance_ratio(); }) {
     return model.x_explained_variance_ratio();
   } else {

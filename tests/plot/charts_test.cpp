@@ -159,6 +159,8 @@ TEST_CASE("A model's scores have its shares of the variance on the axes") {
     const Drawing drawing(figure.svg());
     CHECK((drawing.says("component 1 (90.0%)") && drawing.says("component 2 (10.0%)")));
   }
+  const auto part = PCA<double>::from_components(VectorXd::Zero(3), MatrixXd::Identity(3, 2), vector_of({2, 1}), 9);
+  CHECK(Drawing(plot::biplot(part, normal(5, 3, 1)).svg()).says("component 1"));
   CHECK(Drawing(plot::scores(pca, X, {.shares = vector_of({0.5, 0.0012})}).svg()).says("component 2 (0.12%)"));
   check_error<InvalidOption>([&] { return plot::scores(X, {.shares = vector_of({90, 10})}); }, {"from 0 to 1"});
   check_error<InvalidOption>([&] { return plot::scores(X, {.shares = vector_of({0.9})}); }, {"column 1"});

@@ -68,7 +68,7 @@ LOWDIM_LAZY std::string prediction_summary(const std::vector<Point>& points) {
     error = std::hypot(error, point.y - point.x);
     spread = std::hypot(spread, point.x - points[0].x - mean);
   }
-  const std::string text = concat("RMSE ", std::setprecision(3), error / std::sqrt(count));
+  std::string text = concat("RMSE ", std::setprecision(3), error / std::sqrt(count));
   if (spread <= 1e-6 * error || spread == 0) return text;
   return concat(text, ", R² ", with_decimals(1 - (error / spread) * (error / spread), 3));
 }
