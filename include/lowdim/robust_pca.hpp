@@ -55,6 +55,9 @@ class RobustPCA : public detail::MonitoredEstimator<Scalar, RobustPCAOptions, de
   using Base::inverse_transform;  ///< `(Z)`: the rows that scores stand for, in the data's units.
   using Base::transform_into, Base::inverse_transform_into;  ///< `(X, out)`: the same into a matrix, map or block.
 
+  /// The rows whitened and turned back to the data's own axes: N x D. `epsilon` is added to each variance.
+  [[nodiscard]] Matrix<Scalar> zca(const detail::Rows& X, double epsilon = 0) const;
+
   /// The mean squared distance of a row from its reconstruction, in the data's units. Outliers in X count too.
   [[nodiscard]] Scalar reconstruction_error(const detail::Rows& X) const;
 
@@ -78,6 +81,9 @@ class RobustPCA : public detail::MonitoredEstimator<Scalar, RobustPCAOptions, de
 
   /// The same model, of the same clean rows, with only its leading components: so many, or as a rule chooses.
   [[nodiscard]] RobustPCA truncated(const ComponentCount& count) const;
+
+  /// The same model, with each component's sign chosen to agree with the component in the same place of `other`.
+  [[nodiscard]] RobustPCA aligned_with(const RobustPCA& other) const;
 
   /// The same model in another scalar.
   template <Real Other>

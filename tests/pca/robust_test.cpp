@@ -51,6 +51,12 @@ TEST_CASE("RobustPCA is the PCA of the rows that are not wild") {
   CHECK(distance(model.explained_variance_ratio(), plain.explained_variance_ratio()) == 0);
   CHECK(distance(model.reconstruction_errors(clean), plain.reconstruction_errors(clean)) == 0);
   CHECK(distance(model.truncated(2).q_residual(clean), plain.truncated(2).q_residual(clean)) == 0);
+  CHECK(distance(model.feature_correlations(), plain.feature_correlations()) == 0);
+  CHECK(distance(model.zca(clean, 0.1), plain.zca(clean, 0.1)) == 0);
+  const auto mirrored = RobustPCA<double>({.n_components = 3}).fit(X.rowwise().reverse());
+  const MatrixXd aligned = model.aligned_with(mirrored).components();
+  CHECK(aligned.cwiseProduct(mirrored.components()).colwise().sum().minCoeff() >= 0);
+  CHECK(distance(aligned.cwiseAbs(), model.components().cwiseAbs()) == 0);
   CHECK(model.report().notes.size() == 1);
   CHECK(detail::concat(model.truncated(2).cast<float>()).find("left out of the fit: 5\n") != std::string::npos);
   const Flags beyond =
@@ -92,6 +98,11 @@ TEST_CASE("RobustPCA takes sparse rows, rules, exact fits and any coverage") {
   const Flags flags = RobustPCA<double>({.n_components = 2}).fit(flat).outliers(flat);
   CHECK(flags.head(20).all());
   CHECK(flags.tail(80).count() <= 3);
+
+  // One column's units leave the others below what the wide rows' inner products resolve.
+  MatrixXd uneven = spoiled(Planted(60, 150, 2), 15, Spoiling::cluster, 100, 3);
+  uneven.col(0) = 1e9 * normal(60, 1, 4);
+  CHECK(RobustPCA<double>({.n_components = 4}).fit(uneven).outliers(uneven).head(15).all());
 }
 
 TEST_CASE("RobustPCA refuses bad options and cells") {

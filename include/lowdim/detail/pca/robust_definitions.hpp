@@ -40,7 +40,7 @@ struct RobustState : PCAState<Scalar> {
   }
 
   bool is_consistent(const RobustPCAOptions& options) const {
-    return PCAState<Scalar>::is_consistent(options) && n_left_out >= 0;
+    return PCAState<Scalar>::is_consistent(options) && !this->is_given() && n_left_out >= 0;
   }
 
   RobustState truncated(Index count, const RobustPCAOptions& options) const {
@@ -118,7 +118,8 @@ LOWDIM_ACCESSOR(RobustPCA, const Vector<Scalar>&, explained_variance, variance)
 LOWDIM_ACCESSOR(RobustPCA, const Vector<Scalar>&, explained_variance_ratio, ratio)
 LOWDIM_ACCESSOR(RobustPCA, const Vector<Scalar>&, singular_values, singular_values)
 LOWDIM_ACCESSOR(RobustPCA, const Spectrum&, spectrum, spectrum())
-LOWDIM_ACCESSOR(RobustPCA, Matrix<Scalar>, feature_correlations, feature_correlations())
+LOWDIM_ACCESSOR(RobustPCA, Matrix<Scalar>, feature_correlations,
+                feature_correlations(this->call("feature_correlations")))
 LOWDIM_TRUNCATED(RobustPCA)
 
 template <Real Scalar>
@@ -126,6 +127,25 @@ Flags RobustPCA<Scalar>::outliers(const detail::Rows& X, double alpha) const {
   return this->with_rows("outliers", X, [&](const auto& fitted, const auto& rows, const detail::Call& call) {
     detail::check_alpha(alpha, call);
     return fitted.beyond(rows, t2_limit(alpha), q_limit(alpha), call);
+  });
+}
+
+template <Real Scalar>
+RobustPCA<Scalar> RobustPCA<Scalar>::aligned_with(const RobustPCA& other) const {
+  const detail::Call call = this->call("aligned_with");
+  const detail::RobustState<Scalar>& own = this->state(call.method);
+  const Matrix<Scalar>& reference = other.state(call.method).learned.directions;
+  if (reference.rows() != own.n_features())
+    call.fail<InvalidData>("the other model has ", reference.rows(), " features but this one has ", own.n_features());
+  RobustPCA model(this->options());
+  model.take({own.aligned_with(reference), own.n_left_out}, this->report(), call.method);
+  return model;
+}
+
+template <Real Scalar>
+Matrix<Scalar> RobustPCA<Scalar>::zca(const detail::Rows& X, double epsilon) const {
+  return this->with_rows("zca", X, [&](const auto& fitted, const detail::MatrixView& rows, const detail::Call& call) {
+    return detail::zca<Scalar>(fitted, rows, epsilon, call);
   });
 }
 
