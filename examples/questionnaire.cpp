@@ -3,6 +3,7 @@
 
 #include <iostream>
 #include <lowdim/factor_analysis.hpp>
+#include <lowdim/pca.hpp>
 #include <lowdim/validation/parallel_analysis.hpp>
 
 #include "check.hpp"
@@ -12,6 +13,10 @@ int main() {
   const auto [items, answers] = read_csv(".build/data/bfi.csv");  // NaN is a missing answer.
   std::cout << answers.array().isNaN().rowwise().any().count() << " of " << answers.rows()
             << " people left something out. All are kept.\n\n";
+
+  const lowdim::SamplingAdequacy adequacy = lowdim::sampling_adequacy(answers, {.feature_names = items});
+  std::cout << adequacy << '\n';
+  check(adequacy.kmo > 0.8 && adequacy.p_value < 0.001, "the items have enough in common");
 
   const lowdim::Selection count = lowdim::parallel_analysis(answers, {.factors = true});
   std::cout << "Parallel analysis finds " << count.n_components << " factors, with the eigenvalues "
@@ -25,6 +30,30 @@ int main() {
 
   const Eigen::MatrixXd scores = model.transform(answers);
   std::cout << "\nThe first three people's scores:\n" << scores.topRows(3) << '\n';
+
+  // Six steps are a coarse ruler, which weakens correlations. Polychoric ones are those of the opinions behind them.
+  const lowdim::Moments<double> opinions = lowdim::polychoric(answers, {.feature_names = items});
+  const auto ordinal = lowdim::FactorAnalysis<double>(model.options()).fit(opinions);
+  std::cout << "\nFrom polychoric correlations, the mean uniqueness is " << ordinal.uniquenesses().mean() << ", not "
+            << model.uniquenesses().mean() << ".\n";
+  check(ordinal.uniquenesses().mean() < model.uniquenesses().mean(), "the factors explain more of the opinions");
+
+  // Many papers report rotated principal components instead.
+  const auto pca = lowdim::PCA<double>({.n_components = 5}).fit(opinions);
+  const Eigen::MatrixXd components = lowdim::rotate(pca.feature_correlations(), lowdim::Rotation::varimax).loadings;
+  std::cout << "The items that load most on each varimax component:\n";
+  for (const auto& component : components.colwise()) {
+    std::string traits;
+    for (Eigen::Index j = 0; const std::string& item : items) {
+      if (std::abs(component(j)) == components.row(j).cwiseAbs().maxCoeff()) {
+        std::cout << "  " << item;
+        traits += item[0];
+      }
+      ++j;
+    }
+    std::cout << '\n';
+    check(traits.size() == 5 && traits.front() == traits.back(), "each component gathers one trait's items");
+  }
 
   // examples/export_data saves what psych's fa(bfi, 5, fm = "ml", rotate = "oblimin") gives. Its factors have another
   // order and other signs, so match them first: the rounded cosines between the two sets are a signed permutation.
