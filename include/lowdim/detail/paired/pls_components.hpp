@@ -5,6 +5,7 @@
 
 #include "lowdim/detail/monitoring/calibration.hpp"
 #include "lowdim/detail/monitoring/limits.hpp"
+#include "lowdim/detail/paired/leading_direction.hpp"
 #include "lowdim/detail/paired/views.hpp"
 
 namespace lowdim::detail {
@@ -50,18 +51,20 @@ class PLSIteration {
   LOWDIM_LAZY PLSIteration(PLSProblem problem, const FitContext& context)
       : problem_(std::move(problem)),
         context_(context),
+        direction_(context.seed),
         y_squares_(problem_.y_squares),
         inverse_lengths_(inverse_or_zero(problem_.x_squares.cwiseSqrt())),
-        measured_norms_(cross_norms()) {}
+        measured_norms_(cross_norms()),
+        peak_squares_(Vector<double>::Zero(y_squares_.size())) {}
 
   LOWDIM_LAZY PLSComponents run(Index wanted) {
     while (count_ < wanted) {
       context_.tick("components", as_double(count_) / as_double(wanted));
-      const Matrix<double> left = covariance_left();
-      if (left.isZero(0)) break;
+      Matrix<double> weight = next_weight();
+      if (weight.isZero(0)) break;
       // Room grows by doubling, since an unset n_components asks for far more than most data gives.
       if (count_ == found_.count()) found_.resize(problem_.cross, std::min(wanted, 2 * count_ + 32));
-      found_.reached_floor = !add_component(left);
+      found_.reached_floor = !add_component(std::move(weight));
       if (found_.reached_floor) break;
     }
     found_.resize(problem_.cross, count_);
@@ -81,14 +84,38 @@ class PLSIteration {
     return parts;
   }
 
+  /// The same for one column, twice: the second round removes the first's rounding.
+  LOWDIM_LAZY void deflate_twice(Matrix<double>& column, const Matrix<double>& a, const Matrix<double>& b) {
+    for (int round = 0; round < 2 && count_ > 0; ++round) {
+      resize_safely(parts_, found_.count()).setZero();
+      add_column_dots(b.data(), b.rows(), count_, b.rows(), column.data(), parts_.data());
+      scale_values(parts_.data(), count_, -1.0);
+      add_weighted_columns(a.data(), a.rows(), count_, a.rows(), parts_.data(), column.data());
+    }
+  }
+
+  /// WᵀS is zero but for rounding of the size that S had, so that part is removed whenever a column has halved.
+  LOWDIM_LAZY void clean_cross() {
+    Matrix<double>& cross = problem_.cross;
+    bool has_halved = false;
+    for (Index j = 0; j < cross.cols(); ++j) {
+      const double squares = dot(&cross(0, j), &cross(0, j), cross.rows());
+      has_halved |= squares < peak_squares_(j) / 4;
+      peak_squares_(j) = std::max(peak_squares_(j), squares);
+    }
+    if (!has_halved) return;
+    deflate(cross, found_.weights, found_.weights);
+    for (Index j = 0; j < cross.cols(); ++j) peak_squares_(j) = dot(&cross(0, j), &cross(0, j), cross.rows());
+  }
+
   /// The length of each column of S, were X's columns of length 1.
   LOWDIM_LAZY Vector<double> cross_norms() const {
     return (inverse_lengths_.asDiagonal() * problem_.cross).colwise().norm().transpose();
   }
 
-  /// S without the entries that are only rounding. Each is judged by its own columns of X and Y, or the rounding of
-  /// those in large units would hide what is left of those in small ones.
-  LOWDIM_LAZY Matrix<double> covariance_left() {
+  /// The leading direction of S without the entries that are only rounding, or zeros if all are. Each is judged by its
+  /// own columns of X and Y, or the rounding of those in large units would hide what is left of those in small ones.
+  LOWDIM_LAZY Matrix<double> next_weight() {
     constexpr double rounding = precision_of<double>.rounding;
     Matrix<double>& cross = problem_.cross;
     // Deflation leaves errors of the size that S had, so S is measured again once it has lost four digits.
@@ -99,34 +126,41 @@ class PLSIteration {
       found_.y_loadings.leftCols(count_) +=
           missed.transpose() * found_.squares.head(count_).cwiseInverse().asDiagonal();
       measured_norms_ = cross_norms();
+      is_followed_ = false;
     }
-    deflate(cross, found_.weights, found_.weights);  // WᵀS is zero but for rounding, which would grow.
-    Matrix<double> left = Matrix<double>::Zero(cross.rows(), cross.cols());
+    clean_cross();
+    Matrix<double> left;  // Stays empty if it is S itself.
     for (Index j = 0; j < cross.cols(); ++j) {
-      if (y_squares_(j) <= rounding * rounding * problem_.y_squares(j)) continue;
-      const auto sizes = cross.col(j).array().abs() * inverse_lengths_.array();
-      left.col(j) = (sizes > rounding * std::sqrt(y_squares_(j))).select(cross.col(j), 0);
+      const bool is_spent = y_squares_(j) <= rounding * rounding * problem_.y_squares(j);
+      const double level = rounding * std::sqrt(y_squares_(j));
+      for (Index i = 0; i < cross.rows(); ++i) {
+        if ((!is_spent && std::abs(cross(i, j)) * inverse_lengths_(i) > level) || cross(i, j) == 0) continue;
+        if (left.size() == 0) left = cross;
+        left(i, j) = 0;
+      }
     }
-    return left;
+    const bool is_whole = left.size() == 0;
+    return direction_.of(is_whole ? cross : left, std::exchange(is_followed_, is_whole) && is_whole);
   }
 
   /// Returns false if the component is below the floor.
-  LOWDIM_LAZY bool add_component(const Matrix<double>& left) {
-    Matrix<double> weight = leading_singular_pairs(left / left.cwiseAbs().maxCoeff(), 1, context_).left;
-    for (int round = 0; round < 2; ++round) deflate(weight, found_.weights, found_.weights);
+  LOWDIM_LAZY bool add_component(Matrix<double> weight) {
+    deflate_twice(weight, found_.weights, found_.weights);
     weight.normalize();
-    // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores; a second round removes the first's rounding.
+    // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores.
     Matrix<double> rotation = weight;
-    for (int round = 0; round < 2; ++round) deflate(rotation, found_.rotations, found_.x_loadings);
+    deflate_twice(rotation, found_.rotations, found_.x_loadings);
     const Matrix<double> image = problem_.apply(rotation);
     const double squares = rotation.col(0).dot(image.col(0));
     const double drawn_on = rotation.col(0).cwiseAbs2().dot(problem_.x_squares);
     if (squares <= problem_.floor * drawn_on) return false;
     // p = Xᵀt / tᵀt, q = Yᵀt / tᵀt, and S loses Xᵀt qᵀ.
-    for (Index j = 0; j < left.cols(); ++j) {
-      found_.y_loadings(j, count_) = problem_.cross.col(j).dot(rotation.col(0)) / squares;
-      problem_.cross.col(j) -= found_.y_loadings(j, count_) * image.col(0);
-    }
+    Matrix<double>& cross = problem_.cross;
+    Matrix<double> loading(cross.cols(), 1);
+    for (Index j = 0; j < cross.cols(); ++j) loading(j) = dot(&cross(0, j), rotation.data(), cross.rows()) / squares;
+    if (is_followed_) direction_.subtract(cross, image, loading);
+    for (Index j = 0; j < cross.cols(); ++j) add_multiple(&cross(0, j), -loading(j), image.data(), cross.rows());
+    found_.y_loadings.col(count_) = loading;
     found_.weights.col(count_) = weight;
     found_.rotations.col(count_) = rotation;
     found_.x_loadings.col(count_) = image / squares;
@@ -138,11 +172,15 @@ class PLSIteration {
 
   PLSProblem problem_;
   const FitContext& context_;
+  LeadingDirection direction_;
+  bool is_followed_ = false;  ///< S has changed only by what `direction_` was told.
   PLSComponents found_;
   Index count_ = 0;
   Vector<double> y_squares_;        ///< Of the residuals, when they were last measured.
   Vector<double> inverse_lengths_;  ///< Of X's columns.
   Vector<double> measured_norms_;   ///< Of S, at the last measurement.
+  Vector<double> peak_squares_;     ///< Of each column of S, since it was last cleaned.
+  Vector<double> parts_;
 };
 
 }  // namespace lowdim::detail

@@ -2,6 +2,7 @@
 
 // How many components PLS keeps: by held-out rows, or where none can be held out by a criterion.
 
+#include "lowdim/detail/paired/pls_folds.hpp"
 #include "lowdim/detail/paired/pls_routes.hpp"
 #include "lowdim/detail/selection/held_out_curve.hpp"
 #include "lowdim/detail/selection/principal_regression.hpp"
@@ -12,27 +13,17 @@ namespace lowdim::detail {
 /// By the root mean squared error on the held-out rows. One fit to a fold serves every count.
 template <Real Scalar>
 Selection judge_folds(PLSOptions options, const FoldedData& data, const CrossValidated& plan) {
-  data.require_complete();
-  const auto squares_of = [&](Index fold, const Scatter* moments, Range counts) {
-    options.n_components = counts.end();
-    const auto model = data.fit<PLSState<Scalar>>(options, fold, moments);
-    const Batch held = data.held(fold);
-    const Matrix<double> scores =
-        data.weighted(model->x_encoder.template product_with<Scalar>(held.x, model->n_components()), fold);
-    Matrix<double> errors = data.weighted(held.y.shifted(model->y_center.data()), fold);
-    Vector<double> squares(counts.end());
-    for (Index k = 0; k < counts.end(); ++k) {
-      // A fit that stopped early predicts the same for all larger counts.
-      for (Index j = 0; j < errors.cols() && k < scores.cols(); ++j)
-        add_multiple(&errors(0, j), -double{model->y_loadings(j, k)}, &scores(0, k), errors.rows());
-      squares(k) = errors.squaredNorm();
-    }
-    return to_vector(&squares(counts.start), counts.size);
-  };
+  PLSFolds<Scalar> folds(std::move(options), data);
   const Vector<double> cells = data.fold_sizes() * as_double(data.all().y.cols());
-  const auto pool = [&](const Matrix<double>& squares) { return pooled_rmsep(squares, cells); };
-  const Index allowed = std::min(data.fewest_training_rows() - 1, data.all().x.cols());
-  return follow_curve(data, options.solver, plan, allowed, squares_of, {pool, -1});
+  const auto curve_to = [&](Index count) {
+    Matrix<double> squares(data.folds(), count);
+    folds.fit(data.all().y, 1, count, [&](Index fold, Index /*version*/, const FoldFit& fit) {
+      squares.row(fold) = fit.squared_errors(data.held(fold).y, data.roots({fold, 1}), count).transpose();
+    });
+    return pooled_rmsep(squares, cells);
+  };
+  const auto is_falling = [](const Selection& found) { return still_gains(found, -1); };
+  return with_choice(lengthen_curve(plan, folds.allowed(), curve_to, is_falling), -1, plan.one_standard_error);
 }
 
 /// PLS's components look at Y, so each uses up an unknown number of degrees of freedom. Those of a regression on

@@ -97,6 +97,9 @@ struct PLSState : PairedMaps<Scalar> {
     return state;
   }
 
+  /// Of each score on the training rows: its variance without the correction for the mean.
+  Vector<double> mean_squares() const { return score_variance * (1 - 1 / this->sample_size); }
+
   /// Whether the training rows vary outside the components by more than rounding.
   bool has_residual() const { return spread.mean > 2 * precision_of<double>.rounding * x_variance; }
 
@@ -146,14 +149,18 @@ struct PLSState : PairedMaps<Scalar> {
   }
 
   void print(std::ostream& out, std::string_view name, const PLSOptions& options) const {
+    print_components(out, name, options.standardize);
+    out << describe_limits(calibration);
+  }
+
+  void print_components(std::ostream& out, std::string_view name, bool is_scaled) const {
     const auto percent = [](double share) { return with_decimals(100 * share, 2); };
     const auto cells = [&](Index i) -> std::vector<std::string> {
       return {concat(i + 1), percent(x_ratio(i)), percent(x_ratio.head(i + 1).sum()), percent(y_ratio(i)),
               percent(y_ratio.head(i + 1).sum())};
     };
-    this->print_summary(out, name, options.standardize ? ", standardised" : "",
+    this->print_summary(out, name, is_scaled ? ", standardised" : "",
                         Table({"component", "% of X", "cumulative", "% of Y", "cumulative"}), cells);
-    out << describe_limits(calibration);
   }
 };
 

@@ -58,10 +58,9 @@ struct PLSRoutes {
                                      x.vectors(x.deviations).row_range({y.start, y.rows()}));
     });
     PLSComponents found = PLSIteration(std::move(rotated), context).run(std::min(wanted, x.rank()));
-    // The Gram matrix loses a column in small units altogether, so stopping early is then no proof of the end.
+    // Where a column is hidden, stopping early is no proof of the end.
     const Index count = found.count();
-    const auto squares = views.x.squares.array();
-    found.reached_floor |= count < wanted && (squares > 0 && squares < resolution * variances(0)).any();
+    found.reached_floor |= count < wanted && x.hides_any(views.x.squares);
     if (found.reached_floor) return found;
     found.spread = residual_spread(variances.asDiagonal(), found, views.x.sample_size);
     if (x.axes.gram_side && views.raw.whole() != nullptr && views.raw.whole()->roots() == nullptr && count > 0) {
@@ -69,12 +68,15 @@ struct PLSRoutes {
       found.rows.measure<double>(0, x.vectors(x.deviations), found.rotations, found.x_loadings,
                                  inner(found.x_loadings, found.x_loadings), true);
     }
-    Matrix<double> all(x.rank(), 3 * count);
-    all << found.weights, found.rotations, found.x_loadings;
-    all = x.to_features(all);
-    resize_safely(found.weights, all.rows(), count) = all.leftCols(count);
-    resize_safely(found.rotations, all.rows(), count) = all.middleCols(count, count);
-    resize_safely(found.x_loadings, all.rows(), count) = all.rightCols(count);
+    // R lies in the span of W, so only W and P need a pass over the rows.
+    const Matrix<double> mixing = inner(found.weights, found.rotations);
+    Matrix<double> both(x.rank(), 2 * count);
+    both << found.weights, found.x_loadings;
+    both = x.to_features(both);
+    found.x_loadings = to_matrix<double>(MatrixView(both).col_range({count, count}));
+    both.conservativeResize(Eigen::NoChange, count);
+    found.weights = std::move(both);
+    found.rotations = product<double>(found.weights, mixing);
     return found;
   }
 

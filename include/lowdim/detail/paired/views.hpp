@@ -98,6 +98,11 @@ struct ViewAxes {
 
   Index rank() const { return deviations.size(); }
 
+  /// Whether any column with these sums of squares is too small for the Gram matrix, which loses it altogether.
+  LOWDIM_LAZY bool hides_any(const Vector<double>& squares) const {
+    return count_above(squares, 0) > count_above(squares, precision_of<double>.resolution * axes.values(0));
+  }
+
   /// V, or U on the Gram side, with each column times its factor.
   LOWDIM_LAZY MatrixView vectors(const Vector<double>& factors = {}) const {
     return MatrixView(axes.vectors).col_range({0, rank()}).scaled(data_or_null(factors));
@@ -109,6 +114,15 @@ struct ViewAxes {
     Matrix<double> result = allocate<double>(covariance.width(), a.cols());
     covariance.to_features(into(result), axes, &a);
     return result;
+  }
+
+  /// What any centred and scaled `rows` have in place of a row of U.
+  LOWDIM_LAZY Matrix<double> coordinates_of(const Data& rows) const {
+    const Matrix<double> weights = axes.gram_side ? weights_for(Matrix<double>::Identity(rank(), rank()))
+                                                  : to_matrix<double>(vectors(inverse_deviations));
+    Matrix<double> coordinates = allocate<double>(rows.rows(), rank());
+    project<double>(into(coordinates), rows, weights, {});
+    return coordinates;
   }
 
   /// The weights W with T W = U `a`. On the Gram side they magnify U's rounding by (σ₁ / σ)², and each step of

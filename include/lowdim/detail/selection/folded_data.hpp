@@ -24,19 +24,21 @@ LOWDIM_LAZY MatrixView rearranged(const MatrixView& view, const Vector<Index>& r
   return MatrixView(owners.add(std::move(copy))).transposed();
 }
 
-/// One copy of the data with each fold's rows together, and every fold's training set as rows or as moments.
+/// The data with each fold's rows together, and every fold's training set as rows or as moments.
 class FoldedData {
  public:
-  /// Of rows in memory, in which NaN is missing. Rows with nothing else, or with no weight, are left out.
-  LOWDIM_LAZY FoldedData(const Data& data, const CrossValidated& options, const FitContext& context)
+  /// Of rows in memory, in which NaN is missing. Rows with nothing else, or with no weight, are left out. If the rows
+  /// have `classes`, counted from 0, each is spread evenly over the folds.
+  LOWDIM_LAZY FoldedData(const Data& data, const CrossValidated& options, const FitContext& context,
+                         const Vector<Index>& classes = {})
       : context_(context) {
     const Batch given = data.whole()->weighted(nullptr);
     is_complete_ = !has_holes(given);
-    const auto roots = [&](Index row) { return value_or(data.whole()->roots(), row, 1); };
+    const auto root = [&](Index row) { return value_or(data.whole()->roots(), row, 1); };
     given_ = given;
     std::vector<Index> samples = is_complete_ ? indices_of({0, given.rows()}) : rows_with_values(given);
-    std::erase_if(samples, [&](Index row) { return roots(row) == 0; });
-    const Vector<Index> fold_of = deal_folds(given.rows(), samples, options, context);
+    std::erase_if(samples, [&](Index row) { return root(row) == 0; });
+    const Vector<Index> fold_of = deal_folds(given.rows(), samples, options, context, classes);
     if (options.max_components < 0)
       context.fail<InvalidOption>("max_components is ", options.max_components,
                                   "; give a positive count, or 0 to have it chosen");
@@ -50,11 +52,14 @@ class FoldedData {
     Vector<Index> next = starts_;
     Vector<Index> places = Vector<Index>::Constant(given.rows(), -1);
     weights_.resize(fold_of.size());
-    for (Index i = 0; const Index row : samples) weights_(places(row) = next(fold_of(i++))++) = roots(row) * roots(row);
+    for (Index i = 0; const Index row : samples) weights_(places(row) = next(fold_of(i++))++) = root(row) * root(row);
     if (data.whole()->roots() != nullptr) roots_ = weights_.cwiseSqrt();
+    const bool is_in_order = places == in_place(places.size());
     all_ = given.with_each([&](const MatrixView& view, Range /*place*/) {
+      if (is_in_order && view.sparse() == nullptr && view.plain_data<double>() != nullptr) return view;
       return rearranged(view, places, in_place(view.cols()), copies_);
     });
+    places_ = std::move(places);
   }
 
   Index folds() const { return starts_.size() - 1; }
@@ -62,6 +67,17 @@ class FoldedData {
   bool is_complete() const { return is_complete_; }
   const Batch& all() const { return all_; }
   const Vector<double>& weights() const { return weights_; }
+  const FitContext& context() const { return context_; }
+
+  /// For messages about a model with these names.
+  Call call_with(const std::vector<std::string>& names) const { return {context_.owner, context_.method, names}; }
+
+  /// Where each of the given rows lies in `all`, or -1.
+  const Vector<Index>& places() const { return places_; }
+
+  /// Where some folds lie in `all`, and the roots of their rows' weights, or null if none were given.
+  Range rows_of(Range part) const { return {starts_(part.start), starts_(part.end()) - starts_(part.start)}; }
+  const double* roots(Range part) const { return roots_.size() > 0 ? &roots_(starts_(part.start)) : nullptr; }
 
   /// A fold's rows, and their weights, which are 1 if none were given.
   Batch held(Index fold) const { return all_.row_range(rows_of({fold, 1})); }
@@ -71,7 +87,7 @@ class FoldedData {
 
   /// Values for a fold's rows, each times the root of its weight.
   LOWDIM_LAZY Matrix<double> weighted(const MatrixView& values, Index fold) const {
-    return to_matrix<double>(values.weighted(roots_.size() > 0 ? &roots_(starts_(fold)) : nullptr));
+    return to_matrix<double>(values.weighted(roots({fold, 1})));
   }
 
   /// The total weight of each fold.
@@ -86,16 +102,38 @@ class FoldedData {
     if (!is_complete_) static_cast<void>(summarize(given_, context_));
   }
 
+  /// The rows outside a fold. Its own are given no weight, or are cut from a copy where they would still cost: in each
+  /// iteration of EM, or in the order of a Gram matrix.
+  LOWDIM_LAZY Data training(Index fold, const MatrixView* y = nullptr) const {
+    const Range own = rows_of({fold, 1});
+    Vector<double> kept = weights_.cwiseSqrt();
+    std::fill_n(&kept(own.start), own.size, 0.0);
+    Owners made;
+    Batch rows{all_.x, y != nullptr ? *y : all_.y};
+    if (!is_complete_ || all_.rows() < all_.cols()) {
+      Vector<Index> places = Vector<Index>::Constant(all_.rows(), -1);
+      for (Index i = 0, count = 0; i < all_.rows(); ++i) {
+        if (const double root = kept(i); root > 0) kept(places(i) = count++) = root;
+      }
+      rows = rows.with_each(
+          [&](const MatrixView& view, Range place) { return rearranged(view, places, in_place(place.size), made); });
+    }
+    rows = rows.weighted(made.add(std::move(kept)).data());
+    return Data(rows, made);
+  }
+
   /// A model of the rows outside a fold, from their `moments` unless those are null or leave something unresolved.
+  /// Without moments, `y` may stand in for Y.
   template <class State>
-  std::unique_ptr<State> fit(const auto& options, Index fold, const Scatter* moments) const {
-    FitContext step({context_.owner, context_.method, options.feature_names}, options);
+  std::unique_ptr<State> fit(const auto& options, Index fold, const Scatter* moments,
+                             const MatrixView* y = nullptr) const {
+    FitContext step(call_with(options.feature_names), options);
     Input sums;
     sums.moments = moments;
     sums.cols = all_.x.cols();
     sums.y_cols = all_.y.cols();
     auto state = std::make_unique<State>(
-        State::fit(options, moments != nullptr ? Data(sums, nullptr, {}, step) : training(fold), step));
+        State::fit(options, moments != nullptr ? Data(sums, nullptr, {}, step) : training(fold, y), step));
     const std::vector<Note>& notes = step.report.notes;
     const auto is_unresolved = [](const Note& note) { return note.kind == Note::Kind::unresolved; };
     if (moments != nullptr && std::any_of(notes.begin(), notes.end(), is_unresolved))
@@ -125,6 +163,15 @@ class FoldedData {
     names = std::move(kept_names);
     all_ = {rearranged(all_.x, in_place(all_.rows()), places, copies_)};
     is_complete_ = !has_holes(all_);
+  }
+
+  /// The sums of squares of some columns of X, about their means in the rows outside a fold.
+  LOWDIM_LAZY Vector<double> squares_outside(Index fold, Range columns) const {
+    const auto summary_of = [&](Range part) {
+      const MatrixView rows = all_.x.block(rows_of(part), columns);
+      return part.size > 0 ? summarize({rows.weighted(roots(part))}, context_) : ColumnSummary::empty(columns.size);
+    };
+    return join(summary_of({0, fold}), summary_of({fold + 1, folds() - fold - 1}), context_).squares;
   }
 
   /// Tells the progress callback that `share` of a fold's work is done.
@@ -170,8 +217,6 @@ class FoldedData {
     return places;
   }
 
-  Range rows_of(Range part) const { return {starts_(part.start), starts_(part.end()) - starts_(part.start)}; }
-
   /// Reads column j outside the fold `held`. Returns the fold of its first value, and the fold by which it has shown
   /// enough to learn from: one value, or if it `must_vary` two different ones. Either is -1 if there is none.
   LOWDIM_LAZY std::pair<Index, Index> folds_that_teach(Index j, bool must_vary, Index held) const {
@@ -189,26 +234,6 @@ class FoldedData {
       }
     }
     return {first, -1};
-  }
-
-  /// The rows outside a fold. Its own are given no weight, or are cut from a copy where they would still cost: in each
-  /// iteration of EM, or in the order of a Gram matrix.
-  LOWDIM_LAZY Data training(Index fold) const {
-    const Range own = rows_of({fold, 1});
-    Vector<double> roots = weights_.cwiseSqrt();
-    std::fill_n(&roots(own.start), own.size, 0.0);
-    Owners made;
-    Batch rows = all_;
-    if (!is_complete_ || all_.rows() < all_.cols()) {
-      Vector<Index> places = Vector<Index>::Constant(all_.rows(), -1);
-      for (Index i = 0, count = 0; i < all_.rows(); ++i) {
-        if (const double root = roots(i); root > 0) roots(places(i) = count++) = root;
-      }
-      rows = all_.with_each(
-          [&](const MatrixView& view, Range place) { return rearranged(view, places, in_place(place.size), made); });
-    }
-    rows = rows.weighted(made.add(std::move(roots)).data());
-    return Data(rows, made);
   }
 
   /// Visits the folds of `part`, given the moments of all the rows `outside` it. Each half of `part` is visited with
@@ -241,6 +266,7 @@ class FoldedData {
   Vector<double> weights_;
   Vector<double> roots_;  ///< Of the weights; empty if none were given.
   mutable std::vector<Scatter> own_moments_;
+  Vector<Index> places_;
   Batch given_;
   Batch all_;
   Owners copies_;

@@ -21,13 +21,29 @@ struct Criterion {
   double sign;
 };
 
-/// The curve up to at most `allowed` components, and its choice. It has turned once its last third gains no more than a
-/// tenth of a standard error.
+/// Whether a curve has yet to turn: its last third gains more than a tenth of a standard error.
+LOWDIM_LAZY_MATH bool still_gains(const Selection& found, double sign) {
+  const Vector<Double> merit = sign * found.curve;
+  Index best = 0;
+  const double gain = merit.maxCoeff(&best) - merit.head(2 * merit.size() / 3).maxCoeff();
+  return gain > found.standard_errors(best) / 10;
+}
+
+/// The curve that `plan` asks for, of at most `allowed` points. `curve_to` may return fewer than it is asked for.
+LOWDIM_LAZY Selection lengthen_curve(const CrossValidated& plan, Index allowed, FunctionRef<Selection(Index)> curve_to,
+                                     FunctionRef<bool(const Selection&)> goes_on) {
+  for (Index length = plan.max_components > 0 ? plan.max_components : first_curve_length;; length *= 2) {
+    Selection found = curve_to(std::min(length, allowed));
+    if (plan.max_components > 0 || found.curve.size() < length || length >= allowed || !goes_on(found)) return found;
+  }
+}
+
+/// The curve up to at most `allowed` components or until it has turned, and its choice.
 LOWDIM_LAZY_MATH Selection follow_curve(const FoldedData& data, Solver solver, const CrossValidated& plan,
                                         Index allowed, FoldSums sums_of, const Criterion& criterion) {
   Matrix<Double> sums(data.folds(), 0);
-  for (Index length = plan.max_components > 0 ? plan.max_components : first_curve_length;; length *= 2) {
-    Range counts{sums.cols(), std::min(length, allowed) - sums.cols()};
+  const auto curve_to = [&](Index count) {
+    Range counts{sums.cols(), count - sums.cols()};
     sums.conservativeResize(Eigen::NoChange, counts.end());
     data.for_each_fold(solver, [&](Index fold, const Scatter* moments) {
       if (counts.size == 0) return;
@@ -36,15 +52,10 @@ LOWDIM_LAZY_MATH Selection follow_curve(const FoldedData& data, Solver solver, c
       sums.row(fold).segment(counts.start, counts.size) = found.transpose();
     });
     sums.conservativeResize(Eigen::NoChange, counts.end());
-    Selection result = criterion.pool(sums);
-    if (plan.max_components == 0 && counts.end() == length && length < allowed) {
-      const Vector<Double> merit = criterion.sign * result.curve;
-      Index best = 0;
-      const double gain = merit.maxCoeff(&best) - merit.head(2 * length / 3).maxCoeff();
-      if (gain > result.standard_errors(best) / 10) continue;
-    }
-    return with_choice(std::move(result), criterion.sign, plan.one_standard_error);
-  }
+    return criterion.pool(sums);
+  };
+  const auto goes_on = [&](const Selection& found) { return still_gains(found, criterion.sign); };
+  return with_choice(lengthen_curve(plan, allowed, curve_to, goes_on), criterion.sign, plan.one_standard_error);
 }
 
 /// The same for a model whose fits are not nested, by one fit for each fold and count. Fits to small moments cannot
@@ -77,13 +88,19 @@ Selection follow_by_refitting(const Options& options, const FoldedData& data, co
   return follow_curve(data, options.solver, plan, allowed, sums_of, criterion);
 }
 
-/// Cross-validates a model with these options on rows in memory. The folds' fits report no progress.
+/// A model's options for the fits to its folds, which report no progress.
+template <class Options>
+Options for_folds(Options options, const CrossValidated& plan) {
+  options.progress = {};
+  if (plan.n_threads > 0) options.n_threads = plan.n_threads;
+  return options;
+}
+
+/// Cross-validates a model with these options on rows in memory.
 template <Real Scalar, class Options>
 Selection validate(Options options, const Data& rows, const CrossValidated& plan, const FitContext& context) {
   FoldedData data(rows, plan, context);
-  options.progress = {};
-  if (plan.n_threads > 0) options.n_threads = plan.n_threads;
-  Selection result = judge_folds<Scalar>(std::move(options), data, plan);
+  Selection result = judge_folds<Scalar>(for_folds(std::move(options), plan), data, plan);
   if (!all_finite(result.curve) || !all_finite(result.standard_errors))
     context.fail<InvalidData>("a held-out row is so far from the others that its error overflows; remove it");
   return result;
@@ -110,6 +127,19 @@ LOWDIM_LAZY bool can_hold_out(const Data& data, double samples) {
   return total >= 10 * heaviest;
 }
 
+/// The context of a cross-validation within a fit: the fit's, unless the plan has threads or a callback of its own.
+class PlanContext {
+ public:
+  LOWDIM_LAZY PlanContext(const CrossValidated& plan, const FitContext& fit) : fit_(fit) {
+    if (plan.progress || plan.n_threads != 0) own_.emplace(fit, plan);
+  }
+  const FitContext& operator*() const { return own_ ? *own_ : fit_; }
+
+ private:
+  const FitContext& fit_;
+  std::optional<FitContext> own_;
+};
+
 /// `options`, with a count that was to be `CrossValidated` replaced by its choice, or by 1 if that is none.
 template <Real Scalar, class Options>
 Options with_validated_count(Options options, const Data& data, FitContext& context) {
@@ -119,9 +149,8 @@ Options with_validated_count(Options options, const Data& data, FitContext& cont
     context.fail<InvalidOption>("CrossValidated needs the rows as one matrix, in one process's memory",
                                 "; leave n_components unset, or give a number");
   }
-  std::optional<FitContext> own;
-  if (plan->progress || plan->n_threads != 0) own.emplace(context, *plan);
-  options.n_components = std::max<Index>(1, validate<Scalar>(options, data, *plan, own ? *own : context).n_components);
+  const PlanContext own(*plan, context);
+  options.n_components = std::max<Index>(1, validate<Scalar>(options, data, *plan, *own).n_components);
   context.report.choice = Choice::cross_validation;
   return options;
 }
