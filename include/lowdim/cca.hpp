@@ -7,11 +7,14 @@ namespace lowdim {
 
 /// Give any of these by name, in this order. `fit` throws `InvalidOption` for one that is out of range.
 struct CCAOptions {
-  ComponentCount n_components = {};   ///< An integer, or `CrossValidated{}`. Unset keeps every pair.
-  double ridge = 0;                   ///< Each view's covariance S becomes S + ridge diag(S). Wide views need it.
-  Solver solver = Solver::automatic;  ///< Or `covariance` or `gram`.
-  int n_threads = 0;                  ///< 0 takes OpenMP's count.
-  ProgressCallback progress = {};     ///< Told each stage; returning false cancels.
+  ComponentCount n_components = {};    ///< An integer, or `CrossValidated{}`. Unset keeps every pair.
+  double ridge = 0;                    ///< Each view's covariance S becomes S + ridge diag(S). Wide views need it.
+  std::optional<double> x_ridge = {};  ///< X's own, in place of `ridge`.
+  std::optional<double> y_ridge = {};  ///< Likewise Y's.
+  bool choose_ridges = false;          ///< Cross-validation chooses the ridge of each view that has none of its own.
+  Solver solver = Solver::automatic;   ///< Or `covariance` or `gram`.
+  int n_threads = 0;                   ///< 0 takes OpenMP's count.
+  ProgressCallback progress = {};      ///< Told each stage; returning false cancels.
   std::vector<std::string> feature_names = {};  ///< One for each column of X, for notes and errors.
 };
 
@@ -74,6 +77,10 @@ class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
 
   /// Of each pair, largest first. With a ridge they are the regularised values, which lie below the variates' own.
   [[nodiscard]] const Vector<Scalar>& correlations() const;
+
+  /// The ridge that each view was fitted with, whether it was given or chosen.
+  [[nodiscard]] double x_ridge() const;
+  [[nodiscard]] double y_ridge() const;
 
   /// Wilks' lambda and its test, for each pair. There is none with a ridge, or with too few rows.
   [[nodiscard]] Significance significance() const;

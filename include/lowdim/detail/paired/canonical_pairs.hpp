@@ -7,6 +7,60 @@
 
 namespace lowdim::detail {
 
+struct Ridges {
+  double x = 0;
+  double y = 0;
+
+  bool any() const { return x > 0 || y > 0; }
+};
+
+LOWDIM_LAZY void require_variation(const ScaledViews& views, const Call& call) {
+  if (views.x.most_rank == 0 || views.y.most_rank == 0)
+    call.fail<InvalidData>("every column of ", views.x.most_rank == 0 ? "X" : "Y",
+                           " is constant; a correlation needs one that varies");
+}
+
+/// Both views along their axes.
+struct PairedAxes {
+  double null;  ///< Moments allow no refinement, so there an axis must stand a digit above their rounding.
+  Covariance<double> x_covariance;
+  Covariance<double> y_covariance;
+  ViewAxes x;
+  ViewAxes y;
+
+  LOWDIM_LAZY PairedAxes(const ScaledViews& views, FitContext& context)
+      : null(views.t.has_rows() ? 0 : 10 * precision_of<double>.rounding),
+        x_covariance(views.t.only(false), views.x.count, context),
+        y_covariance(views.t.only(true), views.y.count, context),
+        x(x_covariance, views.x.most_rank, std::max(null, views.x.null)),
+        y(y_covariance, views.y.most_rank, std::max(null, views.y.null)) {}
+  PairedAxes(const PairedAxes&) = delete;
+  PairedAxes& operator=(const PairedAxes&) = delete;
+};
+
+/// Centred rows span N - 1 dimensions, so views whose ranks add up to more must share some of them. A view that spans
+/// them all matches any variate of the other, unless it has a ridge.
+LOWDIM_LAZY void check_ranks(const PairedAxes& axes, const Ridges& ridges, Index rows, FitContext& context) {
+  const Index x_rank = ridges.x > 0 ? 0 : axes.x.rank();
+  const Index y_rank = ridges.y > 0 ? 0 : axes.y.rank();
+  if (std::max(x_rank, y_rank) >= rows - 1)
+    context.fail<InvalidOption>(x_rank >= y_rank ? "X" : "Y", " has rank ", std::max(x_rank, y_rank), " on ", rows,
+                                " rows, so every correlation would be 1; set ",
+                                !ridges.any()      ? ""
+                                : x_rank >= y_rank ? "x_"
+                                                   : "y_",
+                                "ridge above 0, such as 0.1, set choose_ridges, or use fewer columns");
+  if (const Index forced = x_rank + y_rank - (rows - 1); forced > 0)
+    context.note(Note::Kind::forced_correlation, forced,
+                 concat("the views have ranks ", x_rank, " and ", y_rank, " on ", rows, " rows, so the first ", forced,
+                        " correlations are 1 whatever the data; set ridge above 0"));
+}
+
+/// What a ridge multiplies each axis by.
+LOWDIM_LAZY Vector<double> shrinkage(const ViewAxes& view, const ViewScaling& data, double ridge) {
+  return view.deviations.array() / (view.deviations.array().square() + ridge * data.squares.maxCoeff()).sqrt();
+}
+
 /// UxᵀUy. Dividing TxᵀTy by two small deviations magnifies its rounding; then the rows' scores are multiplied instead.
 LOWDIM_LAZY Matrix<double> cosines_between(const ViewAxes& x, const ViewAxes& y, const Data& t,
                                            const FitContext& context) {
@@ -33,12 +87,9 @@ LOWDIM_LAZY Matrix<double> cosines_between(const ViewAxes& x, const ViewAxes& y,
 
 /// All the pairs: `left` and `right` hold each variate as a unit combination of its view's U.
 LOWDIM_LAZY SingularPairs canonical_pairs(const ViewAxes& x, const ViewAxes& y, const MatrixView& cosines,
-                                          const ScaledViews& views, double ridge, const FitContext& context) {
-  const auto shrinkage = [&](const ViewAxes& view, const ViewScaling& data) -> Vector<double> {
-    return view.deviations.array() / (view.deviations.array().square() + ridge * data.squares.maxCoeff()).sqrt();
-  };
-  const Vector<double> x_shrinkage = shrinkage(x, views.x);
-  const Vector<double> y_shrinkage = shrinkage(y, views.y);
+                                          const ScaledViews& views, const Ridges& ridges, const FitContext& context) {
+  const Vector<double> x_shrinkage = shrinkage(x, views.x, ridges.x);
+  const Vector<double> y_shrinkage = shrinkage(y, views.y, ridges.y);
   SingularPairs pairs =
       leading_singular_pairs(to_matrix<double>(cosines.weighted(x_shrinkage.data()).scaled(y_shrinkage.data())),
                              std::min(x.rank(), y.rank()), context);
