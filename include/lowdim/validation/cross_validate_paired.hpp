@@ -1,9 +1,10 @@
 #pragma once
 
-// `cross_validate` for PLS and CCA, without the cost of including the other models.
+// `cross_validate` for PLS, PLSDA and CCA, without the cost of including the other models.
 
 #include "lowdim/cca.hpp"
 #include "lowdim/pls.hpp"
+#include "lowdim/pls_da.hpp"
 #include "lowdim/validation/folds.hpp"
 
 namespace lowdim {
@@ -13,6 +14,11 @@ namespace detail {
 template <Real Scalar, class Options>
 Selection run_folds(const Options& model, const Rows& x, const Rows* y, const Weights* weights,
                     const CrossValidated& plan);
+
+/// The same for PLSDA.
+template <Real Scalar>
+ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const Labels& labels, const Weights* weights,
+                               const CrossValidated& plan);
 
 template <class Model>
 concept HasTwoViews = requires(const Model& model) {
@@ -41,6 +47,20 @@ template <detail::HasTwoViews Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const detail::Rows& Y, const Weights& weights,
                          const CrossValidationOptions& options = {}) {
   return detail::run_folds<detail::ScalarOfFolds<Model>>(model.options(), X, &Y, &weights, options);
+}
+
+/// Chooses `n_components` of PLSDA by the balanced error on stratified folds.
+template <Real Scalar>
+ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+                              const CrossValidationOptions& options = {}) {
+  return detail::run_class_folds<Scalar>(model.options(), X, labels, nullptr, options);
+}
+
+/// The same with a weight for each row, in the fits and in the errors.
+template <Real Scalar>
+ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+                              const Weights& weights, const CrossValidationOptions& options = {}) {
+  return detail::run_class_folds<Scalar>(model.options(), X, labels, &weights, options);
 }
 
 }  // namespace lowdim
