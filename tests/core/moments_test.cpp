@@ -205,6 +205,27 @@ TEMPLATE_TEST_CASE("A sliding window has the moments of its rows, as columns sto
   });
 }
 
+TEST_CASE("Columns that a removal leaves constant are known to be, in whatever form the rows came") {
+  MatrixXd X = Eigen::RowVectorXd::LinSpaced(141, -70, 70).replicate(300, 1);
+  X.bottomRows(21) += normal(21, 141, 1);
+  X = X.cast<float>().cast<double>();
+  const RowMajorMatrix<double> by_rows = X;
+  VectorXd w = VectorXd::Ones(300);
+  w(5) = 0;
+  for_each_instruction_set([&] {
+    std::array<Moments<double>, 4> forms;
+    forms[0].add(X);
+    forms[1].add(by_rows);
+    forms[2].add(X.cast<float>(), Weights{w});
+    forms[3].add(by_rows, Weights{w});
+    for (Moments<double>& moments : forms) {
+      moments.remove(X.bottomRows(20)).remove(X.row(279));
+      CHECK(moments.covariance().isZero(0));
+      CHECK(distance(moments.mean(), X.row(0).transpose()) == 0);
+    }
+  });
+}
+
 TEST_CASE("Weighted and decayed rows are removed with the weights that they have") {
   const MatrixXd X = normal(40, 3, 4);
   const VectorXd w = VectorXd::LinSpaced(40, 0, 1);

@@ -20,13 +20,13 @@ struct BitSums {
   using Word = std::uint64_t;
   static constexpr Word low_half = 0xffffffff;
 
-  std::vector<Word> words = {};  ///< Three for each column; none if the rows were never seen.
+  std::vector<Word> words = {};  ///< The first sum of each column, then the others; none if the rows were never seen.
 
   /// Of the rows that have weight.
   LOWDIM_LAZY static BitSums of(const Batch& batch) {
     BitSums result{std::vector<Word>(static_cast<std::size_t>(3 * batch.cols()))};
     batch.for_each_view([&](const MatrixView& view, Range place) {
-      add_rows(view.weighted(nullptr), batch.roots(), result.words.data() + 3 * place.start);
+      add_rows(view.weighted(nullptr), batch.roots(), {result.words.data() + place.start, batch.cols()});
     });
     return result;
   }
@@ -40,7 +40,8 @@ struct BitSums {
   /// The value of column j, if the `count` rows that are left without those of `removed` all have the same.
   std::optional<double> common_value(const BitSums& removed, Index j, Index count) const {
     if (words.empty()) return {};
-    const auto left = [&](Index k) { return words.data()[3 * j + k] - removed.words.data()[3 * j + k]; };
+    const Index width = length_of(words) / 3;
+    const auto left = [&](Index k) { return words.data()[k * width + j] - removed.words.data()[k * width + j]; };
     const auto n = static_cast<Word>(count);
     const Word high = left(0) / n;
     const Word low = left(1) / n;
@@ -49,55 +50,79 @@ struct BitSums {
   }
 
  private:
-  /// Adds a line of values to one column's words.
+  /// The words from some column on.
+  struct Place {
+    Word* first;
+    Index stride;
+
+    LOWDIM_INLINE Word* at(Index sum, Index col) const { return first + sum * stride + col; }
+  };
+
+  /// The three sums, lane by lane, of `count` registers that lie `stride` values apart.
+  template <Index Count>
+  LOWDIM_INLINE static void sum(Lanes<Word, Count>* sums, const double* values, Index count, Index stride) {
+    for (Index i = 0; i < count; ++i) {
+      Lanes<Word, Count> bits;
+      load_lanes(bits, values + i * stride);
+      bits &= ~(((bits << 1 >> 1) - 1) >> 63 << 63);  // Minus zero is zero.
+      const Lanes<Word, Count> high = bits >> 32;
+      const Lanes<Word, Count> low = bits & low_half;
+      sums[0] += high;
+      sums[1] += low;
+      sums[2] += high * high + low * low;
+    }
+  }
+
+  /// Adds `rows` values to each of `Count` adjacent columns.
+  template <Index Count>
+  LOWDIM_INLINE static void add_across(const double* values, Index rows, Index stride, Place place, Index col) {
+    Lanes<Word, Count> sums[3];
+    for (Index k = 0; k < 3; ++k) load_lanes(sums[k], place.at(k, col));
+    sum<Count>(sums, values, rows, stride);
+    for (Index k = 0; k < 3; ++k) store_lanes(place.at(k, col), sums[k]);
+  }
+
+  /// Adds a tile whose rows, or else whose columns, are contiguous and `stride` apart.
   struct Loop {
     template <class Cpu>
-    LOWDIM_INLINE static void run(const double* values, Index count, Word* sums) {
-      const Index done = add<Cpu::template lanes<double>>(values, count, sums);
-      add<1>(values + done, count - done, sums);
-    }
-
-    /// Returns how many values filled whole registers.
-    template <Index Count>
-    LOWDIM_INLINE static Index add(const double* values, Index count, Word* sums) {
-      Lanes<Word, Count> parts[3] = {};
-      Index i = 0;
-      for (; i + Count <= count; i += Count) {
-        Lanes<Word, Count> bits;
-        load_lanes(bits, values + i);
-        bits &= ~(((bits << 1 >> 1) - 1) >> 63 << 63);  // Minus zero is zero.
-        const Lanes<Word, Count> high = bits >> 32;
-        const Lanes<Word, Count> low = bits & low_half;
-        parts[0] += high;
-        parts[1] += low;
-        parts[2] += high * high + low * low;
+    LOWDIM_INLINE static void run(const double* tile, Index rows, Index cols, Index stride, bool by_row, Place place) {
+      constexpr Index lanes = Cpu::template lanes<double>;
+      Index j = 0;
+      for (; by_row && j + lanes <= cols; j += lanes) add_across<lanes>(tile + j, rows, stride, place, j);
+      for (; by_row && j < cols; ++j) add_across<1>(tile + j, rows, stride, place, j);
+      for (; j < cols; ++j) {
+        Lanes<Word, lanes> sums[3] = {};
+        sum<lanes>(sums, tile + j * stride, rows / lanes, lanes);
+        Word each[lanes];
+        for (Index k = 0; k < 3; ++k) {
+          store_lanes(each, sums[k]);
+          for (const Word word : each) *place.at(k, j) += word;
+        }
+        add_across<1>(tile + j * stride + rows / lanes * lanes, rows % lanes, 1, place, j);
       }
-      Word each[3][Count];
-      for (Index k = 0; k < 3; ++k) {
-        store_lanes(each[k], parts[k]);
-        for (Index lane = 0; lane < Count; ++lane) sums[k] += each[k][lane];
-      }
-      return i;
     }
   };
 
-  LOWDIM_LAZY static void add_rows(const MatrixView& rows, const double* roots, Word* sums) {
-    constexpr Index height = 256;
-    constexpr Index width = 16;
-    parallel_ranges(rows.cols(), 4 * width, work_per_value * product_of(rows.rows(), rows.cols()), [&](Range cols) {
-      double tile[height * width];
-      for (Index start = 0; start < rows.rows(); start += height) {
-        const Range band{start, std::min(height, rows.rows() - start)};
-        for (Index number = 0; number * width < cols.size; ++number) {
-          const Range part = nth_part(number, width, cols);
-          copy_to(rows.block(band, part), tile, band.size);
-          for (Index j = 0; j < part.size; ++j) {
-            double* line = tile + j * band.size;
-            for (Index i = 0; roots != nullptr && i < band.size; ++i) line[i] = roots[start + i] > 0 ? line[i] : 0;
-            Word* own = sums + 3 * (part.start + j);
-            band.size < 16 ? void(Loop::add<1>(line, band.size, own)) : dispatch<Loop>(line, band.size, own);
-          }
+  /// Values are read as doubles, so that they have the same bits whatever type they came in.
+  LOWDIM_LAZY static void add_rows(const MatrixView& rows, const double* roots, Place place) {
+    constexpr Index tile_size = 4096;
+    const bool by_row = !rows.reads_by_column(tile_shape<double>().lanes);
+    const Index width = std::min<Index>(by_row ? 128 : 16, rows.cols());
+    const Index height = tile_size / width;
+    parallel_ranges(rows.cols(), width, work_per_value * product_of(rows.rows(), rows.cols()), [&](Range cols) {
+      double copy[tile_size];
+      for (Index number = 0; number < ceil_div(rows.rows(), height); ++number) {
+        const Range band = nth_range(number, height, rows.rows());
+        const MatrixView lines = by_row ? rows.block(band, cols).transposed() : rows.block(band, cols);
+        const double* stored = roots == nullptr && lines.row_axis().stride == 1 ? lines.plain_data<double>() : nullptr;
+        if (stored == nullptr) copy_to(lines, copy, lines.rows());
+        for (Index i = 0; roots != nullptr && i < band.size; ++i) {
+          for (Index j = 0; roots[band.start + i] == 0 && j < cols.size; ++j)
+            copy[by_row ? i * cols.size + j : j * band.size + i] = 0;
         }
+        dispatch<Loop>(stored != nullptr ? stored : +copy, band.size, cols.size,
+                       stored != nullptr ? lines.col_axis().stride : lines.rows(), by_row,
+                       Place{place.at(0, cols.start), place.stride});
       }
     });
   }

@@ -139,7 +139,8 @@ LOWDIM_LAZY ColumnSummary join(const ColumnSummary& first, const ColumnSummary& 
   const double share = light.weight / (joined.weight + light.weight);
   for (Index j = 0; j < joined.mean.size(); ++j) {
     const double gap = light.mean_above(j, joined.mean(j), joined.mean_low(j));
-    joined.move_mean(j, gap * share);
+    // The rounding of `share` would lean the same way on every row of a sliding window, and add up.
+    joined.move_mean(j, gap * light.weight / (joined.weight + light.weight));
     joined.squares(j) += light.squares(j) + joined.weight * share * gap * gap;
     if (gap != 0 && joined.squares(j) == 0) joined.vanishing = j;
   }
@@ -156,7 +157,7 @@ LOWDIM_LAZY ColumnSummary without(ColumnSummary all, const ColumnSummary& part) 
   const double ratio = part.weight / (all.weight - part.weight);
   for (Index j = 0; j < all.mean.size(); ++j) {
     const double gap = part.mean_above(j, all.mean(j), all.mean_low(j));
-    all.move_mean(j, -gap * ratio);
+    all.move_mean(j, -gap * part.weight / (all.weight - part.weight));
     all.squares(j) -= part.squares(j) + all.weight * ratio * gap * gap;
   }
   all.count -= part.count;

@@ -59,7 +59,10 @@ struct RowStatistics {
   }
 
   LOWDIM_LAZY static RowStatistics zero(Index rows, Index count) {
-    return {Matrix<double>::Zero(rows, count), Matrix<double>::Zero(rows, count)};
+    RowStatistics result{allocate<double>(rows, count), allocate<double>(rows, count)};
+    result.scores.setZero();
+    result.residuals.setZero();
+    return result;
   }
 
   /// Of rows drawn from the `data` of so many `samples`, which `shift` and `scale` centre and scale.
@@ -119,17 +122,20 @@ struct Calibration {
     Matrix<double> sums = Matrix<double>::Zero(n, 5);  // Σ t² / λᵖ for p = 1, 2, 3; then the corrected T² and Q.
     Vector<double> log_means(count);                   // Of Q.
     const double unit = variances[0];
+    const double own_leverage = 1 / samples;
+    const double per_degree = 1 / (samples - 1);
     const double stretch = samples / (samples - 1) * std::max(samples - 2, 1.0) / (samples - 1);
     for (Index l = 0, last = 0; l < count; ++l) {
       const double inverse = unit / variances[l];
       const double precision = 1 / std::sqrt(variances[l]);
+      const double each = 1 / as_double(n);
       double mean = 0;
       for (Index i = 0; i < n; ++i) {
         const double square = rows.scores(i, l) * precision * rows.scores(i, l) * precision;
         sums(i, 0) += square;
         sums(i, 1) += square * inverse;
         sums(i, 2) += square * inverse * inverse;
-        mean += rows.residuals(i, l) / as_double(n);
+        mean += rows.residuals(i, l) * each;
       }
       // Residuals run out at the end of a model that leaves none, and their distribution changes as quickly there.
       const auto is_rung = [](Index k) { return k <= 1 || count_rungs(k + 1) > count_rungs(k); };
@@ -138,8 +144,8 @@ struct Calibration {
       if (!is_measured) continue;
 
       for (Index i = 0; i < n; ++i) {
-        const double growth = 1 / std::max(1 - 1 / samples - sums(i, 0) / (samples - 1), 1 / samples);
-        const double c = rows.residuals(i, l) / unit * growth / (samples - 1);
+        const double growth = 1 / std::max(1 - own_leverage - sums(i, 0) * per_degree, own_leverage);
+        const double c = rows.residuals(i, l) / unit * growth * per_degree;
         sums(i, 3) = std::min(sums(i, 0), sums(i, 0) - c * (2 * sums(i, 1) - c * sums(i, 2))) * growth * stretch;
         sums(i, 4) = rows.residuals(i, l) * growth * growth;
       }
@@ -183,18 +189,28 @@ struct Calibration {
  private:
   static constexpr double least = 1e-300;  ///< Stands for zero under a logarithm.
 
+  /// Largest first, by insertion. It takes no branch on the values, which a CPU would mostly guess wrong.
+  static void sort_few(double* values, Index n) {
+    for (Index i = 1; i < n; ++i) {
+      const double value = values[i];
+      for (Index k = i; k > 0; --k) values[k] = std::min(values[k - 1], std::max(values[k], value));
+      values[0] = std::max(values[0], value);
+    }
+  }
+
   /// Writes the logarithms of the values at the rungs. Those below e⁻⁴⁰ of the largest are only rounding.
   static void take_rungs(double* values, Index n, double* logs) {
-    const Index count = count_rungs(n);
+    Index count = 0;
+    for (Index rung = 1; rung < n; rung = next_rung(rung)) logs[count++] = as_double(rung);
+    logs[count++] = as_double(n);
+    if (largest_magnitude(values, n) == 0) return void(std::fill_n(logs, count, std::log(least)));
     // The top rungs lie so close together that one sort finds them sooner.
     constexpr Index few = 40;
     bool is_sorted = false;
     for (Index i = count - 1, size = n; i >= 0; --i) {
-      Index rung = 1;
-      for (Index step = 0; step < i; ++step) rung = next_rung(rung);
-      rung = std::min(rung, n);
+      const auto rung = static_cast<Index>(logs[i]);
       if (size > few) std::nth_element(values, values + rung - 1, values + size, std::greater{});
-      if (size <= few && !std::exchange(is_sorted, true)) std::sort(values, values + size, std::greater{});
+      if (size <= few && !std::exchange(is_sorted, true)) sort_few(values, size);
       logs[i] = std::log(std::max(values[rung - 1], least));
       size = rung - 1;
     }

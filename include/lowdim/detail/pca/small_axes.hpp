@@ -87,7 +87,7 @@ struct SmallAxes {
     for (int c = 0; c < D; ++c) mean(c) = origin[c] + (step[c] = shift(c));
     // If that point is an outlier, taking the mean out of the sums cancels.
     if (shift.squaredNorm() > 32 * first.trace()) first = covariance(from_mean, shift);
-    if (!solve_directly(first)) solve_trailing(first, D, true);
+    if (!solve_directly(first)) solve_generally(first);
 
     // Variances that the covariance does not resolve, such as a flat cloud's, are measured again along their axes.
     constexpr Precision precision = precision_of<double>;
@@ -106,18 +106,23 @@ struct SmallAxes {
         variances(start) = rotated(start, start);
         break;
       }
-      solve_trailing(rotated, D - start, false);
+      solve_trailing(rotated, D - start);
     }
     variances.tail(D - count_above(variances, precision.null * variances(0))).setZero();
     return true;
   }
 
  private:
-  /// Decomposes the last `size` rows and columns of a covariance: that of the coordinates, or else along the axes.
-  void solve_trailing(const Square& covariance, Index size, bool of_coordinates) {
+  void solve_generally(const Square& covariance) {
+    const Eigen::SelfAdjointEigenSolver<Square> solver(covariance);
+    variances = solver.eigenvalues().reverse();
+    axes = solver.eigenvectors().rowwise().reverse();
+  }
+
+  /// Decomposes the last `size` rows and columns of the covariance along the axes.
+  void solve_trailing(const Square& covariance, Index size) {
     using Part = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor, D, D>;
     const Eigen::SelfAdjointEigenSolver<Part> solver(covariance.bottomRightCorner(size, size));
-    if (of_coordinates) axes.setIdentity();
     variances.tail(size) = solver.eigenvalues().reverse();
     axes.rightCols(size) = Part(axes.rightCols(size).lazyProduct(solver.eigenvectors().rowwise().reverse()));
   }
