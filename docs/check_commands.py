@@ -61,7 +61,8 @@ def run_cmake(block: str, project: Path, copy: Path) -> None:
     (project / "lowdim").symlink_to(copy)
     shutil.copy(copy / "first.cpp", project)
     print(block)
-    run(f'cmake -S . -B build -DCMAKE_PREFIX_PATH="$HOME/.local" -DLOWDIM_URL="{copy.as_uri()}"', project)
+    url = f'-DLOWDIM_URL="{copy.as_uri()}"' if "LOWDIM_URL" in block else ""
+    run(f'cmake -S . -B build -DCMAKE_PREFIX_PATH="$HOME/.local" {url}', project)
     run("cmake --build build && build/app", project)
 
 

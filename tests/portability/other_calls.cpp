@@ -4,6 +4,8 @@
 #include <random>
 #include <sstream>
 
+#include "lowdim/normals.hpp"
+#include "lowdim/robust_pca.hpp"
 #include "portability/cases.hpp"
 
 namespace lowdim::test {
@@ -62,6 +64,32 @@ void check_principal_axes(const Planted& data) {
   }
 }
 
+/// Points on the plane z = 2x + 2y, far from the origin. The last neighbourhood has a bad point.
+void check_normals() {
+  Eigen::MatrixX3d points(41, 3);
+  points.leftCols(2) = cosines(41, 2);
+  points.col(2) = 2 * (points.col(0) + points.col(1));
+  points.array() += 1000;
+  plant(points(40, 1), Special::nan);
+  const Eigen::MatrixXi neighbours =
+      Eigen::MatrixXi::NullaryExpr(21, 5, [](Index i, Index j) { return static_cast<int>(i + 5 * j); });
+  const Normals<double> found = estimate_normals(points, neighbours);
+  expect_near(found.normals.topRows(20), Eigen::RowVector3d(2, 2, -1).replicate(20, 1) / 3, 1e-8, "normals");
+  expect(found.has_normal.count() == 20 && !found.has_normal(20), "only the bad neighbourhood has none");
+}
+
+/// Its search is slow to compile, so it runs in one scalar.
+void check_robust_pca(const Planted& data) {
+  MatrixXd X = data.X;
+  for (Index i = 0; i < 5; ++i) X(20 * i, 7 * i) += 1000;
+  const auto model = RobustPCA<double>({.n_components = 3}).fit(X);
+  const MatrixXd& W = model.components();
+  const double sampling_error = 0.05;  // The fit leaves out some clean rows too.
+  expect_near(product(W, product(W.transpose(), data.V)), data.V, sampling_error, "the planted directions");
+  const Flags flags = model.outliers(X);
+  for (Index i = 0; i < 5; ++i) expect(flags(20 * i), "a wild row is flagged");
+}
+
 void check_rules(const Planted& data) {
   for (const ComponentCount& rule : {ComponentCount(VarianceFraction{0.9}), ComponentCount(GavishDonoho{})}) {
     expect(PCA<double>({.n_components = rule}).fit(data.X).n_components() == 3, "a rule finds three factors");
@@ -115,6 +143,8 @@ void check_other_calls(const Planted& planted) {
   run("weights, sparse input and moments", [&] { check_sources(planted); });
   run("element types", [&] { check_element_types(planted); });
   run("principal_axes", [&] { check_principal_axes(planted); });
+  run("estimate_normals", check_normals);
+  run("RobustPCA", [&] { check_robust_pca(planted); });
   run("rules", [&] { check_rules(planted); });
   run("files", [&] { check_files(planted); });
   run("saving", [&] { check_saving(planted); });
