@@ -37,6 +37,15 @@ TEST_CASE("RobustPCA withstands a quarter of the rows being anywhere") {
   }
 }
 
+TEST_CASE("RobustPCA finds a tight cluster among many components") {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    MatrixXd X = times(normal(300, 10, seed + 50), normal(10, 50, seed)) + 0.5 * normal(300, 50, seed + 99);
+    X.topRows(75) = 0.1 * X.topRows(75) + 14 * normal(1, 50, seed + 7).normalized().replicate(75, 1);
+    CHECK(RobustPCA<double>({.n_components = 10}).fit(X).outliers(X).head(75).all());
+  }
+}
+
 TEST_CASE("RobustPCA is the PCA of the rows that are not wild") {
   const bool standardize = GENERATE(false, true);
   const Planted data(200, 8, 5);

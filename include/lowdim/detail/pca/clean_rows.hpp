@@ -170,8 +170,8 @@ class CleanRowSearch {
   /// Raises the outlyingness by a PCA of the core: by its residuals, and in its whitened scores along the axes, towards
   /// some rows, and towards any clusters that the core still holds.
   void look_within_core(Index count) {
-    constexpr Index towards_rows = 24;
-    constexpr Index towards_clusters = 16;
+    constexpr Index towards_rows = 12;
+    constexpr Index towards_clusters = 32;
     const std::vector<Index> members = core();
     const Fit found = fit(members, count);
     outlyingness_ = outlyingness_.cwiseMax(excess(found.residual_roots));

@@ -66,9 +66,10 @@ struct Probes {
     const Target<double> turning = into(directions).block({0, rows.cols()}, which);
     for (int step = 0; step < 6; ++step) {
       Matrix<double> weights = product<double>(rows, turning.view());
-      // Squares climb the skewness, which finds a cluster from further away.
+      // Squares climb the skewness, which finds a loose cluster from further away, but strays from a tight one.
+      const Index climbing = step < 3 ? weights.rows() * (which.size / 2) : 0;
       for (Index i = 0; i < weights.size(); ++i)
-        weights(i) = step < 3 ? weights(i) * weights(i) : weights(i) > beyond ? 1 : 0;
+        weights(i) = i < climbing ? weights(i) * weights(i) : weights(i) > beyond ? 1 : 0;
       multiply<double>(turning, MatrixView(rows).transposed(), weights);
       for (Index k = which.start; k < which.end(); ++k) normalize(k);
     }
