@@ -82,7 +82,8 @@ void check_normals() {
 void check_robust_pca(const Planted& data) {
   MatrixXd X = data.X;
   for (Index i = 0; i < 5; ++i) X(20 * i, 7 * i) += 1000;
-  const auto model = RobustPCA<double>({.n_components = 3}).fit(X);
+  // The planted rows lie along a curve, whose ends the default coverage would cut off.
+  const auto model = RobustPCA<double>({.n_components = 3, .coverage = 0.97}).fit(X);
   const MatrixXd& W = model.components();
   const double sampling_error = 0.05;  // The fit leaves out some clean rows too.
   expect_near(product(W, product(W.transpose(), data.V)), data.V, sampling_error, "the planted directions");
