@@ -34,12 +34,12 @@ class PLSDA : public detail::Estimator<Scalar, PLSDAOptions, detail::PLSDAState>
   explicit PLSDA(PLSDAOptions given) : Base("PLSDA", std::move(given)) {}
 
   /// Fits dense or sparse rows and their labels: any integers of magnitude below 2^53, in 2 to 1000 classes.
-  PLSDA& fit(const detail::Rows& X, const detail::Labels& labels, const std::optional<Weights>& weights = {}) {
+  PLSDA& fit(const detail::Rows& X, const detail::ClassLabels& labels, const std::optional<Weights>& weights = {}) {
     return learn_classes(X, labels, weights, false), *this;
   }
 
   /// Fits, and returns `transform(X)`.
-  Matrix<Scalar> fit_transform(const detail::Rows& X, const detail::Labels& labels,
+  Matrix<Scalar> fit_transform(const detail::Rows& X, const detail::ClassLabels& labels,
                                const std::optional<Weights>& weights = {}) {
     return learn_classes(X, labels, weights, true);
   }
@@ -87,7 +87,7 @@ class PLSDA : public detail::Estimator<Scalar, PLSDAOptions, detail::PLSDAState>
   using Base::is_fitted, Base::n_components, Base::n_features, Base::options, Base::report, Base::set_n_threads;
 
  private:
-  Matrix<Scalar> learn_classes(const detail::Rows& X, const detail::Labels& given,
+  Matrix<Scalar> learn_classes(const detail::Rows& X, const detail::ClassLabels& given,
                                const std::optional<Weights>& weights, bool scores);
   const Vector<double>& labels(std::string_view method) const;
   Vector<double> likeliest(const detail::Rows& X) const;

@@ -29,6 +29,7 @@ void judge_pls_da(Draw& draw) {
                   .batches = false,
                   .moments = false,
                   .large = {}});
+  if (!is_sound(draw.Y)) return;
   const VectorXd labels = classes_from(draw, 2 + draw.below(3));
   std::map<double, Index> sizes;
   for (Index i = 0; i < labels.size(); ++i) {

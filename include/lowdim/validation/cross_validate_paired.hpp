@@ -17,8 +17,8 @@ Selection run_folds(const Options& model, const Rows& x, const Rows* y, const We
 
 /// The same for PLSDA.
 template <Real Scalar>
-ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const Labels& labels, const Weights* weights,
-                               const CrossValidated& plan);
+ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const ClassLabels& labels,
+                               const Weights* weights, const CrossValidated& plan);
 
 template <class Model>
 concept HasTwoViews = requires(const Model& model) {
@@ -51,14 +51,14 @@ Selection cross_validate(const Model& model, const detail::Rows& X, const detail
 
 /// Chooses `n_components` of PLSDA by the balanced error on stratified folds.
 template <Real Scalar>
-ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::ClassLabels& labels,
                               const CrossValidationOptions& options = {}) {
   return detail::run_class_folds<Scalar>(model.options(), X, labels, nullptr, options);
 }
 
 /// The same with a weight for each row, in the fits and in the errors.
 template <Real Scalar>
-ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::ClassLabels& labels,
                               const Weights& weights, const CrossValidationOptions& options = {}) {
   return detail::run_class_folds<Scalar>(model.options(), X, labels, &weights, options);
 }

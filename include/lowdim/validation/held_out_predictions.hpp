@@ -10,12 +10,13 @@ namespace detail {
 /// The predictions of the models that have these options, with their fits in `Scalar`. `fitted` is the count of a
 /// fitted model, or 0.
 template <Real Scalar>
-struct HeldOut {
+class HeldOut {
+ public:
   static Matrix<Scalar> predict(const PLSOptions& model, Index fitted, const Rows& x, const Rows& y,
                                 CrossValidated plan);
   static Matrix<Scalar> predict(const CCAOptions& model, Index fitted, const Rows& x, const Rows& y,
                                 CrossValidated plan);
-  static Vector<double> predict(const PLSDAOptions& model, Index fitted, const Rows& x, const Labels& labels,
+  static Vector<double> predict(const PLSDAOptions& model, Index fitted, const Rows& x, const ClassLabels& labels,
                                 CrossValidated plan);
 };
 
@@ -40,7 +41,7 @@ Matrix<Scalar> held_out_predictions(const CCA<Scalar>& model, const detail::Rows
 
 /// Each row's predicted label, from stratified folds.
 template <std::integral Label = int, Real Scalar>
-Vector<Label> held_out_predictions(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+Vector<Label> held_out_predictions(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::ClassLabels& labels,
                                    const CrossValidationOptions& options = {}) {
   const Vector<double> found =
       detail::HeldOut<Scalar>::predict(model.options(), detail::fitted_count(model), X, labels, options);

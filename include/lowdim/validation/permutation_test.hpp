@@ -42,9 +42,10 @@ namespace detail {
 
 /// The tests of the models that have these options, with their fits in `Scalar`.
 template <Real Scalar>
-struct Permuted {
+class Permuted {
+ public:
   static PermutationTest test(const PLSOptions& model, const Rows& x, const Rows& y, const PermutationOptions& options);
-  static PermutationTest test(const PLSDAOptions& model, const Rows& x, const Labels& labels,
+  static PermutationTest test(const PLSDAOptions& model, const Rows& x, const ClassLabels& labels,
                               const PermutationOptions& options);
   static PermutationTest test(const CCAOptions& model, const Rows& x, const Rows& y, const PermutationOptions& options);
 };
@@ -61,7 +62,7 @@ PermutationTest permutation_test(const PLS<Scalar>& model, const detail::Rows& X
 
 /// The same for labels, by the Q² of the classes' indicators.
 template <Real Scalar>
-PermutationTest permutation_test(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::Labels& labels,
+PermutationTest permutation_test(const PLSDA<Scalar>& model, const detail::Rows& X, const detail::ClassLabels& labels,
                                  const PermutationOptions& options = {}) {
   return detail::Permuted<Scalar>::test(model.options(), X, labels, options);
 }

@@ -42,9 +42,11 @@ Ridges choose_ridges(const CCAOptions& options, const Data& rows, FitContext& co
   const PlanContext own(plan, context);
   const FoldedData data(rows, plan, *own);
   data.require_complete();
-  // Largest first, so that a tie goes to the steadier fit.
+  // Of ridges that do about as well as the best, the first is taken. An extreme one would only distort the
+  // correlations that the fit reports, so they go outwards from 1.
+  constexpr double negligible = 1e-3;
   const auto candidates = [](const std::optional<double>& fixed) {
-    return fixed ? std::vector{*fixed} : std::vector{1e3, 1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 1e-4};
+    return fixed ? std::vector{*fixed} : std::vector{1.0, 1e-1, 1e1, 1e-2, 1e2, 1e-3, 1e3, 1e-4};
   };
   std::vector<Ridges> grid;
   for (const double x : candidates(options.x_ridge)) {
@@ -80,9 +82,11 @@ Ridges choose_ridges(const CCAOptions& options, const Data& rows, FitContext& co
   const auto correlation = [&](Index i) {
     return sums(1, i) > 0 && sums(2, i) > 0 ? sums(0, i) / std::sqrt(sums(1, i)) / std::sqrt(sums(2, i)) : 0;
   };
-  Index best = 0;
-  for (Index i = 1; i < sums.cols(); ++i) best = correlation(i) > correlation(best) + 1e-9 ? i : best;
-  return grid.data()[best];
+  double best = correlation(0);
+  for (Index i = 1; i < sums.cols(); ++i) best = std::max(best, correlation(i));
+  Index chosen = 0;
+  while (correlation(chosen) < best - negligible) ++chosen;
+  return grid.data()[chosen];
 }
 
 }  // namespace lowdim::detail

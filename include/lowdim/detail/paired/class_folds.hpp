@@ -131,8 +131,8 @@ ClassSelection judge_classes(const PLSDAOptions& options, const FoldedData& data
 }
 
 template <Real Scalar>
-ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const Labels& labels, const Weights* weights,
-                               const CrossValidated& plan) {
+ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const ClassLabels& labels,
+                               const Weights* weights, const CrossValidated& plan) {
   const ThreadScope threads(model.n_threads);
   const FitContext context({"", "cross_validate", model.feature_names}, plan);
   const Vector<double> column = labels.column(x.view().rows(), context);

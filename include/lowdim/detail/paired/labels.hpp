@@ -21,13 +21,13 @@ inline bool is_label(double value) {
 
 /// The parameter of every call that takes a class for each row: an Eigen vector of whole numbers, or a std::vector of
 /// integers.
-class Labels {
+class ClassLabels {
  public:
   template <DenseInput Values>
-  Labels(const Values& values) : values_(values.derived().matrix().template cast<double>()) {}
+  ClassLabels(const Values& values) : values_(values.derived().matrix().template cast<double>()) {}
 
   template <std::integral Integer>
-  Labels(const std::vector<Integer>& values) : values_(length_of(values), 1) {
+  ClassLabels(const std::vector<Integer>& values) : values_(length_of(values), 1) {
     for (Index i = 0; const Integer value : values) values_(i++) = static_cast<double>(value);
   }
 

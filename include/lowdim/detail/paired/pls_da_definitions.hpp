@@ -92,7 +92,7 @@ LOWDIM_ACCESSOR(PLSDA, const Vector<Scalar>&, x_explained_variance_ratio, pls.x_
 LOWDIM_ACCESSOR(PLSDA, const Vector<Scalar>&, y_explained_variance_ratio, pls.y_ratio)
 
 template <Real Scalar>
-Matrix<Scalar> PLSDA<Scalar>::learn_classes(const detail::Rows& X, const detail::Labels& given,
+Matrix<Scalar> PLSDA<Scalar>::learn_classes(const detail::Rows& X, const detail::ClassLabels& given,
                                             const std::optional<Weights>& weights, bool scores) {
   const Vector<double> column = given.column(X.view().rows(), this->call(scores ? "fit_transform" : "fit"));
   const detail::Input y(column);

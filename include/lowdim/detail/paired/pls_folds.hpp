@@ -100,6 +100,7 @@ class PLSFolds {
     std::vector<Matrix<double>> own = {};  ///< Each fold's part of it, unless those would far outweigh the rows.
     Vector<double> variances = {};         ///< The diagonal that ZᵀZ is along the axes.
     bool hides_columns = false;            ///< Some are too small for the Gram matrix to resolve.
+    bool hides_axes = false;  ///< A training set may have some that are too small for subtraction to resolve.
     Owners owners = {};
   };
 
@@ -163,6 +164,8 @@ class PLSFolds {
     basis.z.x =
         MatrixView(basis.owners.add(to_matrix<double>(axes.vectors(axes.deviations).transposed()))).transposed();
     basis.hides_columns = axes.hides_any(squares);
+    // If the rows are independent, leaving some out makes no variance smaller than the last one here.
+    basis.hides_axes = count_above(basis.variances, resolution * basis.variances(0)) < x_.count - 1;
     return std::make_shared<const Basis>(std::move(basis));
   }
 
@@ -282,12 +285,13 @@ class PLSFolds {
       if (fold.y_squares(j) < least_share * y.squares(j)) return std::nullopt;
     }
     const auto apply = [&](const MatrixView& v) { return times_scatter(fold, v); };
-    count = std::min(count, fold.sum.size());
+    const Index possible = std::min(count, fold.sum.size());
     PLSComponents found = PLSIteration({fold.cross.middleCols(columns.start, columns.size), fold.squares,
                                         to_vector(&y.squares(columns.start), columns.size), resolution, apply},
                                        step_)
-                              .run(count);
-    if (found.reached_floor || (found.count() < count && fold.basis->hides_columns)) return std::nullopt;
+                              .run(possible);
+    const Index sure = fold.basis->hides_columns ? count : fold.basis->hides_axes ? possible : 0;
+    if (found.reached_floor || found.count() < sure) return std::nullopt;
     const Index rows = data_.rows_of({fold.number, 1}).size;
     FoldFit fit{Matrix<double>(rows, found.count()), std::move(found.y_loadings), found.squares / fold.weight,
                 Vector<double>(columns.size)};

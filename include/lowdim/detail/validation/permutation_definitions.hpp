@@ -84,7 +84,7 @@ PermutationTest Permuted<Scalar>::test(const PLSOptions& model, const Rows& x, c
 }
 
 template <Real Scalar>
-PermutationTest Permuted<Scalar>::test(const PLSDAOptions& model, const Rows& x, const Labels& labels,
+PermutationTest Permuted<Scalar>::test(const PLSDAOptions& model, const Rows& x, const ClassLabels& labels,
                                        const PermutationOptions& options) {
   const Vector<double> column = labels.column(x.view().rows(), {"", "permutation_test"});
   const PairedCall call("permutation_test", model, x, column, plan_for(options));

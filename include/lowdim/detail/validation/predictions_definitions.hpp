@@ -49,8 +49,8 @@ Matrix<Scalar> HeldOut<Scalar>::predict(const CCAOptions& model, Index fitted, c
 }
 
 template <Real Scalar>
-Vector<double> HeldOut<Scalar>::predict(const PLSDAOptions& model, Index fitted, const Rows& x, const Labels& labels,
-                                        CrossValidated plan) {
+Vector<double> HeldOut<Scalar>::predict(const PLSDAOptions& model, Index fitted, const Rows& x,
+                                        const ClassLabels& labels, CrossValidated plan) {
   const Vector<double> column = labels.column(x.view().rows(), {"", "held_out_predictions"});
   const PairedCall call("held_out_predictions", model, x, column, std::move(plan));
   const ClassifiedRows rows = ClassifiedRows::of(call.rows, call.context);
