@@ -11,14 +11,21 @@
 #include "lowdim/detail/data/batch_reader.hpp"
 #include "lowdim/detail/data/moments_definitions.hpp"
 #include "lowdim/detail/data/sparse_input.hpp"
+#include "lowdim/detail/gaussian/adequacy_definitions.hpp"
 #include "lowdim/detail/gaussian/factor_definitions.hpp"
 #include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
+#include "lowdim/detail/gaussian/polychoric_definitions.hpp"
+#include "lowdim/detail/gaussian/rotate_definitions.hpp"
 #include "lowdim/detail/gaussian/spherical_definitions.hpp"
 #include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
 #include "lowdim/detail/paired/cca_definitions.hpp"
+#include "lowdim/detail/paired/pls_da_definitions.hpp"
 #include "lowdim/detail/paired/pls_definitions.hpp"
 #include "lowdim/detail/pca/pca_definitions.hpp"
+#include "lowdim/detail/pca/robust_definitions.hpp"
 #include "lowdim/detail/plot/plot_definitions.hpp"
+#include "lowdim/detail/validation/permutation_definitions.hpp"
+#include "lowdim/detail/validation/predictions_definitions.hpp"
 #include "lowdim/detail/validation/shuffles_definitions.hpp"
 
 namespace lowdim::detail {
@@ -69,6 +76,8 @@ LOWDIM_INSTANCES(detail::MomentsBase, );
 
 LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PCAOptions, lowdim::detail::PCAState);
 LOWDIM_MODEL(PCA, PCAState);
+LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::RobustPCAOptions, lowdim::detail::RobustState);
+LOWDIM_MODEL(RobustPCA, RobustState);
 LOWDIM_MODEL(KernelPCA, KernelPCAState);
 LOWDIM_MODEL(Autoencoder, AutoencoderState);
 
@@ -86,6 +95,10 @@ LOWDIM_GAUSSIAN(ProbabilisticCCA, PairedGaussianEstimator, PairedGaussianState);
 LOWDIM_INSTANCES(detail::MonitoredEstimator, lowdim::PLSOptions, lowdim::detail::PLSState);
 LOWDIM_MODEL(PLS, PLSState);
 LOWDIM_MODEL(CCA, CCAState);
+LOWDIM_MODEL(PLSDA, PLSDAState);
+LOWDIM_INSTANCES(detail::HeldOut, );
+LOWDIM_INSTANCES(detail::Permuted, );
+template lowdim::PredictionQuality lowdim::prediction_quality<>(const detail::Rows&, const detail::Rows&);
 
 #define LOWDIM_FOLDS(Scalar, Options)                                                                    \
   template lowdim::Selection lowdim::detail::run_folds<Scalar>(const Options&, const Rows&, const Rows*, \
@@ -99,5 +112,15 @@ LOWDIM_FOLDS(float, PLSOptions);
 LOWDIM_FOLDS(double, PLSOptions);
 LOWDIM_FOLDS(float, CCAOptions);
 LOWDIM_FOLDS(double, CCAOptions);
+#define LOWDIM_CLASS_FOLDS(Scalar)                                         \
+  template lowdim::ClassSelection lowdim::detail::run_class_folds<Scalar>( \
+      const PLSDAOptions&, const Rows&, const ClassLabels&, const Weights*, const CrossValidationOptions&)
+LOWDIM_CLASS_FOLDS(float);
+LOWDIM_CLASS_FOLDS(double);
 template lowdim::Vector<lowdim::Index> lowdim::assign_folds<>(Index, const CrossValidationOptions&);
 template lowdim::Selection lowdim::parallel_analysis<>(const detail::Rows&, const ParallelAnalysisOptions&);
+template lowdim::Moments<double> lowdim::polychoric<>(const detail::Rows&, const PolychoricOptions&);
+template lowdim::RotatedLoadings lowdim::rotate<>(const detail::Rows&, Rotation, std::uint64_t);
+template lowdim::SamplingAdequacy lowdim::sampling_adequacy<>(const detail::Rows&, const SamplingAdequacyOptions&);
+template lowdim::SamplingAdequacy lowdim::detail::adequacy_of<>(const Matrix<double>&, Index,
+                                                                const SamplingAdequacyOptions&);

@@ -170,7 +170,7 @@ TEST_CASE("The vectorised exponential and tanh are right to a few units in the l
   for_each_instruction_set([&] {
     VectorXd decay = x;
     VectorXd tanh = -x;
-    detail::elementwise<double>(x.size(), detail::DecayFormula{decay.data(), 1});
+    detail::elementwise<double>(x.size(), detail::DecayFormula<double>{decay.data(), 1});
     detail::elementwise<double>(x.size(), detail::ProductFormula{tanh.data(), 1, 0, 0});
     double worst = 0;
     for (Index i = 0; i < x.size(); ++i) {

@@ -18,9 +18,14 @@ struct ProductCosts {
   double squaring = 0;  ///< Of TᵀT.
   double sparse = 0;    ///< How many of its parts are sparse.
 
+  /// Of TᵀT with any zeros filled in.
+  static double dense_squaring(const MatrixView& t) {
+    return product_cost(product_of(t.rows(), t.cols()), t.cols() / 2) * (looks_integer(t) ? integer_cost_share : 1);
+  }
+
   static ProductCosts of(const MatrixView& t) {
     const double cells = product_of(t.rows(), t.cols());
-    const double squaring = product_cost(cells, t.cols() / 2);
+    const double squaring = dense_squaring(t);
     if (t.sparse() == nullptr) return {cells, squaring};
     return {sparse_entry_cost * (t.sparse()->count_entries(t, 1) + as_double(t.rows() + t.cols())),
             std::min(squaring, sparse_pair_cost * t.sparse()->count_entries(t, 2)), 1};
@@ -132,8 +137,7 @@ struct Batch {
   void add_cross_products(const Target<double>& sum) const {
     for_each_view([&](const MatrixView& view, Range place) {
       const bool by_entries =
-          view.sparse() != nullptr &&
-          ProductCosts::of(view).squaring < product_cost(product_of(rows(), place.size), place.size / 2);
+          view.sparse() != nullptr && ProductCosts::of(view).squaring < ProductCosts::dense_squaring(view);
       by_entries ? view.sparse()->add_cross_products(sum.block(place, place), view)
                  : cross_product<Scalar>(sum.block(place, place), view, {.accumulate = true});
     });

@@ -105,6 +105,11 @@ struct BitSums {
 
   /// Values are read as doubles, so that they have the same bits whatever type they came in.
   LOWDIM_LAZY static void add_rows(const MatrixView& rows, const double* roots, Place place) {
+    if (rows.sparse() != nullptr) {  // A zero adds nothing.
+      return rows.sparse()->visit_entries(rows, [&](Index i, Index j, double value) {
+        if (value_or(roots, i, 1) > 0) add_across<1>(&value, 1, 1, place, j);
+      });
+    }
     constexpr Index tile_size = 4096;
     const bool by_row = !rows.reads_by_column(tile_shape<double>().lanes);
     const Index width = std::min<Index>(by_row ? 128 : 16, rows.cols());

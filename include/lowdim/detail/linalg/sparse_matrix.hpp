@@ -27,6 +27,10 @@ class SparseMatrix final : public SparseStorage {
   void read_columns(const MatrixView& view, const LineLayout<float>& to) const override { read(view, to); }
   void read_columns(const MatrixView& view, const LineLayout<double>& to) const override { read(view, to); }
 
+  void visit_entries(const MatrixView& view, FunctionRef<void(Index, Index, double)> visit) const override {
+    for_each_entry(lines_, view, visit);
+  }
+
   bool has_floats() const override { return lines_.float_values; }
 
   void add_sums(const MatrixView& view, double* sums, double* squares) const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lowdim/detail/base/function_ref.hpp"
 #include "lowdim/detail/base/memory.hpp"
 #include "lowdim/detail/linalg/read_lines.hpp"
 
@@ -38,6 +39,9 @@ class SparseStorage {
   /// their order.
   virtual MatrixView rearranged(const MatrixView& view, const Vector<Index>& row_places,
                                 const Vector<Index>& col_places, Owners& owners) const = 0;
+
+  /// Visits (row, column, value) for each stored entry, without the view's shifts and factors.
+  virtual void visit_entries(const MatrixView& view, FunctionRef<void(Index, Index, double)> visit) const = 0;
 
   /// Σ nᵖ over the view's rows, where n counts a row's entries.
   virtual double count_entries(const MatrixView& view, int power) const = 0;

@@ -60,7 +60,10 @@ enum class InstructionSet { baseline, avx2, avx512 };
 struct Cpuid {
   unsigned eax, ebx, ecx, edx;
 
-  explicit Cpuid(unsigned leaf) { __asm__("cpuid" : "=a"(eax), "=b"(ebx), "=c"(ecx), "=d"(edx) : "a"(leaf), "c"(0)); }
+  // Unless it is volatile, GCC runs it ahead of a static's guard, on every call. In a virtual machine that takes 3 µs.
+  explicit Cpuid(unsigned leaf) {
+    __asm__ volatile("cpuid" : "=a"(eax), "=b"(ebx), "=c"(ecx), "=d"(edx) : "a"(leaf), "c"(0));
+  }
 };
 
 inline InstructionSet best_instruction_set() {
