@@ -144,6 +144,9 @@ class CleanRowSearch {
     FitContext step(context_, context_);
     const Matrix<Double> own = gather_rows(rows_, members);
     const double n = as_double(own.rows());
+    // The spare components lie in the noise, where iteration is slow, so a small problem does not try it.
+    if (std::min(own.rows(), own.cols()) <= 256)
+      step.solver = own.rows() < own.cols() ? Solver::gram : Solver::covariance;
     const Wanted wanted{std::min({count, own.rows() - 1, own.cols()})};
     const Decomposition<Double> found = decompose<Double>(Data(Batch{own}), {}, wanted, step);
     const Vector<Double>& variances = found.spectrum.values;
