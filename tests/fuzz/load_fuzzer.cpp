@@ -31,7 +31,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto& specimen = specimens[data[0] % specimens.size()];
   const std::span<const std::uint8_t> rest(data + 2, size - 2);
   const int mode = data[1] % 4;
-  specimen.load_and_use(mode == 0 ? std::string(rest.begin(), rest.end())
-                                  : lowdim::test::damaged(specimen.saved, rest, mode == 1));
+  const std::string bytes =
+      mode == 0 ? std::string(rest.begin(), rest.end()) : lowdim::test::damaged(specimen.saved, rest, mode == 1);
+  specimen.load_and_use(bytes);
+  lowdim::test::read_array_of(bytes, "mean");
   return 0;
 }

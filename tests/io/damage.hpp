@@ -64,6 +64,17 @@ inline std::string damaged(const std::string& saved, std::span<const std::uint8_
   return bytes + detail::bytes_of(detail::crc32(bytes));
 }
 
+/// Reading an array may throw only FileError. Returns whether the file was accepted.
+inline bool read_array_of(const std::string& bytes, const std::string& name) {
+  std::istringstream in(bytes);
+  try {
+    detail::read_array<float>(in, name, {"", "test"});
+  } catch (const FileError&) {
+    return false;
+  }
+  return true;
+}
+
 /// Loading may throw only FileError, and using what it accepts only Error. Returns whether the file was accepted.
 template <class Model>
 bool load_and_use(const std::string& bytes) {

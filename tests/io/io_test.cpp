@@ -279,6 +279,18 @@ TEST_CASE("Damage behind a valid checksum is refused or harmless") {
   });
 }
 
+TEST_CASE("An array of a damaged file is read or refused") {
+  const std::string good = saved_bytes(PCA<double>({.n_components = 2}).fit(specimen_data()));
+  CHECK(read_array_of(good, "components"));
+  int refused = 0;
+  for (std::size_t position = 0; position < good.size(); position += 5) {
+    std::string bytes = good;
+    bytes[position] = static_cast<char>(bytes[position] ^ (1 << position % 8));
+    refused += read_array_of(bytes, "components") ? 0 : 1;
+  }
+  CHECK(refused > 0);
+}
+
 TEST_CASE("Python reproduces a saved PCA with safetensors alone", "[.python]") {
   const Folder folder;
   // The specimen has a constant column, and five rows have only four variances.
