@@ -4,7 +4,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 values = np.array([[0, 1, 2], [3, 100, 127]])
-arrays = {np.dtype(code).name: values.astype(code) for code in "f8 f4 f2 i8 i4 i2 i1 u8 u4 u2 u1 ?".split()}
+codes = ["f8", "f4", "f2", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1", "?"]
+arrays = {np.dtype(code).name: values.astype(code) for code in codes}
 arrays |= {
     "signed": np.array([-128, -1], np.int8),
     "special": np.array([np.nan, -np.inf, 1e300]),
