@@ -84,14 +84,13 @@ class PLSIteration {
     return parts;
   }
 
-  /// The same for one column, twice: the second round removes the first's rounding.
-  LOWDIM_LAZY void deflate_twice(Matrix<double>& column, const Matrix<double>& a, const Matrix<double>& b) {
-    for (int round = 0; round < 2 && count_ > 0; ++round) {
-      resize_safely(parts_, found_.count()).setZero();
-      add_column_dots(b.data(), b.rows(), count_, b.rows(), column.data(), parts_.data());
-      scale_values(parts_.data(), count_, -1.0);
-      add_weighted_columns(a.data(), a.rows(), count_, a.rows(), parts_.data(), column.data());
-    }
+  /// The same for one column, without the set-up of a product.
+  LOWDIM_LAZY void deflate_column(double* column, const Matrix<double>& a, const Matrix<double>& b) {
+    if (count_ == 0) return;
+    resize_safely(parts_, found_.count()).setZero();
+    add_column_dots(b.data(), b.rows(), count_, b.rows(), column, parts_.data());
+    scale_values(parts_.data(), count_, -1.0);
+    add_weighted_columns(a.data(), a.rows(), count_, a.rows(), parts_.data(), column);
   }
 
   /// WᵀS is zero but for rounding of the size that S had, so that part is removed whenever a column has halved.
@@ -104,7 +103,8 @@ class PLSIteration {
       peak_squares_(j) = std::max(peak_squares_(j), squares);
     }
     if (!has_halved) return;
-    deflate(cross, found_.weights, found_.weights);
+    if (cross.cols() == 1) deflate_column(cross.data(), found_.weights, found_.weights);
+    if (cross.cols() > 1) deflate(cross, found_.weights, found_.weights);
     for (Index j = 0; j < cross.cols(); ++j) peak_squares_(j) = dot(&cross(0, j), &cross(0, j), cross.rows());
   }
 
@@ -145,11 +145,11 @@ class PLSIteration {
 
   /// Returns false if the component is below the floor.
   LOWDIM_LAZY bool add_component(Matrix<double> weight) {
-    deflate_twice(weight, found_.weights, found_.weights);
+    for (int round = 0; round < 2; ++round) deflate_column(weight.data(), found_.weights, found_.weights);
     weight.normalize();
-    // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores.
+    // r = w - R(Pᵀw) makes t = Xr orthogonal to the earlier scores; a second round removes the first's rounding.
     Matrix<double> rotation = weight;
-    deflate_twice(rotation, found_.rotations, found_.x_loadings);
+    for (int round = 0; round < 2; ++round) deflate_column(rotation.data(), found_.rotations, found_.x_loadings);
     const Matrix<double> image = problem_.apply(rotation);
     const double squares = rotation.col(0).dot(image.col(0));
     const double drawn_on = rotation.col(0).cwiseAbs2().dot(problem_.x_squares);
