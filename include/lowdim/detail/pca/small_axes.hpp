@@ -119,12 +119,19 @@ struct SmallAxes {
     axes = solver.eigenvectors().rowwise().reverse();
   }
 
-  /// Decomposes the last `size` rows and columns of the covariance along the axes.
-  void solve_trailing(const Square& covariance, Index size) {
-    using Part = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor, D, D>;
-    const Eigen::SelfAdjointEigenSolver<Part> solver(covariance.bottomRightCorner(size, size));
-    variances.tail(size) = solver.eigenvalues().reverse();
-    axes.rightCols(size) = Part(axes.rightCols(size).lazyProduct(solver.eigenvectors().rowwise().reverse()));
+  /// Decomposes the last `size` rows and columns of the covariance along the axes. The others become a diagonal that is
+  /// a little larger, so that the one solver of order D serves, and they add no rounding of their own scale.
+  void solve_trailing(Square covariance, Index size) {
+    covariance.topRows(D - size).setZero();
+    covariance.leftCols(D - size).setZero();
+    const double bound = covariance.cwiseAbs().sum();
+    for (Index c = 0; c < D - size; ++c) covariance(c, c) = bound > 0 ? 2 * bound : 1;
+    const Eigen::SelfAdjointEigenSolver<Square> solver(covariance);
+    const Square turned = axes.lazyProduct(solver.eigenvectors());
+    for (Index k = 0; k < size; ++k) {
+      variances(D - 1 - k) = solver.eigenvalues()(k);
+      axes.col(D - 1 - k) = turned.col(k);
+    }
   }
 
   /// In two or three dimensions, a few dozen products do it, unless the last two variances nearly tie.
