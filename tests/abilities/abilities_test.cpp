@@ -16,14 +16,28 @@ constexpr bool is_paired = requires(Model model, MatrixXd X) {
   model.predict(X);
 };
 
-/// Rows of which half the cells are zero, a second view, and counts with the rows that they stand for.
+/// A second view that follows from X, or for a classifier labels that do.
+template <class Model>
+auto responses_to(const MatrixXd& X) {
+  MatrixXd Y = times(X, normal(9, 4, 21)) + 20 * normal(120, 4, 22);
+  if constexpr (requires(Model model) { model.classes(); }) {
+    return Eigen::VectorXi((Y.col(0).array() > Y.col(0).mean()).cast<int>() +
+                           (Y.col(1).array() > Y.col(1).mean()).cast<int>());
+  } else {
+    return Y;
+  }
+}
+
+/// Rows of which half the cells are zero, their responses, and counts with the rows that they stand for.
+template <class Model>
 struct Sample {
   Sample() {
     for (Index i = 0; i < X.rows(); ++i) repeats.insert(repeats.end(), static_cast<std::size_t>(counts(i)), i);
   }
 
   MatrixXd X = (contract_data().array() - 125).max(0);
-  MatrixXd Y = times(X, normal(9, 4, 21)) + 20 * normal(120, 4, 22);
+  using Responses = decltype(responses_to<Model>(X));
+  Responses Y = responses_to<Model>(X);
   Sparse sparse = X.sparseView();
   VectorXd counts = (normal(120, 1, 23).array() + 1.5).round().max(0);
   std::vector<Index> repeats;
@@ -48,7 +62,7 @@ auto fitted(const First& X, const Second& /*Y*/, const Rest&... rest)
 requires(!is_paired<Model>) { return unfitted<Model>().fit(X, rest...); }
 
 template <class Model>
-std::map<std::string, bool> inputs_of(const Model& model, const Sample& sample) {
+std::map<std::string, bool> inputs_of(const Model& model, const Sample<Model>& sample) {
   const auto& [X, Y, sparse, counts, repeats] = sample;
   const MatrixXd scores = model.transform(X);
   std::map<std::string, bool> found{{"batches", false}, {"moments", false}, {"weights", false}};
@@ -67,9 +81,9 @@ std::map<std::string, bool> inputs_of(const Model& model, const Sample& sample) 
         relative_distance(unfitted<Model>().fit(Moments<double>().add(sparse)).transform(X), scores) <= 1e-5;
   if constexpr (requires { fitted<Model>(sample.X, sample.Y, Weights{sample.counts}); }) {
     const Weights weights{counts};
-    const MatrixXd expected =
-        fitted<Model>(MatrixXd(X(repeats, Eigen::indexing::all)), MatrixXd(Y(repeats, Eigen::indexing::all)))
-            .transform(X);
+    const MatrixXd expected = fitted<Model>(MatrixXd(X(repeats, Eigen::indexing::all)),
+                                            typename Sample<Model>::Responses(Y(repeats, Eigen::indexing::all)))
+                                  .transform(X);
     const auto check_form = [&](const auto& form) {
       if constexpr (is_paired<Model>) {
         CHECK(relative_distance(unfitted<Model>().fit_transform(form, sample.Y, weights), expected) <= 1e-5);
@@ -79,7 +93,7 @@ std::map<std::string, bool> inputs_of(const Model& model, const Sample& sample) 
     };
     check_form(X);
     check_form(sparse);
-    check_form(in_batches(X, 7));
+    if constexpr (requires { fitted<Model>(in_batches(sample.X, 7), sample.Y); }) check_form(in_batches(X, 7));
     found["weights"] = true;
   }
   MatrixXd holed = X;
@@ -106,7 +120,7 @@ std::map<std::string, bool> inputs_of(const Model& model, const Sample& sample) 
 MatrixXd as_matrix(double value) { return MatrixXd::Constant(1, 1, value); }
 
 template <class Model>
-std::map<std::string, bool> calls_of(Model model, const Sample& sample) {
+std::map<std::string, bool> calls_of(Model model, const Sample<Model>& sample) {
   const MatrixXd scores = model.transform(sample.X);
   MatrixXd written;
   model.set_n_threads(1);
@@ -119,7 +133,7 @@ std::map<std::string, bool> calls_of(Model model, const Sample& sample) {
   check_error<InvalidOption>([&] { model.set_n_threads(-1); }, {"n_threads"});
 
   std::map<std::string, bool> found;
-  found["predict"] = LOWDIM_HAS(own.predict(given));
+  found["predict"] = LOWDIM_HAS(own.predict(given).template cast<double>());
   found["reconstruction_error"] = LOWDIM_HAS(as_matrix(own.reconstruction_error(given)));
   found["T²,Q"] = LOWDIM_HAS(own.hotelling_t2(given)) && LOWDIM_HAS(own.q_residual(given)) &&
                   LOWDIM_HAS(own.t2_contributions(given)) && LOWDIM_HAS(own.q_contributions(given));
@@ -137,15 +151,18 @@ std::map<std::string, bool> calls_of(Model model, const Sample& sample) {
     } else {
       fewer.fit(sample.X);
     }
-    found["truncated"] = relative_distance(model.truncated(1).transform(sample.X), fewer.transform(sample.X)) <= 1e-7;
+    // With another count a robust fit would find other clean rows.
+    const MatrixXd expected =
+        std::same_as<Model, RobustPCA<>> ? MatrixXd(scores.leftCols(1)) : fewer.transform(sample.X);
+    found["truncated"] = relative_distance(model.truncated(1).transform(sample.X), expected) <= 1e-7;
   }
   return found;
 }
 
 TEMPLATE_TEST_CASE("The manual's table of inputs and calls is right", "", PCA<>, PPCA<>, BayesianPCA<>,
                    FactorAnalysis<>, PLS<>, CCA<>, SupervisedPCA<>, ProbabilisticPLS<>, ProbabilisticCCA<>, KernelPCA<>,
-                   Autoencoder<>) {
-  const Sample sample;
+                   Autoencoder<>, RobustPCA<>, PLSDA<>) {
+  const Sample<TestType> sample;
   const TestType model = fitted<TestType>(sample.X, sample.Y);
   std::map<std::string, bool> found = inputs_of(model, sample);
   found.merge(calls_of(model, sample));
