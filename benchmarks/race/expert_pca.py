@@ -54,10 +54,10 @@ def by_gram(X: Array, count: int) -> Array:
 
 
 def by_batches(batches: Iterable[Array], count: int) -> Array:
-    products, totals, rows = np.zeros(()), np.zeros(()), 0
+    products, totals, rows = np.zeros((0, 0)), np.zeros(0), 0
     for batch in batches:
         if rows == 0:
-            products, totals = np.zeros((batch.shape[1],) * 2), np.zeros(batch.shape[1])
+            products, totals = np.zeros((batch.shape[1], batch.shape[1])), np.zeros(batch.shape[1])
         products += batch.T @ batch
         totals += column_sums(batch)
         rows += len(batch)

@@ -40,7 +40,7 @@ def likert() -> Arrays:
 
 
 def fill_by_numpy(arrays: Arrays, _: Path) -> Result:
-        """At the loosest tolerance that leaves the error within 0.01% of its limit."""
+    """At the loosest tolerance that leaves the error within 0.01% of its limit."""
     truth = arrays["truth"]
     return best_of(lambda: expert_models.ppca_fill(arrays["X"], 10, 1e-4), lambda X: float(np.linalg.norm(X - truth)))
 

@@ -67,7 +67,7 @@ void check_answer(const std::vector<std::string>& given, const std::vector<std::
   CHECK(gap <= tolerance * largest);
 }
 
-TEST_CASE("Files of release 0.1.0 answer as they did then") {
+TEST_CASE("Files of earlier releases answer as they did then") {
   for_each_specimen([](const std::string& name, const auto& make) {
     using Model = decltype(make());
     const auto given = parse_answers(std::istringstream(answers_of(load<Model>(saved_path(name)))));
@@ -86,7 +86,7 @@ TEST_CASE("Files of release 0.1.0 answer as they did then") {
   });
 }
 
-TEST_CASE("Every tensor that release 0.1.0 reads is still written") {
+TEST_CASE("Every tensor that an earlier release reads is still written") {
   for_each_specimen([](const std::string& name, const auto& make) {
     std::ifstream file(saved_path(name), std::ios::binary);
     const std::string bytes{std::istreambuf_iterator<char>(file), {}};

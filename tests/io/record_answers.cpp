@@ -1,4 +1,4 @@
-// Records what each saved specimen answers. It is built against a release's headers, as tests/data/README.md shows.
+// Records what each saved specimen answers. tests/data/README.md says when to run it.
 // The files stand for what users have saved and been told, so only those that are absent are written.
 
 #include <filesystem>

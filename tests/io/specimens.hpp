@@ -50,6 +50,12 @@ void for_each_specimen(const Visit& visit) {
   visit("probabilistic_pls",
         [&] { return ProbabilisticPLS<double>({.n_components = 1, .n_private_x = 1}).fit(left, right); });
   visit("probabilistic_cca", [&] { return ProbabilisticCCA<double>({.n_components = 1}).fit(left, right); });
+  visit("robust_pca",
+        [&] { return RobustPCA<double>({.n_components = 2, .standardize = true, .coverage = 0.8}).fit(X); });
+  visit("pls_da", [&] {
+    return PLSDA<double>({.n_components = 2})
+        .fit(left, Eigen::VectorXi(7 * (right.col(0).array() > right.col(0).mean()).cast<int>() - 2));
+  });
   visit("moments", [&] {
     return Moments<double>().add(X.topRows(9)).add(X.bottomRows(15), Weights{X.col(0).tail(15).cwiseAbs()});
   });
