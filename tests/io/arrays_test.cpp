@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "io/folder.hpp"
+#include "io/specimens.hpp"
 #include "lowdim/io.hpp"
 #include "lowdim/pca.hpp"
 #include "support/catch.hpp"
@@ -106,13 +107,6 @@ TEST_CASE("A file that another program wrote or rewrote is called that") {
   CHECK(distance(read_matrix(rewritten, "columns.mean"),
                  load<Moments<double>>(LOWDIM_SOURCE_DIR "/tests/data/saved/moments.safetensors").mean()) == 0);
   check_error<FileError>([] { return load<PCA<double>>(numpy_file); }, {"not a saved model", "read_matrix"});
-}
-
-template <class Model>
-Model saved_and_loaded(const Model& model) {
-  std::stringstream stream;
-  save(model, stream);
-  return load<Model>(stream);
 }
 
 TEST_CASE("A model from given components is saved with what it lacks") {

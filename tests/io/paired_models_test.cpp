@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "io/specimens.hpp"
 #include "lowdim/cca.hpp"
 #include "lowdim/io.hpp"
 #include "lowdim/pls_da.hpp"
@@ -8,13 +9,6 @@
 
 namespace lowdim::test {
 namespace {
-
-template <class Model>
-Model saved_and_loaded(const Model& model) {
-  std::stringstream file;
-  save(model, file);
-  return load<Model>(file);
-}
 
 TEMPLATE_TEST_CASE("A saved PLSDA keeps its labels and probabilities", "", float, double) {
   const MatrixXd X = normal(30, 5, 1);

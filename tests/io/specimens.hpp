@@ -116,6 +116,11 @@ Model from_bytes(const std::string& bytes) {
   return load<Model>(in);
 }
 
+template <class Model>
+Model saved_and_loaded(const Model& model) {
+  return from_bytes<Model>(saved_bytes(model));
+}
+
 inline std::string saved_path(const std::string& name) {
   return LOWDIM_SOURCE_DIR "/tests/data/saved/" + name + ".safetensors";
 }
