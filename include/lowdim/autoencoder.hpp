@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/neural.hpp"
 #include "lowdim/selection/rules.hpp"
@@ -37,8 +39,9 @@ class Autoencoder : public detail::Estimator<Scalar, AutoencoderOptions, detail:
   using Base = typename Autoencoder::Estimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   Autoencoder(detail::Defaults = {}) : Autoencoder(AutoencoderOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit Autoencoder(AutoencoderOptions given) : Base("Autoencoder", std::move(given)) {}
 
   /// Trains on the dense or sparse rows of X, which are samples, in any units.
@@ -72,3 +75,5 @@ class Autoencoder : public detail::Estimator<Scalar, AutoencoderOptions, detail:
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/autoencoder/autoencoder_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 
 namespace lowdim {
@@ -25,8 +27,9 @@ class BayesianPCA : public detail::GaussianEstimator<Scalar, BayesianPCAOptions,
   using Base = typename BayesianPCA::GaussianEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   BayesianPCA(detail::Defaults = {}) : BayesianPCA(BayesianPCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit BayesianPCA(BayesianPCAOptions given) : Base("BayesianPCA", std::move(given)) {}
 
   /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
@@ -70,3 +73,5 @@ class BayesianPCA : public detail::GaussianEstimator<Scalar, BayesianPCAOptions,
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/spherical_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

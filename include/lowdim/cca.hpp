@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/base/table.hpp"
 #include "lowdim/detail/model/estimator.hpp"
 
@@ -48,8 +50,9 @@ class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
   using Base = typename CCA::Estimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   CCA(detail::Defaults = {}) : CCA(CCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit CCA(CCAOptions given) : Base("CCA", std::move(given)) {}
 
   /// Fits two views of the same samples, which are rows. Each is dense, sparse or `Batches`, and Y may be a vector.
@@ -65,6 +68,7 @@ class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
                                const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, true);
   }
+  /// Throws, as moments keep no rows to score.
   Matrix<Scalar> fit_transform(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, true);
   }
@@ -80,17 +84,20 @@ class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
 
   /// The ridge that each view was fitted with, whether it was given or chosen.
   [[nodiscard]] double x_ridge() const;
+  /// The same for Y.
   [[nodiscard]] double y_ridge() const;
 
   /// Wilks' lambda and its test, for each pair. There is none with a ridge, or with too few rows.
   [[nodiscard]] Significance significance() const;
 
-  /// Dx x L and Dy x L, in the data's units: a centred view times these gives its variates, of unit variance.
+  /// Dx x L, in the data's units: centred X times these gives its variates, of unit variance.
   [[nodiscard]] const Matrix<Scalar>& x_weights() const;
+  /// The same for Y.
   [[nodiscard]] const Matrix<Scalar>& y_weights() const;
 
-  /// Dx x L and Dy x L: the correlation of each column with its own view's variates; zero for a constant column.
+  /// Dx x L: the correlation of each column with its own view's variates; zero for a constant column.
   [[nodiscard]] const Matrix<Scalar>& x_structure() const;
+  /// The same for Y.
   [[nodiscard]] const Matrix<Scalar>& y_structure() const;
 
   [[nodiscard]] const Vector<Scalar>& x_mean() const;  ///< What is subtracted from each column of X.
@@ -115,3 +122,5 @@ class CCA : public detail::Estimator<Scalar, CCAOptions, detail::CCAState> {
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/paired/cca_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <stdexcept>
 
 namespace lowdim {
@@ -40,3 +42,5 @@ struct FileError : Error {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

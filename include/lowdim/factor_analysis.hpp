@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <iomanip>
 
 #include "lowdim/detail/base/table.hpp"
@@ -57,8 +59,9 @@ class FactorAnalysis : public detail::GaussianEstimator<Scalar, FactorAnalysisOp
   using Base = typename FactorAnalysis::GaussianEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   FactorAnalysis(detail::Defaults = {}) : FactorAnalysis(FactorAnalysisOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit FactorAnalysis(FactorAnalysisOptions given) : Base("FactorAnalysis", std::move(given)) {}
 
   /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
@@ -113,3 +116,5 @@ class FactorAnalysis : public detail::GaussianEstimator<Scalar, FactorAnalysisOp
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/factor_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -3,6 +3,8 @@
 // The float and double instances of every estimator. With LOWDIM_COMPILED the other headers only declare, and exactly
 // one file of the program includes this one. CMake's lowdim::compiled does both.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #ifndef LOWDIM_COMPILED
 #error "Define LOWDIM_COMPILED for this file and for every other that includes lowdim"
 #endif
@@ -124,3 +126,5 @@ template lowdim::RotatedLoadings lowdim::rotate<>(const detail::Rows&, Rotation,
 template lowdim::SamplingAdequacy lowdim::sampling_adequacy<>(const detail::Rows&, const SamplingAdequacyOptions&);
 template lowdim::SamplingAdequacy lowdim::detail::adequacy_of<>(const Matrix<double>&, Index,
                                                                 const SamplingAdequacyOptions&);
+
+#include "lowdim/detail/base/restore_macros.hpp"

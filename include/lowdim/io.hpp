@@ -3,6 +3,8 @@
 // Saving and loading models and moments, and reading arrays, in the safetensors format. This header needs
 // nlohmann-json.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -88,3 +90,5 @@ Matrix<Scalar> read_matrix(const std::filesystem::path& path, const std::string&
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/kernels.hpp"
 #include "lowdim/selection/rules.hpp"
@@ -32,8 +34,9 @@ class KernelPCA : public detail::Estimator<Scalar, KernelPCAOptions, detail::Ker
   using Base = typename KernelPCA::Estimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   KernelPCA(detail::Defaults = {}) : KernelPCA(KernelPCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit KernelPCA(KernelPCAOptions given) : Base("KernelPCA", std::move(given)) {}
 
   /// Fits the dense or sparse rows of X. With a precomputed kernel, X is their N x N kernel matrix.
@@ -72,3 +75,5 @@ class KernelPCA : public detail::Estimator<Scalar, KernelPCAOptions, detail::Ker
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/kernel_pca/kernel_pca_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -2,6 +2,8 @@
 
 // The kernels that users choose from.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <functional>
 #include <optional>
 #include <variant>
@@ -22,13 +24,13 @@ struct RBF {
 struct Polynomial {
   int degree = 3;                    ///< At least 1.
   std::optional<double> gamma = {};  ///< Unset, 1 / the mean of x · x.
-  double coef0 = 1;
+  double coef0 = 1;                  ///< The constant term.
 };
 
 /// tanh(gamma x · y + coef0).
 struct Sigmoid {
   std::optional<double> gamma = {};  ///< Unset, 1 / the mean of x · x.
-  double coef0 = 1;
+  double coef0 = 1;                  ///< The constant term.
 };
 
 /// exp(-gamma ‖x - y‖₁).
@@ -49,3 +51,5 @@ using KernelFunction = std::function<double(const Vector<double>& x, const Vecto
 using Kernel = std::variant<RBF, Linear, Polynomial, Sigmoid, Laplacian, Cosine, Precomputed, KernelFunction>;
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

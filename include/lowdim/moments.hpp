@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <memory>
 #include <optional>
 #include <utility>
@@ -144,8 +146,9 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
   /// Adds the rows that `other` has seen.
   PairedMoments& merge(const PairedMoments& other) { return this->add_moments(other, true), *this; }
 
-  /// The columns of each view; zero until there is a row.
+  /// The columns of X; zero until there is a row.
   [[nodiscard]] Index n_x_features() const { return this->x_cols(); }
+  /// The columns of Y; zero until there is a row.
   [[nodiscard]] Index n_y_features() const { return n_features() - n_x_features(); }
 
   /// As in `Moments`, for [x, y].
@@ -157,3 +160,5 @@ class PairedMoments : public detail::MomentsBase<Scalar> {
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/data/moments_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

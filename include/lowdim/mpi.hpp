@@ -2,6 +2,8 @@
 
 // Fitting across the ranks of an MPI communicator. Link with MPI to use it.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <mpi.h>
 #include <optional>
 
@@ -39,3 +41,5 @@ Model& fit(Model& model, MPI_Comm communicator, const XLocal& X_local, const YLo
 }
 
 }  // namespace lowdim::mpi
+
+#include "lowdim/detail/base/restore_macros.hpp"

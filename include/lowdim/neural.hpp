@@ -2,6 +2,8 @@
 
 // The choices for a neural network, and the record of its training.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <array>
 #include <ostream>
 
@@ -10,7 +12,12 @@
 namespace lowdim {
 
 /// What a hidden layer applies to each of its values.
-enum class Activation { linear, relu, tanh, sigmoid };
+enum class Activation {
+  linear,   ///< x.
+  relu,     ///< max(x, 0).
+  tanh,     ///< tanh x.
+  sigmoid,  ///< 1 / (1 + exp(-x)).
+};
 
 /// Prints the enumerator's name.
 inline std::ostream& operator<<(std::ostream& out, Activation activation) {
@@ -33,3 +40,5 @@ struct TrainingHistory {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <concepts>
 #include <type_traits>
 
@@ -74,3 +76,5 @@ requires std::integral<typename Neighbours::Scalar> Normals<detail::ScalarFor<Po
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/monitoring/monitored_estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
@@ -42,8 +44,9 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
   using Base = typename PCA::MonitoredEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   PCA(detail::Defaults = {}) : PCA(PCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit PCA(PCAOptions given) : Base("PCA", std::move(given)) {}
 
   /// A model that was fitted elsewhere to `n_samples` rows. `components` is D x L, the transpose of scikit-learn's,
@@ -126,3 +129,5 @@ class PCA : public detail::MonitoredEstimator<Scalar, PCAOptions, detail::PCASta
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/pca/pca_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

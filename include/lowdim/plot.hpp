@@ -2,6 +2,8 @@
 
 // Pictures, as self-contained SVG.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <functional>
 #include <optional>
 
@@ -194,3 +196,5 @@ LOWDIM_LAZY Figure contours(const std::function<Numbers(const Matrix<double>&)>&
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/plot/plot_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/monitoring/monitored_estimator.hpp"
 
 namespace lowdim {
@@ -28,8 +30,9 @@ class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSSta
   using Base = typename PLS::MonitoredEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   PLS(detail::Defaults = {}) : PLS(PLSOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit PLS(PLSOptions given) : Base("PLS", std::move(given)) {}
 
   /// Fits two views of the same samples, which are rows. Each is dense, sparse or `Batches`, and Y may be a vector.
@@ -45,6 +48,7 @@ class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSSta
                                const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, true);
   }
+  /// Throws, as moments keep no rows to score.
   Matrix<Scalar> fit_transform(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, true);
   }
@@ -72,8 +76,9 @@ class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSSta
   [[nodiscard]] const Matrix<Scalar>& x_loadings() const;   ///< P, Dx x L: the scaled X regressed on the scores.
   [[nodiscard]] const Matrix<Scalar>& y_loadings() const;   ///< Q, Dy x L: Y regressed on the scores.
 
-  /// Each component's share of the total variance of X, after any scaling, and of Y.
+  /// Each component's share of the total variance of X, after any scaling.
   [[nodiscard]] const Vector<Scalar>& x_explained_variance_ratio() const;
+  /// Each component's share of the total variance of Y.
   [[nodiscard]] const Vector<Scalar>& y_explained_variance_ratio() const;
 
   [[nodiscard]] const Vector<Scalar>& x_scale() const;  ///< What each column of X is divided by, after centring.
@@ -99,3 +104,5 @@ class PLS : public detail::MonitoredEstimator<Scalar, PLSOptions, detail::PLSSta
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/paired/pls_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

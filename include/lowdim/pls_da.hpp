@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/model/estimator.hpp"
 #include "lowdim/detail/paired/labels.hpp"
 
@@ -29,8 +31,9 @@ class PLSDA : public detail::Estimator<Scalar, PLSDAOptions, detail::PLSDAState>
   using Base = typename PLSDA::Estimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   PLSDA(detail::Defaults = {}) : PLSDA(PLSDAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit PLSDA(PLSDAOptions given) : Base("PLSDA", std::move(given)) {}
 
   /// Fits dense or sparse rows and their labels: any integers of magnitude below 2^53, in 2 to 1000 classes.
@@ -70,8 +73,9 @@ class PLSDA : public detail::Estimator<Scalar, PLSDAOptions, detail::PLSDAState>
   [[nodiscard]] const Vector<Scalar>& x_mean() const;       ///< What is subtracted from each column of X.
   [[nodiscard]] const Vector<Scalar>& x_scale() const;      ///< What each column of X is divided by, after centring.
 
-  /// Each component's share of the total variance of X, after any scaling, and of the classes' indicators.
+  /// Each component's share of the total variance of X, after any scaling.
   [[nodiscard]] const Vector<Scalar>& x_explained_variance_ratio() const;
+  /// The same of the classes' indicators.
   [[nodiscard]] const Vector<Scalar>& y_explained_variance_ratio() const;
 
   /// The same model with only so many leading components.
@@ -115,3 +119,5 @@ LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const ClassSelection& se
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/paired/pls_da_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

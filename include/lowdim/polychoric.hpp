@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <string>
 #include <vector>
 
@@ -27,3 +29,5 @@ LOWDIM_LAZY Moments<double> polychoric(const detail::Rows& X, const PolychoricOp
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/polychoric_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

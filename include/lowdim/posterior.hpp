@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <vector>
 
 #include "lowdim/detail/base/call.hpp"
@@ -22,3 +24,5 @@ struct Posterior {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
@@ -27,8 +29,9 @@ class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::Spher
   using Base = typename PPCA::GaussianEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   PPCA(detail::Defaults = {}) : PPCA(PPCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit PPCA(PPCAOptions given) : Base("PPCA", std::move(given)) {}
 
   /// Fits X, whose rows are samples: a dense or sparse matrix, `Batches` or `Moments`. Only a matrix may have holes.
@@ -76,3 +79,5 @@ class PPCA : public detail::GaussianEstimator<Scalar, PPCAOptions, detail::Spher
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/spherical_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

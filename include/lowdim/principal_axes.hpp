@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <Eigen/LU>
 #include <algorithm>
 #include <optional>
@@ -99,3 +101,5 @@ requires(Points::ColsAtCompileTime > 0) detail::AxesOf<Points> principal_axes(co
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

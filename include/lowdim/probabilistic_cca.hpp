@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 
 namespace lowdim {
@@ -27,8 +29,9 @@ class ProbabilisticCCA
   using Base = typename ProbabilisticCCA::PairedGaussianEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   ProbabilisticCCA(detail::Defaults = {}) : ProbabilisticCCA(ProbabilisticCCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit ProbabilisticCCA(ProbabilisticCCAOptions given) : Base("ProbabilisticCCA", std::move(given)) {}
 
   /// Fits two views of the same samples: dense or sparse matrices, `Batches`, or one `PairedMoments`. Y may be a
@@ -36,6 +39,7 @@ class ProbabilisticCCA
   ProbabilisticCCA& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, false), *this;
   }
+  /// Fits the rows that `PairedMoments` have seen.
   ProbabilisticCCA& fit(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, false), *this;
   }
@@ -79,3 +83,5 @@ class ProbabilisticCCA
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

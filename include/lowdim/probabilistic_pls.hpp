@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/gaussian/gaussian_estimator.hpp"
 
 namespace lowdim {
@@ -26,8 +28,9 @@ class ProbabilisticPLS
   using Base = typename ProbabilisticPLS::PairedGaussianEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   ProbabilisticPLS(detail::Defaults = {}) : ProbabilisticPLS(ProbabilisticPLSOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit ProbabilisticPLS(ProbabilisticPLSOptions given) : Base("ProbabilisticPLS", std::move(given)) {}
 
   /// Fits two views of the same samples: dense or sparse matrices, `Batches`, or one `PairedMoments`. Y may be a
@@ -35,6 +38,7 @@ class ProbabilisticPLS
   ProbabilisticPLS& fit(const detail::Input& X, const detail::Input& Y, const std::optional<Weights>& weights = {}) {
     return this->learn(X, &Y, weights, false), *this;
   }
+  /// Fits the rows that `PairedMoments` have seen.
   ProbabilisticPLS& fit(const detail::PairedInput& moments) {
     return this->learn(moments.both, nullptr, {}, false), *this;
   }
@@ -74,3 +78,5 @@ class ProbabilisticPLS
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/paired_gaussian_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

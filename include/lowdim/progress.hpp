@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <iostream>
@@ -20,8 +22,9 @@ using ProgressCallback = std::function<bool(const Progress&)>;
 /// A progress callback that redraws one line of a terminal.
 class ProgressBar {
  public:
-  /// Draws on `std::cerr`, or on `out`, which must outlive it.
+  /// Draws on `std::cerr`.
   ProgressBar() = default;
+  /// Draws on `out`, which must outlive it.
   explicit ProgressBar(std::ostream& out) : out_(&out) {}
 
   /// Never cancels. The stage "done" ends the line.
@@ -42,3 +45,5 @@ class ProgressBar {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <array>
 #include <ostream>
 #include <string>
@@ -49,9 +51,9 @@ struct Note {
     smoothed,              ///< The given correlations were not positive definite, and the nearest that are were used.
   };
 
-  Kind kind = Kind::constant_column;
-  Index index = 0;        ///< Counted from 0; `Kind` says of what.
-  std::string text = {};  ///< One sentence, with any feature name.
+  Kind kind = Kind::constant_column;  ///< What it is about.
+  Index index = 0;                    ///< Counted from 0; `Kind` says of what.
+  std::string text = {};              ///< One sentence, with any feature name.
 };
 
 /// What a fit really did.
@@ -85,3 +87,5 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

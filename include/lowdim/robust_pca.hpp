@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/detail/monitoring/monitored_estimator.hpp"
 #include "lowdim/selection/rules.hpp"
 
@@ -37,8 +39,9 @@ class RobustPCA : public detail::MonitoredEstimator<Scalar, RobustPCAOptions, de
   using Base = typename RobustPCA::MonitoredEstimator;
 
  public:
-  /// An unfitted model, with default options or the given ones.
+  /// An unfitted model with the default options.
   RobustPCA(detail::Defaults = {}) : RobustPCA(RobustPCAOptions{}) {}
+  /// An unfitted model with these options. `fit` checks them.
   explicit RobustPCA(RobustPCAOptions given) : Base("RobustPCA", std::move(given)) {}
 
   /// Fits X, a dense or sparse matrix whose rows are samples. It works on a dense copy.
@@ -100,3 +103,5 @@ class RobustPCA : public detail::MonitoredEstimator<Scalar, RobustPCAOptions, de
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/pca/robust_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <array>
 #include <cstdint>
 #include <ostream>
@@ -40,3 +42,5 @@ LOWDIM_LAZY RotatedLoadings rotate(const detail::Rows& loadings, Rotation rotati
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/rotate_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <iomanip>
 #include <string>
 #include <vector>
@@ -60,3 +62,5 @@ SamplingAdequacy sampling_adequacy(const Moments<Scalar>& moments, const Samplin
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/gaussian/adequacy_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <functional>
 
@@ -61,3 +63,5 @@ struct Wanted {
 
 }  // namespace detail
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <Eigen/Core>
 #include <concepts>
 #include <type_traits>
@@ -82,3 +84,5 @@ constexpr Index length_of(const auto& list) { return static_cast<Index>(list.siz
 
 }  // namespace detail
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

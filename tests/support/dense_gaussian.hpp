@@ -30,7 +30,13 @@ struct DenseGaussian {
       const double surprise = values(j) - result.mean(j);
       result.log_density -= (std::log(2 * std::numbers::pi * variance) + surprise * surprise / variance) / 2;
       result.mean += with_others * (surprise / variance);
-      result.covariance -= (with_others / variance).lazyProduct(with_others.transpose());
+      // Plain loops, as Eigen is slow where it is not optimised.
+      const double* first = with_others.data();
+      const double* last = first + with_others.size();
+      double* cell = result.covariance.data();
+      for (const double* b = first; b < last; ++b) {
+        for (const double* a = first; a < last; ++a) *cell++ -= *a / variance * *b;
+      }
     }
     return result;
   }

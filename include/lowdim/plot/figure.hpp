@@ -2,6 +2,8 @@
 
 // What plots take and return.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <filesystem>
 #include <ostream>
 #include <string>
@@ -16,37 +18,42 @@ namespace lowdim::plot {
 
 /// The type of a plot's numeric arguments: any dense Eigen matrix, vector or expression.
 struct Numbers {
-  /// None, or a copy in double.
+  /// None.
   Numbers() = default;
+  /// A copy in double.
   template <DenseInput Data>
   Numbers(const Data& data) : values(data.template cast<double>()) {}
 
-  Matrix<double> values;
+  Matrix<double> values;  ///< Empty for none.
 };
 
 /// What to colour points by: a name or a number for each. Names and up to 28 different numbers are classes, each with
 /// its own colour and shape. More numbers are an amount, shown in bands from dark to light.
 struct Labels {
-  /// None, or a copy of names or numbers in the order of the points.
+  /// None.
   Labels() = default;
+  /// A name for each point.
   Labels(std::vector<std::string> given) : names(std::move(given)) {}
 
+  /// A number for each point, from an Eigen vector.
   template <DenseInput Data>
   Labels(const Data& given) : numbers(given) {}
 
+  /// A number for each point.
   template <Numeric Number>
   Labels(const std::vector<Number>& given)
       : numbers(Vector<double>::NullaryExpr(detail::length_of(given), [&](Index i) {
           return static_cast<double>(given[static_cast<std::size_t>(i)]);
         })) {}
 
-  std::vector<std::string> names;
-  Numbers numbers;
+  std::vector<std::string> names;  ///< Empty unless names were given.
+  Numbers numbers;                 ///< Empty unless numbers were given.
 };
 
 /// A finished SVG document, which refers to nothing outside itself.
 class Picture {
  public:
+  /// Takes a document as it is.
   explicit Picture(std::string svg) : svg_(std::move(svg)) {}
 
   /// The whole document. `<<` writes the same.
@@ -65,11 +72,14 @@ class Figure {
  public:
   /// Empty axes of 480 x 320 pixels, to add points and lines to.
   Figure() = default;
+  /// For the functions that plot.
   explicit Figure(detail::Chart chart) : chart_(std::move(chart)) {}
 
   /// Texts are UTF-8, and an empty one is left out. Like all the setters, these return the figure itself.
   Figure& title(std::string text) { return set(chart_.title, std::move(text)); }
+  /// The text under the x axis.
   Figure& x_label(std::string text) { return set(chart_.x.label, std::move(text)); }
+  /// The text beside the y axis.
   Figure& y_label(std::string text) { return set(chart_.y.label, std::move(text)); }
 
   /// A logarithmic y axis. Values of zero or less lie on its lower edge.
@@ -109,6 +119,7 @@ class Figure {
   detail::Chart chart_;
 };
 
+/// Writes the figure's SVG.
 LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Figure& figure) { return out << figure.svg(); }
 
 }  // namespace lowdim::plot
@@ -116,3 +127,5 @@ LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Figure& figure) { 
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/plot/figure_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <ostream>
 #include <string>
@@ -13,8 +15,8 @@ namespace lowdim {
 struct Comparison {
   /// One row of the table: a name and what it chose.
   struct Answer {
-    std::string method;
-    Selection selection;
+    std::string method;   ///< The rule's name.
+    Selection selection;  ///< Its choice, and the curve behind that.
   };
 
   Spectrum spectrum;                 ///< What the shares in the table are taken from.
@@ -47,3 +49,5 @@ LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Comparison& compar
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <concepts>
 #include <functional>
 #include <memory>
@@ -73,3 +75,5 @@ class ComponentCount {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <cstdint>
 #include <vector>
 
@@ -31,3 +33,5 @@ struct CrossValidationOptions {
 using CrossValidated = CrossValidationOptions;
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

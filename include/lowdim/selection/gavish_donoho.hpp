@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -56,3 +58,5 @@ struct GavishDonoho {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

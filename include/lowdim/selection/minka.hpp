@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -82,3 +84,5 @@ struct Minka {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

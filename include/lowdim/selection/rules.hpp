@@ -2,6 +2,8 @@
 
 // The rules for choosing a dimension from a spectrum. The two long ones have their own headers.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -115,3 +117,5 @@ struct ProfileLikelihood {
 };
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <ostream>
@@ -61,3 +63,5 @@ LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Scree& scree) {
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <algorithm>
 #include <concepts>
 #include <ostream>
@@ -103,3 +105,5 @@ LOWDIM_LAZY std::ostream& operator<<(std::ostream& out, const Selection& selecti
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

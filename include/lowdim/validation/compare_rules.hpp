@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <cstdint>
 
 #include "lowdim/pca.hpp"
@@ -36,3 +38,5 @@ LOWDIM_LAZY Comparison compare_rules(const detail::Rows& X, const CompareRulesOp
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -3,6 +3,8 @@
 // `cross_validate` for every model that has it. `model` gives the other options; it need not be fitted, and is not
 // changed. X is dense or sparse. With weights, the fits and the curve are both weighted.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/factor_analysis.hpp"
 #include "lowdim/ppca.hpp"
 #include "lowdim/probabilistic_cca.hpp"
@@ -31,14 +33,18 @@ Selection cross_validate(const Model& model, const detail::Rows& X, const CrossV
   return detail::run_folds<double>(model.options(), X, nullptr, nullptr, options);
 }
 
+/// The same, with a weight for each row.
 template <detail::HasHeldOutLikelihood Model>
 Selection cross_validate(const Model& model, const detail::Rows& X, const Weights& weights,
                          const CrossValidationOptions& options = {}) {
   return detail::run_folds<double>(model.options(), X, nullptr, &weights, options);
 }
 
-// A call that fits no other overload gets a short message from these.
+/// Does not compile: it gives a short message for a model of one view that cannot be validated.
 void cross_validate(detail::NotValidated, const detail::Rows&, const CrossValidationOptions& = {});
+/// The same for two views.
 void cross_validate(detail::NotValidated, const detail::Rows&, const detail::Rows&, const CrossValidationOptions& = {});
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

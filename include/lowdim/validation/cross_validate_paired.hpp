@@ -2,6 +2,8 @@
 
 // `cross_validate` for PLS, PLSDA and CCA, without the cost of including the other models.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/cca.hpp"
 #include "lowdim/pls.hpp"
 #include "lowdim/pls_da.hpp"
@@ -64,3 +66,5 @@ ClassSelection cross_validate(const PLSDA<Scalar>& model, const detail::Rows& X,
 }
 
 }  // namespace lowdim
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/selection/cross_validated.hpp"
 
 namespace lowdim {
@@ -12,3 +14,5 @@ LOWDIM_LAZY Vector<Index> assign_folds(Index n_rows, const CrossValidationOption
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/selection/folds_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -2,6 +2,8 @@
 
 // What PLS, PLSDA or CCA predicts for each row when it has not seen that row, and how good that is.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/validation/cross_validate_paired.hpp"
 
 namespace lowdim {
@@ -67,3 +69,5 @@ LOWDIM_LAZY double q_squared(const detail::Rows& Y, const detail::Rows& predicti
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/validation/predictions_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

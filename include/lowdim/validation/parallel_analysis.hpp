@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include <cstdint>
 
 #include "lowdim/detail/data/rows.hpp"
@@ -28,3 +30,5 @@ LOWDIM_LAZY Selection parallel_analysis(const detail::Rows& X, const ParallelAna
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/validation/shuffles_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -2,6 +2,8 @@
 
 // Whether the relation that PLS, PLSDA or CCA finds between two views is more than chance.
 
+#include "lowdim/detail/base/hide_macros.hpp"
+
 #include "lowdim/validation/cross_validate_paired.hpp"
 
 namespace lowdim {
@@ -80,3 +82,5 @@ PermutationTest permutation_test(const CCA<Scalar>& model, const detail::Rows& X
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/validation/permutation_definitions.hpp"
 #endif
+
+#include "lowdim/detail/base/restore_macros.hpp"

@@ -3,6 +3,7 @@
 // Minibatch training that stops on held-out loss.
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,8 @@
 namespace lowdim::detail {
 
 void check_training_options(const auto& options, const Call& call) {
-  for (const auto& [name, count] : {std::pair{"epochs", options.epochs}, std::pair{"batch_size", options.batch_size}}) {
+  const std::array counts{std::pair("epochs", options.epochs), std::pair("batch_size", options.batch_size)};
+  for (const auto& [name, count] : counts) {
     if (count && *count < 1) call.fail<InvalidOption>(name, " is ", *count, "; it must be at least 1, or unset");
   }
   if (!is_finite(options.learning_rate) || options.learning_rate <= 0)

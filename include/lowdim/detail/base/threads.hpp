@@ -27,7 +27,7 @@ namespace lowdim::detail {
 /// Whether this process was forked from one that had threads. They are gone, and GNU OpenMP would wait for them.
 inline bool lost_threads_in_fork = false;
 
-#if defined(_OPENMP) && __has_include(<pthread.h>)
+#if defined(_OPENMP) && !defined(_WIN32) && __has_include(<pthread.h>)
 inline const int watches_forks = pthread_atfork(nullptr, nullptr, [] {
 #if __has_include(<sys/single_threaded.h>)
   if (__libc_single_threaded != 0) return;

@@ -79,7 +79,7 @@ Decomposition<Scalar> decompose_columns(ColumnReader<Scalar>& reader, Preprocess
   const auto to_features = [&](const Target<Scalar>& out) {
     Vector<double> factors(out.cols);
     for (Index l = 0; l < out.cols; ++l) factors(l) = 1 / std::sqrt(pairs.values(l));
-    project<Scalar>(out, transposed, MatrixView(pairs.vectors).col_range({0, out.cols}).scaled(factors.data()),
+    project<Scalar>(out, transposed, MatrixView(pairs.vectors).col_range(Range{0, out.cols}).scaled(factors.data()),
                     [&](double share) { context.tick("directions", share); });
   };
   Decomposition<Scalar> result = assemble<Scalar>(to_features, pairs, request, data, context);

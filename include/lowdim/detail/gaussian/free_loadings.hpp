@@ -36,8 +36,8 @@ class NoiseStarts {
     Vector<Double> noise = unexplained_;
     for (Index t = 0; t < noise.size(); ++t) noise(t) += (random_.uniform() - 0.2) * (total_(t) - noise(t)) * 0.8;
     noise = noise.cwiseMax(unexplained_ / 4);
-    const Index small = 1 + random_.below(std::min(n_factors, std::max<Index>(1, noise.size() - 1)));
-    for (Index k = 0; k < small; ++k) {
+    const Index n_quiet = 1 + random_.below(std::min(n_factors, std::max<Index>(1, noise.size() - 1)));
+    for (Index k = 0; k < n_quiet; ++k) {
       // The first of them takes each column in turn.
       const Index t = k == 0 ? (number - 2) % noise.size() : random_.below(noise.size());
       noise(t) = std::min(noise(t), total_(t) / 50);

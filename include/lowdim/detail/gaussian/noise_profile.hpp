@@ -33,8 +33,8 @@ class NoiseProfile {
   NoiseProfile(const TrainingSet& data, const Constraints& constraints, Index n_factors, FitContext& context)
       : data_(data), constraints_(constraints), n_factors_(n_factors), context_(context) {}
 
-  /// `near` is a point whose eigenvectors are a good guess, or null.
-  Point at(const Vector<Double>& log_noise, const Point* near = nullptr) const {
+  /// `nearby` is a point whose eigenvectors are a good guess, or null.
+  Point at(const Vector<Double>& log_noise, const Point* nearby = nullptr) const {
     Point point{log_noise.cwiseMax(bound()), Vector<Double>(data_.width()), {}};
     for (Index t = 0; const Range tie : constraints_.ties) {
       const double value = point.log_noise(t++);
@@ -42,7 +42,7 @@ class NoiseProfile {
           .setConstant(value > bound() ? std::exp(value) : constraints_.least_noise);
     }
     const Vector<Double> scale = point.noise.cwiseSqrt().cwiseInverse();
-    if (near != nullptr) point.pairs = follow(*near, scale);
+    if (nearby != nullptr) point.pairs = follow(*nearby, scale);
     if (point.pairs.values.size() == 0) point.pairs = data_.covariance().leading(scale, n_factors_);
 
     const Vector<Double> ratios = data_.variances().cwiseQuotient(point.noise);
@@ -139,11 +139,11 @@ class NoiseProfile {
 
   /// Subspace iteration from a nearby point's vectors, which takes a few products if the factors stand clear of the
   /// rest. It returns nothing as soon as it looks slower than a fresh solve.
-  Eigenpairs follow(const Point& near, const Vector<Double>& scale) const {
+  Eigenpairs follow(const Point& nearby, const Vector<Double>& scale) const {
     constexpr int most_steps = 14;
     const Index width = data_.width();
-    if (n_factors_ == 0 || width < 6 * n_factors_ || width < 30 || near.pairs.values(n_factors_ - 1) < 4) return {};
-    Matrix<Double> basis = scale_rows(near.pairs.vectors, scale.cwiseProduct(near.noise.cwiseSqrt()));
+    if (n_factors_ == 0 || width < 6 * n_factors_ || width < 30 || nearby.pairs.values(n_factors_ - 1) < 4) return {};
+    Matrix<Double> basis = scale_rows(nearby.pairs.vectors, scale.cwiseProduct(nearby.noise.cwiseSqrt()));
     Random random(context_.seed);
     double last_excess = std::numeric_limits<double>::max();
     for (int step = 1; step <= most_steps; ++step) {

@@ -292,12 +292,12 @@ class PLSFolds {
                               .run(possible);
     const Index sure = fold.basis->hides_columns ? count : fold.basis->hides_axes ? possible : 0;
     if (found.reached_floor || found.count() < sure) return std::nullopt;
-    const Index rows = data_.rows_of({fold.number, 1}).size;
+    const Index rows = data_.rows_of(Range{fold.number, 1}).size;
     FoldFit fit{Matrix<double>(rows, found.count()), std::move(found.y_loadings), found.squares / fold.weight,
                 Vector<double>(columns.size)};
     const Matrix<double> rotations = scale_rows(std::move(found.rotations), fold.factors);
     if (found.count() > 0) multiply_rows<double>(into(fit.scores), held_rows(*fold.basis, fold.number), rotations);
-    const double* roots = data_.roots({fold.number, 1});
+    const double* roots = data_.roots(Range{fold.number, 1});
     for (Index k = 0; k < found.count(); ++k) {
       const double shift = dot(fold.sum.data(), &rotations(0, k), rotations.rows()) / fold.weight;
       for (Index i = 0; i < rows; ++i) fit.scores(i, k) = fit.scores(i, k) / value_or(roots, i, 1) + shift;

@@ -95,31 +95,31 @@ class Frame {
   }
 
   LOWDIM_LAZY void draw(Svg& svg) const {
-    const Point far = bottom_right();
+    const Point opposite = bottom_right();
     std::string grid;
-    std::string outline = rectangle(corner_, far);
+    std::string outline = rectangle(corner_, opposite);
     for (const TickMark& tick : x_ticks_) {
       const double x = at({tick.value, 0}).x;
-      if (x_.names.empty()) grid += segment({x, corner_.y}, {x, far.y});
-      outline += segment({x, far.y}, {x, far.y + 4});
-      svg.text({x, far.y + 14}, tick.label, slanted_ ? "end" : "middle", slanted_ ? -45 : 0);
+      if (x_.names.empty()) grid += segment({x, corner_.y}, {x, opposite.y});
+      outline += segment({x, opposite.y}, {x, opposite.y + 4});
+      svg.text({x, opposite.y + 14}, tick.label, slanted_ ? "end" : "middle", slanted_ ? -45 : 0);
     }
     for (const TickMark& tick : y_ticks_) {
       const double y = at({0, tick.value}).y;
-      grid += segment({corner_.x, y}, {far.x, y});
+      grid += segment({corner_.x, y}, {opposite.x, y});
       outline += segment({corner_.x - 4, y}, {corner_.x, y});
       svg.text({corner_.x - 7, y}, tick.label, "end");
     }
     for (int percent = 0; percent <= 100 && !share_label_.empty(); percent += 20) {
       const double y = at_share({0, percent / 100.0}).y;
-      outline += segment({far.x, y}, {far.x + 4, y});
-      svg.text({far.x + 7, y}, concat(percent, '%'), "start");
+      outline += segment({opposite.x, y}, {opposite.x + 4, y});
+      svg.text({opposite.x + 7, y}, concat(percent, '%'), "start");
     }
     svg.path(grid, "#ebebeb", 1);
     svg.path(outline, "#777", 1);
-    svg.text({corner_.x + x_.size / 2, far.y + below_ + 10}, x_.label, "middle");
+    svg.text({corner_.x + x_.size / 2, opposite.y + below_ + 10}, x_.label, "middle");
     svg.text({corner_.x - widest_label(y_ticks_) - 23, corner_.y + y_.size / 2}, y_.label, "middle", -90);
-    svg.text({far.x + 54, corner_.y + y_.size / 2}, share_label_, "middle", 90);
+    svg.text({opposite.x + 54, corner_.y + y_.size / 2}, share_label_, "middle", 90);
   }
 
  private:

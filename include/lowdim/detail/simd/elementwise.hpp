@@ -68,7 +68,8 @@ struct LaneMath {
     abs(x);
     Integers room;
     Integers bits;
-    const Value limit = Value{} + vanishes;
+    Value limit{};  // nvcc crashes on a register that is a constant expression.
+    limit += vanishes;
     load_lanes(room, &limit);
     load_lanes(bits, &x);
     room -= bits;

@@ -37,8 +37,8 @@ LOWDIM_LAZY Eigenpairs leading_eigenpairs(Matrix<double> lower, PairsNeeded need
     const Index count = needed(known);
     if (known.size() < count || known(count - 1) > precision.resolution * known(0)) return count;
     const double level = known(count - 1) - precision.resolution / 16 * known(0);
-    const Index near = std::max(count, count_above(known, level));
-    return near < known.size() ? near : level > 0 ? std::min(n, near + 1) : n;
+    const Index reached = std::max(count, count_above(known, level));
+    return reached < known.size() ? reached : level > 0 ? std::min(n, reached + 1) : n;
   };
   if (const std::optional<double> budget = attempt_budget(n, needed({}), slowness)) {
     mirror_lower(lower);
