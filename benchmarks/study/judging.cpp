@@ -1,4 +1,4 @@
-// How often each method finds a planted rank, and how often the control limits raise a false alarm.
+// How often each method finds a planted rank.
 // The counters are percentages; the times mean nothing.
 
 #include <cmath>
@@ -72,25 +72,6 @@ BENCHMARK_CAPTURE(rank_found, tall, 300, 30, Noise::equal)->Apply(noise_levels);
 BENCHMARK_CAPTURE(rank_found, wide, 60, 300, Noise::equal)->Apply(noise_levels);
 BENCHMARK_CAPTURE(rank_found, unequal, 300, 30, Noise::unequal)->Apply(noise_levels);
 BENCHMARK_CAPTURE(rank_found, heavy_tailed, 300, 30, Noise::heavy_tailed)->Apply(noise_levels);
-
-/// The share of new rows above the 1% limits, over many training sets.
-void false_alarms(benchmark::State& state, Index rows, Index cols, Noise kind, Solver solver) {
-  std::uint64_t seed = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    PlantedRows process(cols, kind, 1, ++seed);
-    const auto model = PCA<double>({.n_components = PlantedRows::rank, .solver = solver}).fit(process.draw(rows));
-    const Matrix<double> fresh = process.draw(5000);
-    add_percent(state, "T2", (model.hotelling_t2(fresh).array() > model.t2_limit(0.01)).cast<double>().mean());
-    add_percent(state, "Q", (model.q_residual(fresh).array() > model.q_limit(0.01)).cast<double>().mean());
-  }
-}
-BENCHMARK_CAPTURE(false_alarms, 3000x30, 3000, 30, Noise::equal, Solver::automatic)->Iterations(100);
-BENCHMARK_CAPTURE(false_alarms, 3000x300_unequal, 3000, 300, Noise::unequal, Solver::automatic)->Iterations(100);
-BENCHMARK_CAPTURE(false_alarms, 3000x300_iterative, 3000, 300, Noise::unequal, Solver::iterative)->Iterations(100);
-BENCHMARK_CAPTURE(false_alarms, 100x30, 100, 30, Noise::equal, Solver::automatic)->Iterations(100);
-BENCHMARK_CAPTURE(false_alarms, 60x300, 60, 300, Noise::equal, Solver::automatic)->Iterations(100);
-BENCHMARK_CAPTURE(false_alarms, 3000x30_heavy_tailed, 3000, 30, Noise::heavy_tailed, Solver::automatic)
-    ->Iterations(100);
 
 }  // namespace
 }  // namespace lowdim::bench

@@ -51,7 +51,7 @@ requires std::integral<typename Neighbours::Scalar> Normals<detail::ScalarFor<Po
     call.fail<InvalidData>("the points are ", points.rows(), " x ", points.cols(),
                            "; give a row of 3 coordinates for each",
                            points.rows() == 3 ? ", as their transpose has" : "");
-  if (n_threads < 0) call.fail<InvalidOption>("n_threads is ", n_threads, "; give a positive count, or 0 for all");
+  call.check_threads(n_threads);
   const detail::ThreadScope threads(n_threads);
   const Index count = neighbours.rows();
   Normals<Scalar> result;

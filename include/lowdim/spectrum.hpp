@@ -59,6 +59,8 @@ struct Wanted {
   /// How many leading values `choose` needs, at least, given those known so far. Unset means all of them.
   std::function<Index(const Spectrum&)> values_needed = {};
   double share = 0;  ///< Of the total variance, if `choose` keeps the fewest components that reach it.
+
+  bool is_unset() const { return count == 0 && !choose; }
 };
 
 }  // namespace detail

@@ -16,8 +16,8 @@ Matrix<std::uint8_t> random_bytes(Index rows, Index cols, std::uint64_t seed) {
 /// The lower triangle that `cross_product` adds to ones, against Eigen's product of the values that the view reads.
 double cross_product_error(const detail::MatrixView& view, const MatrixXd& values) {
   MatrixXd sum = MatrixXd::Ones(view.cols(), view.cols());
-  detail::cross_product<double>(detail::into(sum), view, {.accumulate = true});
-  const MatrixXd expected = times(values.transpose(), values).array() + 1;
+  detail::cross_product<double>(detail::into(sum), view, {.alpha = -2, .accumulate = true});
+  const MatrixXd expected = 1 - 2 * times(values.transpose(), values).array();
   return relative_distance(MatrixXd(sum.triangularView<Eigen::Lower>()),
                            MatrixXd(expected.triangularView<Eigen::Lower>()));
 }

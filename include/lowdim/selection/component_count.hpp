@@ -45,6 +45,9 @@ class ComponentCount {
 
   /// If so, `count` is empty, and only a fit knows the number.
   [[nodiscard]] bool is_rule() const { return choose_ || plan_; }
+  /// Whether it is neither an integer nor a rule.
+  [[nodiscard]] bool is_unset() const { return !count_ && !is_rule(); }
+
   /// The options of `CrossValidated`, if it is that; else null.
   [[nodiscard]] const CrossValidated* cross_validated() const { return plan_.get(); }
 

@@ -25,6 +25,10 @@ struct Call {
                   input.empty() ? "" : " of ", input);
   }
 
+  void check_threads(int count) const {
+    if (count < 0) fail<InvalidOption>("n_threads is ", count, "; give a positive count, or 0 for all");
+  }
+
   template <class Kind, class... Parts>
   [[noreturn]] void fail(Parts... parts) const {
     raise<Kind>({parts...});

@@ -41,8 +41,7 @@ class FitContext : public Call {
     if constexpr (requires { options.max_iterations; }) max_iterations = options.max_iterations;
     if constexpr (requires { options.accept_unconverged; }) accept_unconverged = options.accept_unconverged;
     if constexpr (requires { options.seed; }) seed = options.seed;
-    if (options.n_threads < 0)
-      fail<InvalidOption>("n_threads is ", options.n_threads, "; give a positive count, or 0 for all");
+    check_threads(options.n_threads);
     if (max_iterations < 1) fail<InvalidOption>("max_iterations is ", max_iterations, "; it must be at least 1");
     if (tolerance && !(is_finite(*tolerance) && *tolerance > 0))
       fail<InvalidOption>("tolerance is ", *tolerance, "; give a positive number, or leave it unset");

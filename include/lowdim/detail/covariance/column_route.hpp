@@ -66,14 +66,7 @@ Decomposition<Scalar> decompose_columns(ColumnReader<Scalar>& reader, Preprocess
     });
   };
   const Data transposed(reader.cols(), reader.rows(), pass);
-  Precision precision = precision_of<double>;
-  precision.null = precision_of<Scalar>.null;
-  if (sizeof(Scalar) == 4) precision.resolution = -1;  // Nothing that a float can hold lies below it.
-  Axes pairs{leading_eigenpairs(std::move(lower), request, precision, context), true};
-  refine<double>(pairs, {transposed, {}, request, context}, precision);
-  for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
-    if (pairs.values(i) <= precision_of<Scalar>.rounding * pairs.values(0)) pairs.values(i) = 0;
-  }
+  Axes pairs{refined_eigenpairs<Scalar, double>(std::move(lower), {transposed, {}, request, context}), true};
 
   // W = TᵀUΛ^(-1/2).
   const auto to_features = [&](const Target<Scalar>& out) {

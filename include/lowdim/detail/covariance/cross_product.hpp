@@ -39,24 +39,32 @@ bool forms_in_double(const Problem& problem) {
   return problem.costs.sparse > 0 || problem.costs.squaring / 2 < solving;
 }
 
-template <Real Scalar>
-Eigenpairs cross_product_route(const Problem& problem, bool gram_side) {
-  const auto tick = [&](double fraction) { problem.context.tick(gram_side ? "Gram matrix" : "covariance", fraction); };
-  const bool in_double = forms_in_double<Scalar>(problem);
+/// The eigenpairs of `lower`, which is TᵀT formed in `Formed`, as a model in `Scalar` needs them.
+template <Real Scalar, Real Formed>
+Eigenpairs refined_eigenpairs(Matrix<double> lower, const Problem& problem) {
   Precision precision = precision_of<Scalar>;
-  if (in_double) {
+  if (!std::same_as<Scalar, Formed>) {
     precision.rounding = precision_of<double>.rounding;
-    precision.resolution = -1;  // Nothing lies below it.
+    precision.resolution = -1;  // Nothing that a float can hold lies below it.
   }
-  Matrix<double> lower = in_double ? cross_products<double>(problem.t, tick) : cross_products<Scalar>(problem.t, tick);
-  Vector<double> diagonal(gram_side ? lower.rows() : 0);
-  for (Index i = 0; i < diagonal.size(); ++i) diagonal(i) = lower(i, i);
   Eigenpairs pairs = leading_eigenpairs(std::move(lower), problem.needed, precision, problem.context, problem.slowness);
-  pairs.diagonal = std::move(diagonal);
   refine<Scalar>(pairs, problem, precision);
   for (Index i = pairs.vectors.cols(); i < pairs.values.size(); ++i) {
     if (pairs.values(i) <= precision_of<Scalar>.rounding * pairs.values(0)) pairs.values(i) = 0;
   }
+  return pairs;
+}
+
+template <Real Scalar>
+Eigenpairs cross_product_route(const Problem& problem, bool gram_side) {
+  const auto tick = [&](double fraction) { problem.context.tick(gram_side ? "Gram matrix" : "covariance", fraction); };
+  const bool in_double = forms_in_double<Scalar>(problem);
+  Matrix<double> lower = in_double ? cross_products<double>(problem.t, tick) : cross_products<Scalar>(problem.t, tick);
+  Vector<double> diagonal(gram_side ? lower.rows() : 0);
+  for (Index i = 0; i < diagonal.size(); ++i) diagonal(i) = lower(i, i);
+  Eigenpairs pairs = in_double ? refined_eigenpairs<Scalar, double>(std::move(lower), problem)
+                               : refined_eigenpairs<Scalar, Scalar>(std::move(lower), problem);
+  pairs.diagonal = std::move(diagonal);
   return pairs;
 }
 

@@ -143,7 +143,7 @@ struct FactorState : GaussianState<Scalar> {
         overlaps.uneven ? complete_covariance(data, constraints.ties, wanted.count, context) : data.width();
     Index count = count_factors(data, constraints, overlaps.unseen, wanted, context);
     // Columns that few rows have are noisier than the default rule assumes.
-    if (wanted.count == 0 && !wanted.choose) count = std::clamp<Index>(shown, 1, count);
+    if (wanted.is_unset()) count = std::clamp<Index>(shown, 1, count);
     const EmResult result = fit_free_loadings(data, constraints, count, options.n_starts, context);
 
     FactorState state;

@@ -117,8 +117,7 @@ LOWDIM_LAZY LinearGaussian ppca_by_em(TrainingSet&& data, const Wanted& wanted, 
   if (Overlaps(data).uneven) complete_covariance(data, data.views(), wanted.count, context);
   const Spectrum spectrum = data.spectrum(wanted.count > 0 ? wanted.count + 1 : data.width());
   Index count = count_below_rank(spectrum, wanted, context);
-  if (data.incomplete_rows() != nullptr && wanted.count == 0 && !wanted.choose)
-    count = count_with_holes(data, spectrum, count, context);
+  if (data.incomplete_rows() != nullptr && wanted.is_unset()) count = count_with_holes(data, spectrum, count, context);
   const EmResult result = Em(data, {.ties = data.views()}, context).finish(spherical_start(data, count));
   return finish_spherical(result.parameters, data, context);
 }
@@ -138,7 +137,7 @@ LinearGaussian in_data_units(const SphericalFit& fit, Decomposition<Scalar>& fou
 template <Real Scalar>
 LinearGaussian fit_spherical(const PPCAOptions& options, Data data, FitContext& context) {
   const Wanted wanted = options.n_components.wanted(context);
-  const bool is_unset = wanted.count == 0 && !wanted.choose;
+  const bool is_unset = wanted.is_unset();
   if (is_unset) context.report.choice = Choice::information_criterion;
   if (const bool holes = find_holes(data, context); holes || context.solver == Solver::em)
     return ppca_by_em({data, {.per_column = options.standardize}, context, holes}, wanted, context);

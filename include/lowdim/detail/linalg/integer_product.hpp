@@ -131,17 +131,17 @@ struct PairColumns {
 
 #endif
 
-/// Adds a block of the lower triangle of AᵀA, from a panel of pairs and its columns' factors.
+/// Adds a block of the lower triangle of alpha AᵀA, from a panel of pairs and its columns' factors.
 struct PairProductLoop {
   template <class Cpu>
   LOWDIM_INLINE static void run([[maybe_unused]] const Panel<float>& a, [[maybe_unused]] const double* factors,
-                                [[maybe_unused]] const Target<double>& c, [[maybe_unused]] Range rows,
-                                [[maybe_unused]] Range cols) {
+                                [[maybe_unused]] double alpha, [[maybe_unused]] const Target<double>& c,
+                                [[maybe_unused]] Range rows, [[maybe_unused]] Range cols) {
 #ifdef LOWDIM_X86_DISPATCH
     if constexpr (std::same_as<Cpu, Avx512>) {
-      if (uses_vnni()) return multiply<Cpu, true>(a, factors, c, rows, cols);
+      if (uses_vnni()) return multiply<Cpu, true>(a, factors, alpha, c, rows, cols);
     }
-    if constexpr (!std::same_as<Cpu, Baseline>) multiply<Cpu, false>(a, factors, c, rows, cols);
+    if constexpr (!std::same_as<Cpu, Baseline>) multiply<Cpu, false>(a, factors, alpha, c, rows, cols);
 #endif
   }
 
@@ -153,8 +153,8 @@ struct PairProductLoop {
   }
 
   template <class Cpu, bool Fused>
-  LOWDIM_INLINE static void multiply(const Panel<float> a, const double* factors, const Target<double> c, Range rows,
-                                     Range cols) {
+  LOWDIM_INLINE static void multiply(const Panel<float> a, const double* factors, double alpha, const Target<double> c,
+                                     Range rows, Range cols) {
     constexpr Index lanes = Cpu::template lanes<float>;
     constexpr Index height = lanes * Cpu::tile_vectors;
     alignas(64) float tile[height * Cpu::tile_columns];
@@ -169,8 +169,8 @@ struct PairProductLoop {
           double* to = &c(i, col);
           Index row = 0;
           for (; row + lanes / 2 <= size; row += lanes / 2)
-            add<lanes / 2>(to + row, sums + row, factors + i + row, factors[col]);
-          for (; row < size; ++row) add<1>(to + row, sums + row, factors + i + row, factors[col]);
+            add<lanes / 2>(to + row, sums + row, factors + i + row, alpha * factors[col]);
+          for (; row < size; ++row) add<1>(to + row, sums + row, factors + i + row, alpha * factors[col]);
         }
       }
     }
@@ -214,24 +214,24 @@ class IntegerProduct {
     for (Index j = 0; j < a.cols(); ++j) by_column_(j, factor) = common * value_or(a.col_axis().factor, j, 1);
   }
 
-  /// Adds to a column-major lower triangle the products of as many leading rows as hold small integers, and returns how
-  /// many those are.
-  Index add_to(const Target<double>& lower) {
+  /// Adds to a column-major lower triangle `alpha` times the products of as many leading rows as hold small integers,
+  /// and returns how many those are.
+  Index add_to(const Target<double>& lower, double alpha) {
     const Index cols = a_.cols();
     double* h = &by_column_(0, total);
     double* v = &by_column_(0, term);
     Index done = 0;
     for (Range slab; (slab = nth_range(done / height_, height_, a_.rows())).end() > done && read(slab);
          done = slab.end()) {
-      multiply(lower, slab.size);
+      multiply(lower, alpha, slab.size);
       add_multiple(h, 1.0, &by_column_(0, slab_sum), cols);
       add_multiple(h, -dot(&by_row_(0, term), &by_row_(0, term), slab.size) / 2, v, cols);
     }
     for (Index j = cols - 1; j >= 0 && done > 0; --j) {
       h[j] *= by_column_(j, factor);
       v[j] *= by_column_(j, factor);
-      add_multiple(&lower(j, j), -v[j], h + j, cols - j);
-      add_multiple(&lower(j, j), -h[j], v + j, cols - j);
+      add_multiple(&lower(j, j), -alpha * v[j], h + j, cols - j);
+      add_multiple(&lower(j, j), -alpha * h[j], v + j, cols - j);
     }
     return done;
   }
@@ -291,14 +291,14 @@ class IntegerProduct {
     return holds;
   }
 
-  void multiply(const Target<double>& lower, Index rows) {
+  void multiply(const Target<double>& lower, double alpha, Index rows) {
     const Index blocks = width_ / side;
     const Index threads = threads_for(integer_cost_share * product_of(rows, width_, width_) / 2);
     parallel_for(blocks * blocks, threads, [&](Index task) {
       const Range down = nth_range(task % blocks, side, lower.rows);
       const Range across = nth_range(task / blocks, side, lower.rows);
       for (Index step = 0; step * depth < rows && down.start >= across.start; ++step)
-        dispatch<PairProductLoop>(panel(step, rows), &by_column_(0, factor), lower, down, across);
+        dispatch<PairProductLoop>(panel(step, rows), &by_column_(0, factor), alpha, lower, down, across);
     });
   }
 

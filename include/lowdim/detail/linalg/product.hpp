@@ -265,8 +265,8 @@ LOWDIM_OUTLINE void cross_product(const Target<Out>& c, const MatrixView& a, Pro
   options.lower = true;
   MatrixView rest = a;
   if constexpr (std::same_as<Out, double>) {
-    if (options.accumulate && options.alpha == 1 && !options.finish && c.row_stride == 1 && looks_integer(a)) {
-      const Index done = IntegerProduct<std::void_t<Scalar>>(a).add_to(c);
+    if (options.accumulate && !options.finish && c.row_stride == 1 && looks_integer(a)) {
+      const Index done = IntegerProduct<std::void_t<Scalar>>(a).add_to(c, options.alpha);
       if (done == a.rows()) return;
       rest = a.row_range({done, a.rows() - done});
     }

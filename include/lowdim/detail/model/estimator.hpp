@@ -62,9 +62,7 @@ class Estimator {
 
   /// For this model's later calls; 0 takes OpenMP's count.
   void set_n_threads(int count) {
-    if (count < 0)
-      call("set_n_threads")
-          .template fail<InvalidOption>("n_threads is ", count, "; give a positive count, or 0 for all");
+    call("set_n_threads").check_threads(count);
     options_.n_threads = count;
   }
 

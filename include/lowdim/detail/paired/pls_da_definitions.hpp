@@ -23,7 +23,7 @@ struct PLSDAState {
     const ClassifiedRows rows = ClassifiedRows::of(data, context);
     PLSOptions counted = as_pls(options);
     const CrossValidated* given = options.n_components.cross_validated();
-    const bool is_unset = !options.n_components.count() && !options.n_components.is_rule();
+    const bool is_unset = options.n_components.is_unset();
     if (given != nullptr || (is_unset && can_hold_out(data, as_double(rows.sizes.sum())))) {
       const CrossValidated plan =
           given != nullptr ? *given : CrossValidated{.folds = std::clamp<Index>(rows.sizes.minCoeff(), 2, 5)};

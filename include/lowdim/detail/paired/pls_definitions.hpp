@@ -55,7 +55,7 @@ struct PLSState : PairedMaps<Scalar> {
   /// Without the limits. `rows` gets the rows' statistics if the route has them.
   static PLSState fit(const PLSOptions& options, const Data& data, FitContext& context, RowStatistics* rows = nullptr) {
     ScaledViews views = ScaledViews::of<Scalar>(data, options.standardize, false, context);
-    const bool is_unset = !options.n_components.count() && !options.n_components.is_rule();
+    const bool is_unset = options.n_components.is_unset();
     const Index wanted = is_unset ? unset_count<Scalar>(options, views, context)
                                   : views.count_for(options.n_components, views.x.most_variances, context);
     PLSComponents found = PLSRoutes{views, std::min(wanted, views.x.most_rank), context}.solve();

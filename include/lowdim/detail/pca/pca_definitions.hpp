@@ -52,13 +52,8 @@ Matrix<Scalar> PCA<Scalar>::learn_columns(const ColumnBatches& X, const std::opt
 template <Real Scalar>
 PCA<Scalar> PCA<Scalar>::aligned_with(const PCA& other) const {
   const detail::Call call = this->call("aligned_with");
-  const detail::PCAState<Scalar>& own = this->state(call.method);
-  const detail::PCAState<Scalar>& reference = other.state(call.method);
-  if (reference.n_features() != own.n_features())
-    call.fail<InvalidData>("the other model has ", reference.n_features(), " features but this one has ",
-                           own.n_features());
   PCA model(this->options());
-  model.take(own.aligned_with(reference.learned.directions), this->report(), call.method);
+  model.take(this->state(call.method).aligned_with(other.state(call.method), call), this->report(), call.method);
   return model;
 }
 

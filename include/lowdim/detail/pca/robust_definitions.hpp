@@ -31,7 +31,7 @@ struct RobustState : PCAState<Scalar> {
     const MatrixView& given = data.whole()->x;
     check(options, given, context);
     PCAOptions plain = plain_options(options);
-    if (!plain.n_components.count() && !plain.n_components.is_rule()) {
+    if (plain.n_components.is_unset()) {
       plain.n_components = DefaultRobustCount{};
       context.report.choice = Choice::rule;
     }
@@ -134,11 +134,8 @@ template <Real Scalar>
 RobustPCA<Scalar> RobustPCA<Scalar>::aligned_with(const RobustPCA& other) const {
   const detail::Call call = this->call("aligned_with");
   const detail::RobustState<Scalar>& own = this->state(call.method);
-  const Matrix<Scalar>& reference = other.state(call.method).learned.directions;
-  if (reference.rows() != own.n_features())
-    call.fail<InvalidData>("the other model has ", reference.rows(), " features but this one has ", own.n_features());
   RobustPCA model(this->options());
-  model.take({own.aligned_with(reference), own.n_left_out}, this->report(), call.method);
+  model.take({own.aligned_with(other.state(call.method), call), own.n_left_out}, this->report(), call.method);
   return model;
 }
 

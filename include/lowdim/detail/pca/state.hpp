@@ -147,8 +147,11 @@ struct PCAState {
             calibration.truncated(count)};
   }
 
-  /// With each direction negated that points away from the one in the same place of `reference`.
-  PCAState aligned_with(const Matrix<Scalar>& reference) const {
+  /// With each direction negated that points away from the one in the same place of `other`.
+  PCAState aligned_with(const PCAState& other, const Call& call) const {
+    const Matrix<Scalar>& reference = other.learned.directions;
+    if (other.n_features() != n_features())
+      call.fail<InvalidData>("the other model has ", other.n_features(), " features but this one has ", n_features());
     PCAState result{learned, calibration};
     for (Index l = 0; l < std::min(n_components(), reference.cols()); ++l) {
       Scalar* direction = &result.learned.directions(0, l);
