@@ -1,9 +1,10 @@
 find_package(benchmark REQUIRED)
 
 option(LOWDIM_BENCHMARKS_UNTIMED "Only check that the benchmarks build: unoptimised, on the compiled library" OFF)
-set(library lowdim::lowdim)
+set(race_library lowdim::lowdim)
+set(study_library lowdim::compiled)
 if(LOWDIM_BENCHMARKS_UNTIMED)
-  set(library lowdim::compiled)
+  set(race_library lowdim::compiled)
   add_compile_options(-O0)
 endif()
 
@@ -12,7 +13,7 @@ foreach(name race study)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(benchmark_${name} ${sources})
   target_include_directories(benchmark_${name} PRIVATE .)
-  target_link_libraries(benchmark_${name} PRIVATE ${library} benchmark::benchmark_main)
+  target_link_libraries(benchmark_${name} PRIVATE ${${name}_library} benchmark::benchmark_main)
 endforeach()
 
 # The defaults on real data. It measures no time, so it can use the compiled library.

@@ -6,7 +6,7 @@ Each function returns the leading variances.
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 Array = np.ndarray
@@ -68,6 +68,12 @@ def of_bytes(X: Array, count: int) -> Array:
     """In float, which holds a sum of 1024 products of signed bytes exactly."""
     signed = (X ^ 0x80).view(np.int8)
     return by_batches((signed[i : i + 1024].astype(np.float32) for i in range(0, len(X), 1024)), count)
+
+
+def of_sparse_counts(X: sparse.csr_array, count: int) -> Array:
+    """Filled in a block at a time, in float, which holds the sums of small counts exactly."""
+    floats = X.astype(np.float32)
+    return by_batches((floats[i : i + 4000].toarray() for i in range(0, X.shape[0], 4000)), count)
 
 
 def by_block_krylov(X: Array, count: int, width: int, steps: int) -> Array:

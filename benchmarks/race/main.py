@@ -21,7 +21,8 @@ from threadpoolctl import threadpool_info
 class Outcome(NamedTuple):
     over_library: float  # How many times as fast as the fastest library.
     over_all: float
-    is_against_r: bool
+    library: str
+    fastest: str
     agrees: bool  # With every peer's answer.
 
 
@@ -56,7 +57,7 @@ def race(row: Row, program: str, folder: Path, peak: dict[str, float]) -> Outcom
     wrong = {name: result.answer for name, result in results.items() if not row.agrees(ours["answer"], result.answer)}
     if wrong:
         print(f"{row.name}: lowdim's answer, {ours['answer']}, disagrees with {wrong}", file=sys.stderr)
-    return Outcome(over_library, over_all, library.startswith("R "), not wrong)
+    return Outcome(over_library, over_all, library, min(times, key=lambda name: times[name]), not wrong)
 
 
 def main() -> int:
@@ -78,9 +79,9 @@ def main() -> int:
     jobs = [found for row, found in zip(rows, outcomes, strict=True) if row.name != "tiny"]
     print("\n| against | jobs | geometric mean | median |\n|---|--:|--:|--:|")
     for against, ratios in {
-        "the fastest of all": [job.over_all for job in jobs],
-        "the fastest library, where that is not R": [job.over_library for job in jobs if not job.is_against_r],
-        "the fastest library, R included": [job.over_library for job in jobs],
+        "the fastest of all, where that is not R": [job.over_all for job in jobs if job.fastest[:2] != "R "],
+        "the fastest library, where that is not R": [job.over_library for job in jobs if job.library[:2] != "R "],
+        "the fastest of all, R included": [job.over_all for job in jobs],
     }.items():
         if ratios:
             mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)

@@ -45,7 +45,8 @@ void pca_serve(benchmark::State& state, Index rows) {
   const auto X = load<float>("X");
   const auto model = PCA<float>({.n_components = 128}).fit(X);
   race(
-      state, [&] { return model.transform(X.topRows(rows)); }, [](const Eigen::MatrixXf& Z) { return Z.squaredNorm(); });
+      state, [&] { return model.transform(X.topRows(rows)); },
+      [](const Eigen::MatrixXf& Z) { return Z.squaredNorm(); });
 }
 
 void pca_sparse(benchmark::State& state, Index cols, Index count) {

@@ -114,10 +114,19 @@ def sparse_counts() -> Arrays:
     return {"entries": np.column_stack([X.row, X.col, np.ceil(-2 * np.log(X.data))])}
 
 
+def by_rows(entries: np.ndarray, rows: int, cols: int) -> sparse.csr_array:
+    i, j, values = entries.T
+    return sparse.csr_array((values, (i.astype(np.int32), j.astype(np.int32))), shape=(rows, cols))
+
+
+def counts_by_numpy(arrays: Arrays, _: Path) -> Result:
+    X = by_rows(arrays["entries"], 100_000, 2000)
+    return best_of(lambda: expert_pca.of_sparse_counts(X, 50), np.sum)
+
+
 def sparse_peers(rows: int, cols: int, count: int) -> dict[str, Peer]:
     def arpack(arrays: Arrays, _: Path) -> Result:
-        i, j, values = arrays["entries"].T
-        X = sparse.csr_array((values, (i.astype(np.int32), j.astype(np.int32))), shape=(rows, cols))
+        X = by_rows(arrays["entries"], rows, cols)
         return best_of(lambda: PCA(count, svd_solver="arpack", random_state=0).fit(X), total)
 
     flags = "-march=native", "-DNDEBUG", "-fopenmp", "-I/usr/include/eigen3"
@@ -185,5 +194,11 @@ ROWS = [
         no_less,
     ),
     Row("sparse", "100,000 x 10,000, 5M entries, k = 30", sparse_entries, sparse_peers(100_000, 10_000, 30), EXACT),
-    Row("sparse counts", "100,000 x 2000, 20M entries, k = 50", sparse_counts, sparse_peers(100_000, 2000, 50), EXACT),
+    Row(
+        "sparse counts",
+        "100,000 x 2000, 20M entries, k = 50",
+        sparse_counts,
+        sparse_peers(100_000, 2000, 50) | {EXPERT: counts_by_numpy},
+        EXACT,
+    ),
 ]
