@@ -16,7 +16,11 @@ void shared_cores(benchmark::State& state) {
   const Eigen::MatrixXd X = synthetic(state.range(0), state.range(1));
   const pid_t rival = fork();
   if (rival < 0) return state.SkipWithError("cannot start another process");
-  for (std::uint64_t turns = 0; rival == 0;) benchmark::DoNotOptimize(++turns);
+  if (rival == 0) {
+    // It also ends if this process does.
+    for (const pid_t parent = getppid(); getppid() == parent;) continue;
+    _exit(0);
+  }
   const auto mean_seconds = [&](int threads) {
     PCA<double> pca({.n_components = state.range(2), .n_threads = threads});
     double spent = 0;

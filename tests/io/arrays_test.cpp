@@ -125,7 +125,8 @@ TEST_CASE("Loaded moments know their smoothing, their decay and what can be remo
   Moments<double> moments = saved_and_loaded(Moments<double>().add(X).remove(X.row(0)));
   check_error<InvalidData>([&] { return moments.remove(X.row(1)); }, {"digits"});
   CHECK(moments.remove(X.row(4)).covariance()(1, 1) == 0);
-  CHECK(distance(saved_and_loaded(moments.decay(0.3)).covariance(), moments.covariance()) == 0);
+  moments.decay(0.3);
+  CHECK(distance(saved_and_loaded(moments).covariance(), moments.covariance()) == 0);
 }
 
 }  // namespace
