@@ -45,13 +45,14 @@ def fill_by_numpy(arrays: Arrays, _: Path) -> Result:
     return best_of(lambda: expert_models.ppca_fill(arrays["X"], 10, 1e-4), lambda X: float(np.linalg.norm(X - truth)))
 
 
-def factor_peers(count: int, tolerance: float = 1e-2) -> dict[str, Peer]:
-    """`tolerance` is scikit-learn's, whose default stops short of the maximum where EM is slow."""
+def factor_peers(count: int, svd: str = "randomized") -> dict[str, Peer]:
+    """`svd` is scikit-learn's method, whose default stops short of the maximum if the factors are weak."""
 
     def scikit_learn(arrays: Arrays, _: Path) -> Result:
         X = arrays["X"]
         return best_of(
-            lambda: FactorAnalysis(count, tol=tolerance).fit(X), lambda fit: (fit.noise_variance_ / X.var(axis=0)).sum()
+            lambda: FactorAnalysis(count, svd_method=svd).fit(X),
+            lambda fit: (fit.noise_variance_ / X.var(axis=0)).sum(),
         )
 
     factanal = r_peer(f'factanal(X, {count}, rotation = "none")', "sum(result$uniquenesses)")
@@ -85,5 +86,7 @@ ROWS = [
         factor_peers(10),
         within(1e-3),
     ),
-    Row("questionnaire", "factor analysis of 2500 x 25 answers, k = 5", likert, factor_peers(5, 1e-5), within(1e-3)),
+    Row(
+        "questionnaire", "factor analysis of 2500 x 25 answers, k = 5", likert, factor_peers(5, "lapack"), within(1e-3)
+    ),
 ]
