@@ -7,6 +7,7 @@ if(NOT LOWDIM_TEST_MPI)
   list(FILTER headers EXCLUDE REGEX mpi)
 endif()
 list(REMOVE_ITEM headers lowdim/implementation.hpp) # lowdim::compiled is that header alone.
+list(REMOVE_ITEM headers lowdim/detail/base/restore_macros.hpp) # It only closes what hide_macros.hpp opens.
 foreach(header IN LISTS headers)
   file(STRINGS ${PROJECT_SOURCE_DIR}/include/${header} lines REGEX "^#include ")
   string(REGEX MATCHALL "(lowdim|Eigen)/[^\">]*" includes_of_${header} "${lines}")

@@ -1,11 +1,14 @@
-#pragma once
+// cca.hpp has the options and ends by including this file, so it must come before the guard.
+#include "lowdim/cca.hpp"
+
+#ifndef LOWDIM_CCA_RIDGES_HPP
+#define LOWDIM_CCA_RIDGES_HPP
 
 // Each view's ridge: as given, or the one under which the first pair correlates best on held-out rows. A ridge only
 // shrinks a view's axes, so one decomposition of a fold serves all that are tried.
 
 #include <vector>
 
-#include "lowdim/cca.hpp"
 #include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/paired/canonical_pairs.hpp"
 #include "lowdim/detail/paired/leading_direction.hpp"
@@ -90,3 +93,5 @@ Ridges choose_ridges(const CCAOptions& options, const Data& rows, FitContext& co
 }
 
 }  // namespace lowdim::detail
+
+#endif

@@ -1,10 +1,13 @@
-#pragma once
+// pls_da.hpp has the options and ends by including this file, so it must come before the guard.
+#include "lowdim/pls_da.hpp"
+
+#ifndef LOWDIM_CLASS_FOLDS_HPP
+#define LOWDIM_CLASS_FOLDS_HPP
 
 // Rows with classes, their stratified folds, and the errors that PLSDA makes on those.
 
 #include "lowdim/detail/paired/discriminants.hpp"
 #include "lowdim/detail/paired/pls_definitions.hpp"
-#include "lowdim/pls_da.hpp"
 
 namespace lowdim::detail {
 
@@ -144,3 +147,5 @@ ClassSelection run_class_folds(const PLSDAOptions& model, const Rows& x, const C
 }
 
 }  // namespace lowdim::detail
+
+#endif

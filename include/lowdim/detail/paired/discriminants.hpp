@@ -5,6 +5,7 @@
 // class means m. The covariance within classes is then I - Σ share mmᵀ = LLᵀ. L is triangular, so the first k
 // coordinates of L⁻¹t are the discriminants of the first k components.
 
+#include "lowdim/detail/base/finite.hpp"
 #include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/linalg/positive_definite.hpp"
 

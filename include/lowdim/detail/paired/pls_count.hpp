@@ -1,4 +1,8 @@
-#pragma once
+// pls.hpp has the options and ends by including this file, so it must come before the guard.
+#include "lowdim/pls.hpp"
+
+#ifndef LOWDIM_PLS_COUNT_HPP
+#define LOWDIM_PLS_COUNT_HPP
 
 // How many components PLS keeps: by held-out rows, or where none can be held out by a criterion.
 
@@ -6,7 +10,6 @@
 #include "lowdim/detail/paired/pls_routes.hpp"
 #include "lowdim/detail/selection/held_out_curve.hpp"
 #include "lowdim/detail/selection/principal_regression.hpp"
-#include "lowdim/pls.hpp"
 
 namespace lowdim::detail {
 
@@ -53,3 +56,5 @@ Index unset_count(const PLSOptions& options, ScaledViews& views, FitContext& con
 }
 
 }  // namespace lowdim::detail
+
+#endif

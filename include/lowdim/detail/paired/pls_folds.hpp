@@ -1,4 +1,8 @@
-#pragma once
+// pls.hpp has the options and ends by including this file, so it must come before the guard.
+#include "lowdim/pls.hpp"
+
+#ifndef LOWDIM_PLS_FOLDS_HPP
+#define LOWDIM_PLS_FOLDS_HPP
 
 // PLS on the training rows of every fold, for one Y or for many permutations of it. The sums of all the rows are taken
 // once, and a fold subtracts those of its own. Where that would lose digits, the fold is fitted from its rows.
@@ -6,7 +10,6 @@
 #include "lowdim/detail/linalg/algebra.hpp"
 #include "lowdim/detail/paired/pls_components.hpp"
 #include "lowdim/detail/selection/folded_data.hpp"
-#include "lowdim/pls.hpp"
 
 namespace lowdim::detail {
 
@@ -330,3 +333,5 @@ class PLSFolds {
 };
 
 }  // namespace lowdim::detail
+
+#endif
