@@ -48,6 +48,8 @@ Model unfitted() {
   auto options = Model().options();
   options.n_components = 2;
   if constexpr (requires { options.epochs; }) options.epochs = 2;
+  // Its folds are compared to 1e-9, so EM must stop nearer than that to the maximum.
+  if constexpr (std::same_as<Model, ProbabilisticPLS<>>) options.tolerance = 1e-11;
   return Model(options);
 }
 
