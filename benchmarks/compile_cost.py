@@ -11,12 +11,13 @@ EVERYTHING = "#include <lowdim/lowdim.hpp>\n"
 EIGEN_PCA = """const Eigen::MatrixXd C = X.rowwise() - X.colwise().mean();
 const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(C.transpose() * C);
 return C * solver.eigenvectors().rightCols(2);"""
-ONE_VIEW = ["PCA", "KernelPCA", "PPCA", "BayesianPCA", "FactorAnalysis", "Autoencoder"]
+ONE_VIEW = ["PCA", "RobustPCA", "KernelPCA", "PPCA", "BayesianPCA", "FactorAnalysis", "Autoencoder"]
 TWO_VIEWS = ["PLS", "CCA", "SupervisedPCA", "ProbabilisticPLS", "ProbabilisticCCA"]
+FIT_ARGUMENTS = dict.fromkeys(ONE_VIEW, "X") | dict.fromkeys(TWO_VIEWS, "X, Y") | {"PLSDA": "X, std::vector<int>()"}
 
 
 def fit(model: str) -> str:
-    views = "X, Y" if model in TWO_VIEWS else "X"
+    views = FIT_ARGUMENTS[model]
     return FUNCTION.format(f"return lowdim::{model}<double>({{.n_components = 2}}).fit({views}).transform(X);")
 
 
@@ -46,7 +47,7 @@ def main() -> None:
         ),
         (
             "compiled: includes `lowdim.hpp`, fits the costliest model",
-            max(seconds(EVERYTHING + fit(model), "-DLOWDIM_COMPILED") for model in ONE_VIEW + TWO_VIEWS),
+            max(seconds(EVERYTHING + fit(model), "-DLOWDIM_COMPILED") for model in FIT_ARGUMENTS),
             "includes `<Eigen/Dense>`",
             dense,
             2,
